@@ -4,9 +4,9 @@ set(kernel_dir ${PROJECT_SOURCE_DIR}/kernels)
 
 # Settings and tables need no other library, so the GPU back end shares them.
 add_library(mels_common OBJECT
-  base/arena.c base/error.c base/isa.c base/lock.c base/samples.c base/sized.c base/tempfile.c base/version.c
-  config/agree.c config/clip.c config/options.c config/presets.c config/rates.c config/settings.c config/text.c
-  config/target.c config/view.c
+  base/arena.c base/error.c base/isa.c os/lock.c clip/samples.c base/sized.c os/tempfile.c base/version.c
+  config/agree.c clip/clip.c config/options.c config/presets.c config/rates.c config/settings.c config/text.c
+  clip/target.c clip/view.c
   tables/bank.c tables/cache.c tables/dct.c tables/filterbank.c tables/npy.c tables/polyphase.c tables/tables.c
   tables/window.c
   ${kernel_dir}/cpu/dispatch.c ${kernel_dir}/cpu/isa_c.c)

@@ -9,7 +9,7 @@
 #ifndef MELS_KERNELS_H
 #define MELS_KERNELS_H
 
-#include "tables/layouts.h"
+#include "shared/layouts.h"
 
 #include <stdbool.h>
 #include <stddef.h>

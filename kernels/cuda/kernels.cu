@@ -2,7 +2,7 @@
  * these very sources on the CPU. Compile them with no fused multiply-add but the explicit ones, and with denormals as
  * zero, as the CPU's kernels run. */
 #include "cuda/launch.h"
-#include "tables/dither.h"
+#include "shared/dither.h"
 
 #include <assert.h>
 #include <cuda_runtime.h>

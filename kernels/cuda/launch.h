@@ -4,7 +4,7 @@
 #define MELS_KERNELS_CUDA_LAUNCH_H
 
 #include "config/settings.h"
-#include "tables/layouts.h"
+#include "shared/layouts.h"
 
 enum {
     /* A block is MELS_GPU_LANES threads wide, along the axis that is contiguous in memory, and MELS_GPU_ROWS high. */

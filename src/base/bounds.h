@@ -2,7 +2,7 @@
 #ifndef MELS_BASE_BOUNDS_H
 #define MELS_BASE_BOUNDS_H
 
-#include "base/anywhere.h"
+#include "shared/anywhere.h"
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -4,7 +4,7 @@
 #include "cuda/clip.h"
 
 #include "base/sized.h"
-#include "config/clip.h"
+#include "clip/clip.h"
 #include "cuda/workspace.h"
 
 static void measure_extent(const mels_cuda_workspace *workspace, mels_gpu_clip *clip) {

@@ -2,9 +2,9 @@
 #ifndef MELS_CUDA_CLIP_H
 #define MELS_CUDA_CLIP_H
 
-#include "base/samples.h"
+#include "clip/samples.h"
+#include "clip/target.h"
 #include "config/rates.h"
-#include "config/target.h"
 #include "cuda/launch.h"
 #include "melstream_cuda.h"
 

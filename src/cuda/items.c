@@ -1,7 +1,7 @@
 #include "cuda/items.h"
 
 #include "base/sized.h"
-#include "config/clip.h"
+#include "clip/clip.h"
 #include "cuda/workspace.h"
 
 #include <inttypes.h>

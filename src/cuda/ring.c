@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "base/fpmode.h"
-#include "base/tempfile.h"
+#include "os/tempfile.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -4,7 +4,7 @@
 #define MELS_CUDA_RING_H
 
 #include "base/arena.h"
-#include "base/samples.h"
+#include "clip/samples.h"
 #include "config/settings.h"
 #include "melstream_cuda.h"
 #include "resample/libsrc.h"

@@ -2,7 +2,7 @@
 #ifndef MELS_CUDA_STAGING_H
 #define MELS_CUDA_STAGING_H
 
-#include "config/target.h"
+#include "clip/target.h"
 #include "cuda/runtime.h"
 #include "melstream_cuda.h"
 

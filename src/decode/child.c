@@ -1,7 +1,7 @@
 #include "decode/child.h"
 
-#include "base/lock.h"
 #include "decode/input.h"
+#include "os/lock.h"
 
 #include <errno.h>
 #include <fcntl.h>

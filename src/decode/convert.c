@@ -2,7 +2,7 @@
 
 #include "base/bounds.h"
 #include "base/fpmode.h"
-#include "base/samples.h"
+#include "clip/samples.h"
 #include "resample/standalone.h"
 
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 
 #include "base/bounds.h"
 #include "base/error.h"
-#include "base/tempfile.h"
+#include "os/tempfile.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 /* libsndfile, for the compressed encodings of WAV, AIFF, CAF and AU, and for rarer containers. */
 #include "base/bounds.h"
-#include "base/lock.h"
 #include "decode/decoder.h"
+#include "os/lock.h"
 
 #include <errno.h>
 #include <sndfile.h>

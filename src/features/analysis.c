@@ -1,7 +1,7 @@
 #include "features/analysis.h"
 
 #include "base/bounds.h"
-#include "tables/dither.h"
+#include "shared/dither.h"
 
 #include <float.h>
 #include <math.h>

@@ -1,7 +1,7 @@
 /* A whole clip from a buffer. Clip-wide steps finish in the output itself where it can hold the intermediate frames,
  * and otherwise run over the samples again. */
 #include "base/error.h"
-#include "config/clip.h"
+#include "clip/clip.h"
 #include "features/whole.h"
 
 /* Lays the intermediate frames over the final ones that they will become; false if they do not fit. A frame is never

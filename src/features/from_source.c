@@ -2,10 +2,10 @@
  * and in a temporary file once they outgrow it. */
 #include "base/bounds.h"
 #include "base/error.h"
-#include "base/tempfile.h"
-#include "config/clip.h"
+#include "clip/clip.h"
 #include "decode/source.h"
 #include "features/whole.h"
+#include "os/tempfile.h"
 
 #include <unistd.h>
 

@@ -4,7 +4,7 @@
 #include "base/error.h"
 #include "base/fpmode.h"
 #include "base/sized.h"
-#include "config/clip.h"
+#include "clip/clip.h"
 
 #include <inttypes.h>
 

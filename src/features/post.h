@@ -5,7 +5,7 @@
 #ifndef MELS_FEATURES_POST_H
 #define MELS_FEATURES_POST_H
 
-#include "config/view.h"
+#include "clip/view.h"
 #include "features/deltas.h"
 #include "features/moments.h"
 #include "features/plan.h"

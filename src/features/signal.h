@@ -3,7 +3,7 @@
 #ifndef MELS_FEATURES_SIGNAL_H
 #define MELS_FEATURES_SIGNAL_H
 
-#include "base/samples.h"
+#include "clip/samples.h"
 #include "config/settings.h"
 #include "resample/resampler.h"
 

@@ -1,7 +1,7 @@
 #include "features/whole.h"
 
 #include "base/error.h"
-#include "config/clip.h"
+#include "clip/clip.h"
 
 mels_status mels_whole_open(mels_whole *whole, mels_workspace *workspace, const mels_clip *clip,
                             const mels_output *output, mels_error *error) {

@@ -2,7 +2,7 @@
 #ifndef MELS_FEATURES_WHOLE_H
 #define MELS_FEATURES_WHOLE_H
 
-#include "config/target.h"
+#include "clip/target.h"
 #include "features/passes.h"
 
 typedef struct mels_whole {

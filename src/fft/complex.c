@@ -1,7 +1,7 @@
 #include "fft/complex.h"
 
 #include "base/arena.h"
-#include "base/lock.h"
+#include "os/lock.h"
 
 #include <fftw3.h>
 #include <stdlib.h>

@@ -4,7 +4,7 @@
 #include "base/error.h"
 #include "base/fpmode.h"
 #include "base/isa.h"
-#include "base/samples.h"
+#include "clip/samples.h"
 #include "resample/resampler.h"
 
 #include <inttypes.h>

@@ -2,7 +2,7 @@
 #ifndef MELS_TABLES_BANK_H
 #define MELS_TABLES_BANK_H
 
-#include "tables/layouts.h"
+#include "shared/layouts.h"
 
 #include <stddef.h>
 

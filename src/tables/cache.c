@@ -3,8 +3,8 @@
 #include "base/arena.h"
 #include "base/error.h"
 #include "base/fpmode.h"
-#include "base/lock.h"
 #include "base/sized.h"
+#include "os/lock.h"
 
 #include <assert.h>
 #include <stdlib.h>

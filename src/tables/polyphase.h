@@ -3,7 +3,7 @@
 #define MELS_TABLES_POLYPHASE_H
 
 #include "config/rates.h"
-#include "tables/layouts.h"
+#include "shared/layouts.h"
 
 /* No table is larger: where one row for each phase would be, fewer rows are blended. */
 enum { MELS_POLYPHASE_BYTES = 2 << 20 };

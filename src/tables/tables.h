@@ -3,7 +3,7 @@
 #define MELS_TABLES_TABLES_H
 
 #include "config/settings.h"
-#include "tables/layouts.h"
+#include "shared/layouts.h"
 
 typedef struct mels_tables {
     const float *window;         /* win_length weights, with stft_norm folded in */

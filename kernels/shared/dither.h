@@ -1,9 +1,9 @@
 /* Dither noise. It is a function of the seed, the frame and the place in the frame, so that neither chunking nor the
  * back end changes it. */
-#ifndef MELS_TABLES_DITHER_H
-#define MELS_TABLES_DITHER_H
+#ifndef MELS_KERNELS_SHARED_DITHER_H
+#define MELS_KERNELS_SHARED_DITHER_H
 
-#include "base/anywhere.h"
+#include "shared/anywhere.h"
 
 #include <math.h>
 #include <stdint.h>

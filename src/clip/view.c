@@ -1,4 +1,4 @@
-#include "config/view.h"
+#include "clip/view.h"
 
 #include "base/bounds.h"
 #include "base/error.h"

@@ -1,6 +1,6 @@
 /* An array of frames, with a position in it. */
-#ifndef MELS_CONFIG_VIEW_H
-#define MELS_CONFIG_VIEW_H
+#ifndef MELS_CLIP_VIEW_H
+#define MELS_CLIP_VIEW_H
 
 #include "config/settings.h"
 

@@ -1,6 +1,6 @@
 /* A run of the caller's interleaved samples: checking it, and taking one channel or the mean from it. */
-#ifndef MELS_BASE_SAMPLES_H
-#define MELS_BASE_SAMPLES_H
+#ifndef MELS_CLIP_SAMPLES_H
+#define MELS_CLIP_SAMPLES_H
 
 #include "cpu/kernels.h"
 #include "melstream.h"

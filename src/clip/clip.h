@@ -1,6 +1,6 @@
 /* What a caller says of a clip, and what that makes of its frames. */
-#ifndef MELS_CONFIG_CLIP_H
-#define MELS_CONFIG_CLIP_H
+#ifndef MELS_CLIP_CLIP_H
+#define MELS_CLIP_CLIP_H
 
 #include "config/rates.h"
 #include "config/settings.h"

@@ -1,6 +1,6 @@
 /* Unnamed temporary files, which vanish with their descriptor however the process ends. */
-#ifndef MELS_BASE_TEMPFILE_H
-#define MELS_BASE_TEMPFILE_H
+#ifndef MELS_OS_TEMPFILE_H
+#define MELS_OS_TEMPFILE_H
 
 #include "melstream.h"
 

@@ -1,4 +1,4 @@
-#include "base/lock.h"
+#include "os/lock.h"
 
 #include <pthread.h>
 

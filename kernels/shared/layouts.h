@@ -1,6 +1,6 @@
 /* How the tables that kernels read lie in memory. */
-#ifndef MELS_TABLES_LAYOUTS_H
-#define MELS_TABLES_LAYOUTS_H
+#ifndef MELS_KERNELS_SHARED_LAYOUTS_H
+#define MELS_KERNELS_SHARED_LAYOUTS_H
 
 #include <stdint.h>
 

@@ -1,8 +1,8 @@
 /* The output of a whole-clip call, which takes the clip at once, cut to fit, or batch by batch through a drain. */
-#ifndef MELS_CONFIG_TARGET_H
-#define MELS_CONFIG_TARGET_H
+#ifndef MELS_CLIP_TARGET_H
+#define MELS_CLIP_TARGET_H
 
-#include "config/view.h"
+#include "clip/view.h"
 
 typedef struct mels_target {
     mels_view view;

@@ -1,4 +1,4 @@
-#include "base/samples.h"
+#include "clip/samples.h"
 
 #include "base/bounds.h"
 #include "base/error.h"

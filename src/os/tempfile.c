@@ -1,4 +1,4 @@
-#include "base/tempfile.h"
+#include "os/tempfile.h"
 
 #include "base/error.h"
 

@@ -1,4 +1,4 @@
-#include "config/clip.h"
+#include "clip/clip.h"
 
 #include "base/bounds.h"
 #include "base/error.h"

@@ -1,8 +1,8 @@
-#include "config/target.h"
+#include "clip/target.h"
 
 #include "base/error.h"
 #include "base/sized.h"
-#include "config/clip.h"
+#include "clip/clip.h"
 
 #include <inttypes.h>
 
