@@ -3,7 +3,7 @@
 #ifndef MELS_KERNELS_CUDA_LAUNCH_H
 #define MELS_KERNELS_CUDA_LAUNCH_H
 
-#include "config/settings.h"
+#include "shared/formulas.h"
 #include "shared/layouts.h"
 
 enum {

@@ -2,7 +2,7 @@
 #ifndef MELS_BASE_BOUNDS_H
 #define MELS_BASE_BOUNDS_H
 
-#include "shared/anywhere.h"
+#include "shared/integers.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -19,31 +19,6 @@ enum {
 /* Positions stay below this, so that one times MELS_MAX_RATIO fits 64 bits with room to spare. At the highest rate it
  * is 371 years. */
 #define MELS_MAX_POSITION (INT64_C(1) << 53)
-
-MELS_ANYWHERE int64_t mels_min(int64_t a, int64_t b) {
-    return a < b ? a : b;
-}
-
-MELS_ANYWHERE int64_t mels_max(int64_t a, int64_t b) {
-    return a > b ? a : b;
-}
-
-MELS_ANYWHERE int64_t mels_clamp(int64_t value, int64_t low, int64_t high) {
-    return mels_min(mels_max(value, low), high);
-}
-
-/* These round towards minus and plus infinity, for negative `a` too. `b` is positive. */
-MELS_ANYWHERE int64_t mels_floor_div(int64_t a, int64_t b) {
-    return a / b - (a % b < 0);
-}
-
-MELS_ANYWHERE int64_t mels_ceil_div(int64_t a, int64_t b) {
-    return a / b + (a % b > 0);
-}
-
-MELS_ANYWHERE int64_t mels_round_up(int64_t a, int64_t multiple) {
-    return mels_ceil_div(a, multiple) * multiple;
-}
 
 /* Whether `size` has no prime factor above `largest`. */
 static inline bool mels_is_smooth(int32_t size, int32_t largest) {

@@ -4,13 +4,9 @@
 
 #include "base/bounds.h"
 #include "melstream.h"
+#include "shared/formulas.h"
 
-#include <float.h>
-#include <math.h>
 #include <stdbool.h>
-
-/* A delta looks this many frames to each side. */
-enum { MELS_DELTA_REACH = 2 };
 
 typedef struct mels_settings {
     mels_config config; /* with win_length, hop_length and f_max in force */
@@ -63,26 +59,5 @@ mels_extent mels_settings_extent(const mels_settings *settings, int64_t samples)
 
 /* The most samples past the end of a frame's window that framing and deltas wait for. */
 int64_t mels_settings_lookahead(const mels_settings *settings);
-
-/* What `normalize` multiplies a bin by, from the sums of its values and of their squares over `frames` frames. */
-MELS_ANYWHERE float mels_normal_factor(int32_t normalize, double sum, double squares, double frames, double var_eps,
-                                       double std_eps) {
-    if (normalize == MELS_NORMALIZE_MEAN)
-        return 1;
-    const double spread = squares - sum / frames * sum;
-    const double deviation = sqrt((frames > 1 && spread > 0 ? spread / (frames - 1) : 0) + var_eps) + std_eps;
-    return deviation >= FLT_MIN ? (float)(1 / deviation) : 0;
-}
-
-/* Where in a clip of `count` samples the sample at `index` is found, under MELS_PAD_REFLECT or MELS_PAD_SYMMETRIC. */
-MELS_ANYWHERE int64_t mels_fold(int64_t index, int64_t count, int32_t pad_mode) {
-    const int64_t repeats_ends = pad_mode == MELS_PAD_SYMMETRIC;
-    const int64_t period = mels_max(1, 2 * (count - 1 + repeats_ends));
-    if (index < 0)
-        index = -index - repeats_ends;
-    if (index >= period)
-        index %= period;
-    return index < count ? index : period - repeats_ends - index;
-}
 
 #endif
