@@ -4,9 +4,10 @@ set(kernel_dir ${PROJECT_SOURCE_DIR}/kernels)
 
 # Settings and tables need no other library, so the GPU back end shares them.
 add_library(mels_common OBJECT
-  base/arena.c base/error.c base/isa.c os/lock.c clip/samples.c base/sized.c os/tempfile.c base/version.c
-  config/agree.c clip/clip.c config/options.c config/presets.c config/rates.c config/settings.c config/text.c
-  clip/target.c clip/view.c
+  base/arena.c base/error.c base/isa.c base/sized.c base/version.c
+  os/lock.c os/system.c os/tempfile.c
+  config/agree.c config/options.c config/presets.c config/rates.c config/settings.c config/text.c
+  clip/clip.c clip/samples.c clip/target.c clip/view.c
   tables/bank.c tables/cache.c tables/dct.c tables/filterbank.c tables/npy.c tables/polyphase.c tables/tables.c
   tables/window.c
   ${kernel_dir}/cpu/dispatch.c ${kernel_dir}/cpu/isa_c.c)

@@ -6,7 +6,6 @@
 
 #include <inttypes.h>
 #include <string.h>
-#include <unistd.h>
 
 /* Samples move to the file a block at a time, each block with all its rows. */
 enum { BLOCK = 4096, RING_FLOATS = 2 << 20, READ_FLOATS = 16384 };
@@ -63,8 +62,7 @@ void mels_gpu_ring_open(mels_gpu_ring *ring, const mels_cuda_reader *reader, con
 }
 
 void mels_gpu_ring_close(mels_gpu_ring *ring) {
-    if (ring->file >= 0)
-        close(ring->file);
+    mels_temp_close(ring->file);
 }
 
 static float *in_memory(const mels_gpu_ring *ring, int32_t row, int64_t position) {

@@ -1,10 +1,10 @@
 #include "cuda/runtime.h"
 
 #include "melstream_cuda.h"
+#include "os/system.h"
 
 #include <stdatomic.h>
 #include <string.h>
-#include <unistd.h>
 
 #define AFTER_FORK                                                                                                     \
     "CUDA cannot be used in a child forked after it had started: use spawn, or start CUDA in the child alone"
@@ -54,7 +54,7 @@ mels_status mels_gpu_fft_status(cufftResult code, const char *call, mels_error *
 
 bool mels_gpu_forked(void) {
     const int process = atomic_load(&owner);
-    return process != 0 && process != getpid();
+    return process != 0 && process != mels_os_process();
 }
 
 mels_status mels_gpu_enter(int device, mels_gpu_visit *visit, mels_error *error) {
@@ -62,7 +62,7 @@ mels_status mels_gpu_enter(int device, mels_gpu_visit *visit, mels_error *error)
         return MELS_FAIL(error, MELS_ERR_DEVICE, AFTER_FORK);
     int count = 0;
     MELS_TRY(MELS_CUDA(cudaGetDeviceCount(&count)));
-    atomic_store(&owner, getpid());
+    atomic_store(&owner, mels_os_process());
     if (device < 0 || device >= count)
         return MELS_FAIL(error, MELS_ERR_DEVICE, "there is no CUDA device %d: the driver shows %d, counted from 0",
                          device, count);

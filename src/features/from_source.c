@@ -7,8 +7,6 @@
 #include "features/whole.h"
 #include "os/tempfile.h"
 
-#include <unistd.h>
-
 typedef struct job {
     mels_whole whole;
     mels_source *source;
@@ -128,8 +126,7 @@ mels_status mels_transform_source(mels_workspace *workspace, const mels_clip *cl
     }
     if (status == MELS_OK)
         status = run(&work, result, error);
-    if (work.file >= 0)
-        close(work.file);
+    mels_temp_close(work.file);
     if (status != MELS_OK && !work.named)
         mels_error_prefix(error, info.name);
     return status;

@@ -1,6 +1,7 @@
 #include "os/tempfile.h"
 
 #include "base/error.h"
+#include "os/system.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -24,13 +25,18 @@ static int open_and_unlink(const char *folder) {
 
 mels_status mels_temp_open(const char *folder, int *fd, mels_error *error) {
     if (!folder)
-        folder = getenv("TMPDIR");
+        folder = mels_os_variable("TMPDIR");
     if (!folder || !*folder)
         folder = "/tmp";
     *fd = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
     if (*fd < 0)
         *fd = open_and_unlink(folder);
     return *fd >= 0 ? MELS_OK : MELS_FAIL_OS(error, errno, "cannot make a temporary file in %s", folder);
+}
+
+void mels_temp_close(int fd) {
+    if (fd >= 0)
+        close(fd);
 }
 
 mels_status mels_temp_write(int fd, int64_t offset, const void *data, size_t bytes, mels_error *error) {

@@ -4,8 +4,11 @@
 
 #include "melstream.h"
 
-/* Opens one in `folder` (NULL: $TMPDIR, or /tmp), close-on-exec. The caller closes `*fd`. */
+/* Opens one in `folder` (NULL: $TMPDIR, or /tmp), close-on-exec. */
 mels_status mels_temp_open(const char *folder, int *fd, mels_error *error);
+
+/* Accepts -1. */
+void mels_temp_close(int fd);
 
 /* Write or read exactly `bytes` bytes at `offset`. */
 mels_status mels_temp_write(int fd, int64_t offset, const void *data, size_t bytes, mels_error *error);
