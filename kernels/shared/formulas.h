@@ -7,6 +7,7 @@
 
 #include <float.h>
 #include <math.h>
+#include <stdbool.h>
 
 /* A delta looks this many frames to each side. */
 enum { MELS_DELTA_REACH = 2 };
