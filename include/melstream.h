@@ -19,7 +19,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define MELS_VERSION "0.1.0"
+#define MELS_VERSION "0.2.0"
 
 #if defined(__GNUC__)
 #define MELS_API __attribute__((visibility("default")))
@@ -43,7 +43,7 @@ extern "C" {
 #define MELS_INIT(type) ((type){.size = sizeof(type)})
 #endif
 
-/* The version of the library that is running, such as "0.1.0". */
+/* The version of the library that is running, such as "0.2.0". */
 MELS_API const char *mels_version(void);
 
 /* ---- Errors and warnings ------------------------------------------------------------------------------------- */
@@ -263,6 +263,7 @@ typedef struct mels_plan_info {
     size_t workspace_bytes;    /* as in mels_memory */
     int32_t sample_rate;
     int32_t max_channels; /* the most channels that come out: 1 except with MELS_CHANNEL_ALL */
+    const char *fft;      /* which FFT computes the frames */
 } mels_plan_info;
 
 MELS_API void mels_plan_describe(const mels_plan *plan, mels_plan_info *info);

@@ -2,15 +2,8 @@
 pkg_check_modules(MELS_SAMPLERATE REQUIRED IMPORTED_TARGET GLOBAL samplerate)
 set(kernel_dir ${PROJECT_SOURCE_DIR}/kernels)
 
-# Settings and tables need no other library, so the GPU back end shares them.
-add_library(mels_common OBJECT
-  base/arena.c base/error.c base/isa.c base/sized.c base/version.c
-  os/lock.c os/system.c os/tempfile.c
-  config/agree.c config/options.c config/presets.c config/rates.c config/settings.c config/text.c
-  clip/clip.c clip/samples.c clip/target.c clip/view.c
-  tables/bank.c tables/cache.c tables/dct.c tables/filterbank.c tables/npy.c tables/polyphase.c tables/tables.c
-  tables/window.c
-  ${kernel_dir}/cpu/dispatch.c ${kernel_dir}/cpu/isa_c.c)
+include(Common.cmake)
+add_library(mels_common OBJECT ${common_sources} ${kernel_dir}/cpu/dispatch.c ${kernel_dir}/cpu/isa_c.c)
 target_include_directories(mels_common PUBLIC ${PROJECT_SOURCE_DIR}/include . ${kernel_dir})
 
 # Only these files may use more than the architecture's baseline; dispatch.c asks the processor before it picks one.
@@ -35,6 +28,8 @@ target_link_libraries(mels_objects PRIVATE mels_common PkgConfig::MELS_SAMPLERAT
 set(mels_libraries PkgConfig::MELS_SAMPLERATE Threads::Threads m)
 include(fft/Fftw.cmake)
 add_subdirectory(decode)
+add_subdirectory(engine)
+add_subdirectory(inverse)
 
 foreach(library melstream melstream_static)
   if(library STREQUAL melstream)

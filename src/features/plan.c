@@ -90,7 +90,8 @@ void mels_plan_describe(const mels_plan *plan, mels_plan_info *info) {
                                  .isa = plan->kernels->name,
                                  .workspace_bytes = plan->workspace_bytes,
                                  .sample_rate = settings->config.sample_rate,
-                                 .max_channels = settings->channels};
+                                 .max_channels = settings->channels,
+                                 .fft = "fftw"};
     mels_sized_write(info, &ours, sizeof ours);
 }
 
