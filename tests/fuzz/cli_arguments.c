@@ -1,5 +1,5 @@
 /* Fuzzes the command line. Each line of the input is one argument. */
-#include "arguments.h"
+#include "cli/base/arguments.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* Fuzzes the reader of lists. How the bytes are split must not matter, and no name that is passed as safe may lead out
  * of the output folder. */
-#include "list.h"
-#include "names.h"
+#include "cli/inputs/list.h"
+#include "cli/inputs/names.h"
 
 #include <stdlib.h>
 #include <string.h>

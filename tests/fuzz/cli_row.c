@@ -1,6 +1,6 @@
 /* Fuzzes the reader of manifest lines, which a crash can leave torn. A row that it takes must be written as a line
  * that it takes again. */
-#include "row.h"
+#include "cli/inputs/row.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
-#include "commands.h"
-#include "fail.h"
-#include "stop.h"
-#include "terminal.h"
+#include "cli/base/fail.h"
+#include "cli/base/stop.h"
+#include "cli/base/terminal.h"
+#include "cli/commands/commands.h"
 
 #include <errno.h>
 #include <fcntl.h>

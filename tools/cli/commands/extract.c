@@ -1,0 +1,52 @@
+/* melstream extract, for one input and one output. */
+#include "cli/base/fail.h"
+#include "cli/run/array.h"
+#include "cli/run/outfile.h"
+#include "commands.h"
+
+static void announce(const cli_recipe *recipe, const cli_outfile *file, const cli_outcome *outcome) {
+    char frames[24], content[160];
+    mels_cli_format(frames, sizeof frames, "%lld", (long long)outcome->frames);
+    cli_text text = CLI_TEXT(content);
+    mels_cli_text_format(&text, "%s (", mels_cli_dtype_name(recipe));
+    mels_cli_text_add_shape(&text, recipe, outcome->channels, frames);
+    mels_cli_text_format(&text, ") from %.2f s of audio", outcome->seconds);
+    mels_cli_outfile_announce(file, recipe->request, content);
+}
+
+static mels_status write_features(const cli_recipe *recipe, cli_outfile *file, cli_array *array, mels_error *error) {
+    cli_outcome outcome;
+    CLI_TRY(mels_cli_array_open(array, recipe, error));
+    const cli_sink sink = mels_cli_array_begin(array, file->fd, 0, file->streamed ? CLI_SCRATCH_NAME : file->name);
+    CLI_TRY(mels_cli_convert_only_input(recipe, &sink, &outcome, error));
+    CLI_TRY(mels_cli_array_end(array, &outcome, error));
+    CLI_TRY(mels_cli_outfile_commit(file, error));
+    announce(recipe, file, &outcome);
+    return MELS_OK;
+}
+
+static mels_status check_single(const cli_request *request, mels_error *error) {
+    struct stat input;
+    const char *path = request->input_count ? mels_cli_input_path(request->inputs[0]) : NULL;
+    if (request->input_count != 1 || request->list_count || (path && stat(path, &input) == 0 && S_ISDIR(input.st_mode)))
+        return CLI_FAIL_USAGE(error, "-o %s holds one clip; for a folder, a list or several files, name a folder",
+                              request->output);
+    if (request->format != CLI_NPY || request->shard.count > 1)
+        return CLI_FAIL_USAGE(error, "--format ark and --shard write to a folder, which -o %s is not", request->output);
+    return MELS_OK;
+}
+
+mels_status mels_cli_extract(const cli_recipe *recipe, mels_error *error) {
+    const cli_request *request = recipe->request;
+    if (!mels_cli_ends_with(request->output, ".npy") && !mels_cli_is_stream(request->output))
+        return mels_cli_extract_corpus(recipe, error);
+    CLI_TRY(check_single(request, error));
+    cli_outfile file;
+    cli_array array = {0};
+    mels_status status = mels_cli_outfile_open(&file, request, error);
+    if (status == MELS_OK)
+        status = write_features(recipe, &file, &array, error);
+    mels_cli_array_close(&array);
+    mels_cli_outfile_close(&file);
+    return status;
+}

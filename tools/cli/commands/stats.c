@@ -1,0 +1,220 @@
+/* melstream stats. Each input is measured by itself, and the measures are merged in the order of the paths, so that
+ * the result is the same for any number of jobs. */
+#include "cli/base/fail.h"
+#include "cli/base/stop.h"
+#include "cli/inputs/inputs.h"
+#include "cli/inputs/queue.h"
+#include "cli/run/array.h"
+#include "cli/run/jobs.h"
+#include "cli/run/outfile.h"
+#include "commands.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* How far the threads may run ahead of the slowest input. */
+enum { SLOTS_PER_JOB = 16 };
+
+typedef struct moments {
+    double count;
+    double *mean, *spread; /* for each bin; the spread is the sum of squared distances from the mean */
+    int ready;
+} moments;
+
+typedef struct census {
+    const cli_recipe *recipe;
+    size_t bins, slot_count;
+    cli_engine *engine;
+    cli_sorter *inputs;
+    cli_outfile file;
+    cli_progress progress;
+    double *storage;
+    moments *slots; /* input n is measured in slot n % slot_count; one more, at the end, holds the total */
+
+    pthread_mutex_t lock;
+    pthread_cond_t merged_more;
+    cli_queue queue;
+    size_t taken, merged;
+} census;
+
+mels_status mels_cli_adapt_for_stats(mels_config *config, mels_error *error) {
+    if (config->power == 0)
+        return CLI_FAIL_USAGE(error, "stats cannot measure the complex bins of power 0");
+    /* The statistics take the place of `normalize`, so that step and all after it are off, as is any filling. */
+    config->normalize = MELS_NORMALIZE_NONE;
+    config->var_eps = config->std_eps = 0;
+    config->out_scale = 1;
+    config->out_offset = 0;
+    config->out_frames = 0;
+    config->stack = 1;
+    config->clip_samples = 0;
+    config->clip_fill = MELS_FILL_ZERO;
+    return MELS_OK;
+}
+
+/* Welford's update. */
+static mels_status measure_block(void *user, const cli_block *block, mels_error *error) {
+    moments *clip = user;
+    (void)error;
+    for (int32_t channel = 0; channel < block->channels; channel++) {
+        const float *frame = block->data + (size_t)channel * block->channel_stride;
+        for (int64_t t = 0; t < block->frames; t++, frame += block->frame_floats) {
+            const double share = 1 / ++clip->count;
+            for (size_t b = 0; b < block->frame_floats; b++) {
+                const double distance = frame[b] - clip->mean[b];
+                clip->mean[b] += distance * share;
+                clip->spread[b] += distance * (frame[b] - clip->mean[b]);
+            }
+        }
+    }
+    return MELS_OK;
+}
+
+/* Chan's formula. Leaves `part` empty. */
+static void merge(moments *total, moments *part, size_t bins) {
+    const double share = part->count ? part->count / (total->count + part->count) : 0;
+    for (size_t b = 0; b < bins; b++) {
+        const double distance = part->mean[b] - total->mean[b];
+        if (part->count) {
+            total->mean[b] += distance * share;
+            total->spread[b] += part->spread[b] + distance * distance * total->count * share;
+        }
+        part->mean[b] = part->spread[b] = 0;
+    }
+    total->count += part->count;
+    part->count = 0;
+    part->ready = 0;
+}
+
+/* `*slot` is NULL at the end. */
+static mels_status take_turn(census *all, cli_task *task, moments **slot, mels_error *error) {
+    pthread_mutex_lock(&all->lock);
+    while (all->taken - all->merged == all->slot_count)
+        pthread_cond_wait(&all->merged_more, &all->lock);
+    const mels_status status = mels_cli_queue_next(&all->queue, task, error);
+    *slot = status == MELS_OK && task->has_input ? &all->slots[all->taken++ % all->slot_count] : NULL;
+    pthread_mutex_unlock(&all->lock);
+    return status;
+}
+
+static void hand_in(census *all, moments *slot) {
+    pthread_mutex_lock(&all->lock);
+    slot->ready = 1;
+    while (all->slots[all->merged % all->slot_count].ready)
+        merge(&all->slots[all->slot_count], &all->slots[all->merged++ % all->slot_count], all->bins);
+    pthread_cond_broadcast(&all->merged_more);
+    pthread_mutex_unlock(&all->lock);
+}
+
+static mels_status measure_input(cli_converter *converter, cli_row *row, moments *slot, mels_error *error) {
+    const cli_sink sink = {.take = measure_block, .user = slot};
+    cli_outcome outcome;
+    const mels_status status = mels_cli_convert(converter, mels_cli_input_path(row->source), &sink, &outcome, error);
+    if (status == MELS_OK) {
+        row->seconds = outcome.seconds;
+        mels_cli_format(row->note, sizeof row->note, "%s", outcome.warning);
+        return MELS_OK;
+    }
+    slot->count = 0;
+    mels_cli_row_fail(row, "%s", error->message);
+    return mels_cli_ends_the_run(status, error) ? status : MELS_OK;
+}
+
+static mels_status measure_inputs(census *all, cli_converter *converter, mels_error *error) {
+    cli_task task;
+    while (!mels_cli_stopping()) {
+        moments *slot = NULL;
+        CLI_TRY(take_turn(all, &task, &slot, error));
+        if (!slot)
+            return MELS_OK;
+        const mels_status status = task.input.failed ? MELS_OK : measure_input(converter, &task.input, slot, error);
+        hand_in(all, slot); /* whatever happened, since others may be waiting for it */
+        CLI_TRY(status);
+        mels_cli_progress_done(&all->progress, &task.input);
+    }
+    return CLI_FAIL_STOPPED(error);
+}
+
+static mels_status job(void *user, size_t index, mels_error *error) {
+    census *all = user;
+    cli_converter converter;
+    mels_status status = mels_cli_converter_open(&converter, all->recipe, all->engine, index, error);
+    if (status == MELS_OK)
+        status = measure_inputs(all, &converter, error);
+    mels_cli_converter_close(&converter);
+    return status;
+}
+
+static mels_status count_inputs(census *all, mels_error *error) {
+    cli_task task;
+    CLI_TRY(mels_cli_queue_start(&all->queue, all->inputs, error));
+    do {
+        CLI_TRY(mels_cli_queue_next(&all->queue, &task, error));
+        all->progress.total += task.has_input;
+    } while (task.has_input);
+    all->progress.repeats = all->queue.repeats;
+    return mels_cli_queue_start(&all->queue, all->inputs, error);
+}
+
+static mels_status make_slots(census *all, size_t jobs, mels_error *error) {
+    all->slot_count = jobs * SLOTS_PER_JOB;
+    all->slots = calloc(all->slot_count + 1, sizeof *all->slots);
+    all->storage = calloc((all->slot_count + 1) * 2 * all->bins, sizeof *all->storage);
+    if (!all->slots || !all->storage)
+        return CLI_FAIL_MEMORY(error);
+    for (size_t i = 0; i <= all->slot_count; i++) {
+        all->slots[i].mean = all->storage + 2 * i * all->bins;
+        all->slots[i].spread = all->slots[i].mean + all->bins;
+    }
+    return MELS_OK;
+}
+
+static mels_status write_table(census *all, mels_error *error) {
+    const moments *total = &all->slots[all->slot_count];
+    char header[CLI_NPY_HEADER_BYTES], shape[32], buffer[4096], content[96];
+    cli_writer writer = {.fd = all->file.fd, .name = all->file.name, .buffer = buffer, .capacity = sizeof buffer};
+    if (!total->count)
+        return CLI_FAIL(error, MELS_ERR_FORMAT, "the inputs gave no frames, so %s is not written", all->file.name);
+    mels_cli_format(shape, sizeof shape, "2, %zu", all->bins);
+    mels_cli_npy_header(header, "<f4", 0, shape);
+    CLI_TRY(mels_cli_put(&writer, header, sizeof header, error));
+    for (size_t i = 0; i < 2 * all->bins; i++) {
+        const float value = (float)(i < all->bins ? total->mean[i] : sqrt(total->spread[i - all->bins] / total->count));
+        CLI_TRY(mels_cli_put(&writer, &value, sizeof value, error));
+    }
+    CLI_TRY(mels_cli_flush(&writer, error));
+    CLI_TRY(mels_cli_outfile_commit(&all->file, error));
+    mels_cli_format(content, sizeof content, "means and deviations (%s) of %.0f frames", shape, total->count);
+    mels_cli_outfile_announce(&all->file, all->recipe->request, content);
+    return MELS_OK;
+}
+
+static mels_status take_census(census *all, mels_error *error) {
+    const cli_request *request = all->recipe->request;
+    CLI_TRY(mels_cli_outfile_open(&all->file, request, error));
+    CLI_TRY(mels_cli_sorter_open(request->temp_dir, &all->inputs, error));
+    CLI_TRY(mels_cli_collect_inputs(request, all->inputs, &all->progress.passed_over, error));
+    CLI_TRY(count_inputs(all, error));
+    const size_t jobs = mels_cli_job_count(request, all->progress.total);
+    CLI_TRY(make_slots(all, jobs, error));
+    CLI_TRY(mels_cli_engine_open(all->recipe, jobs, &all->engine, error));
+    CLI_TRY(mels_cli_run_jobs(jobs, job, all, &all->progress, error));
+    mels_cli_progress_summarise(&all->progress, "measured");
+    CLI_TRY(write_table(all, error));
+    return mels_cli_progress_verdict(&all->progress, error);
+}
+
+mels_status mels_cli_stats(const cli_recipe *recipe, mels_error *error) {
+    census all = {.recipe = recipe,
+                  .bins = (size_t)recipe->shape.bins,
+                  .lock = PTHREAD_MUTEX_INITIALIZER,
+                  .merged_more = PTHREAD_COND_INITIALIZER};
+    mels_cli_progress_start(&all.progress, (int)recipe->request->quiet);
+    const mels_status status = take_census(&all, error);
+    mels_cli_engine_close(all.engine);
+    free(all.slots);
+    free(all.storage);
+    mels_cli_sorter_close(all.inputs);
+    mels_cli_outfile_close(&all.file);
+    return status;
+}

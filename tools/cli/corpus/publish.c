@@ -1,0 +1,178 @@
+/* The end of a run: its manifest, and its archive put together in the order of the ids, which makes the bytes the same
+ * however the work was split or interrupted. */
+#include "ledger.h"
+
+#include "cli/base/fail.h"
+#include "outputs.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* A file that is written in the work folder, and then renamed into place. */
+typedef struct draft {
+    cli_writer writer;
+    char name[CLI_NAME_BYTES], temp[CLI_NAME_BYTES], path[CLI_PATH_BYTES];
+    char buffer[1 << 17];
+} draft;
+
+typedef struct publisher {
+    cli_ledger *ledger;
+    int archive, keeps_ark;
+    draft manifest, ark, scp;
+    int64_t ark_bytes;
+    int source_fd; /* the archive or part that the last matrix came from */
+    char source[CLI_PATH_BYTES];
+    char real_folder[CLI_PATH_BYTES];
+    cli_row row;
+} publisher;
+
+static void name_draft(draft *file, const cli_folder *folder, const char *stem, const char *extension) {
+    mels_cli_format(file->name, sizeof file->name, "%s%s.%s", stem, folder->suffix, extension);
+    mels_cli_format(file->temp, sizeof file->temp, "tmp-%s", extension);
+    mels_cli_format(file->path, sizeof file->path, "%s/%s", folder->path, file->name);
+    file->writer = (cli_writer){.fd = -1, .name = file->path, .buffer = file->buffer, .capacity = sizeof file->buffer};
+}
+
+static mels_status start_draft(draft *file, const cli_folder *folder, mels_error *error) {
+    return mels_cli_folder_create(folder, file->temp, &file->writer.fd, error);
+}
+
+static mels_status finish_draft(draft *file, mels_error *error) {
+    CLI_TRY(mels_cli_flush(&file->writer, error));
+    return mels_cli_sync_and_close(&file->writer.fd, file->path, error);
+}
+
+static mels_status rename_draft(const draft *file, const cli_folder *folder, mels_error *error) {
+    if (renameat(folder->work_fd, file->temp, folder->fd, file->name) != 0)
+        return CLI_FAIL_OS(error, errno, "cannot write %s", file->path);
+    return MELS_OK;
+}
+
+/* Where the matrix of `row` starts, if its key and a space start at `position`. */
+static int64_t offset_after_key(const cli_row *row, int64_t position) {
+    return position + (int64_t)strlen(row->id) + 1;
+}
+
+/* A run that changed nothing need not copy the archive. */
+static mels_status find_whether_ark_stands(publisher *out, mels_error *error) {
+    const cli_row *row = &out->row;
+    struct stat status;
+    int64_t position = 0;
+    if (fstatat(out->ledger->folder->fd, out->ark.name, &status, 0) != 0)
+        return MELS_OK;
+    CLI_TRY(mels_cli_sorter_rewind(out->ledger->rows, error));
+    for (int found = 1; found;) {
+        CLI_TRY(mels_cli_sorter_next(out->ledger->rows, &out->row, &found, error));
+        if (!found || row->failed)
+            continue;
+        if (strcmp(row->output, out->ark.name) != 0 || row->offset != offset_after_key(row, position) ||
+            mels_cli_mtime_ns(&status) > row->as_of)
+            return MELS_OK;
+        position = row->offset + row->bytes;
+    }
+    out->keeps_ark = position == status.st_size;
+    return MELS_OK;
+}
+
+static mels_status copy_matrix(publisher *out, const cli_row *row, mels_error *error) {
+    const cli_folder *folder = out->ledger->folder;
+    if (out->source_fd < 0 || strcmp(out->source, row->output) != 0) {
+        mels_cli_discard_fd(&out->source_fd);
+        mels_cli_format(out->source, sizeof out->source, "%s", row->output);
+        out->source_fd = openat(folder->fd, row->output, O_RDONLY | O_CLOEXEC);
+        if (out->source_fd < 0)
+            return CLI_FAIL_OS(error, errno, "cannot read %s/%s", folder->path, row->output);
+    }
+    CLI_TRY(mels_cli_put(&out->ark.writer, row->id, strlen(row->id), error));
+    CLI_TRY(mels_cli_put(&out->ark.writer, " ", 1, error));
+    const mels_status status = mels_cli_read_output(out->source_fd, row, &out->ark.writer, error);
+    /* Its date vouched for the archive wrongly. With a new one, the next run checks it and redoes what is damaged. */
+    if (status == MELS_ERR_DAMAGED && futimens(out->source_fd, NULL) == 0)
+        return CLI_FAIL(error, status, "%s/%s is damaged at \"%s\"; run again to repair it", folder->path, row->output,
+                        row->id);
+    return status;
+}
+
+static mels_status write_row(publisher *out, cli_row *row, mels_error *error) {
+    cli_text line = CLI_TEXT(out->ledger->line);
+    if (out->archive && !row->failed) {
+        if (!out->keeps_ark)
+            CLI_TRY(copy_matrix(out, row, error));
+        mels_cli_format(row->output, sizeof row->output, "%s", out->ark.name);
+        row->offset = offset_after_key(row, out->ark_bytes);
+        out->ark_bytes = row->offset + row->bytes;
+        mels_cli_text_format(&line, "%s %s/%s:%" PRId64 "\n", row->id, out->real_folder, row->output, row->offset);
+        CLI_TRY(mels_cli_put(&out->scp.writer, line.data, line.length, error));
+    }
+    line = CLI_TEXT(out->ledger->line);
+    mels_cli_row_add_json(&line, row);
+    return mels_cli_put(&out->manifest.writer, line.data, line.length, error);
+}
+
+static mels_status start_archive(publisher *out, mels_error *error) {
+    const cli_folder *folder = out->ledger->folder;
+    if (!realpath(folder->path, out->real_folder))
+        return CLI_FAIL_OS(error, errno, "cannot find the folder %s", folder->path);
+    CLI_TRY(find_whether_ark_stands(out, error));
+    CLI_TRY(start_draft(&out->scp, folder, error));
+    return out->keeps_ark ? MELS_OK : start_draft(&out->ark, folder, error);
+}
+
+static mels_status place_archive(publisher *out, mels_error *error) {
+    const cli_folder *folder = out->ledger->folder;
+    if (!out->keeps_ark) {
+        /* At no moment may the old index point into the new archive. */
+        if (unlinkat(folder->fd, out->scp.name, 0) != 0 && errno != ENOENT)
+            return CLI_FAIL_OS(error, errno, "cannot replace %s", out->scp.path);
+        CLI_TRY(rename_draft(&out->ark, folder, error));
+    }
+    return rename_draft(&out->scp, folder, error);
+}
+
+static mels_status publish(publisher *out, mels_error *error) {
+    const cli_folder *folder = out->ledger->folder;
+    if (out->archive)
+        CLI_TRY(start_archive(out, error));
+    CLI_TRY(start_draft(&out->manifest, folder, error));
+    CLI_TRY(mels_cli_sorter_rewind(out->ledger->rows, error));
+    for (int found = 1; found;) {
+        CLI_TRY(mels_cli_sorter_next(out->ledger->rows, &out->row, &found, error));
+        if (found)
+            CLI_TRY(write_row(out, &out->row, error));
+    }
+    /* The manifest is finished last, so that it is no older than the archive that it vouches for. */
+    if (out->archive && !out->keeps_ark)
+        CLI_TRY(finish_draft(&out->ark, error));
+    if (out->archive)
+        CLI_TRY(finish_draft(&out->scp, error));
+    CLI_TRY(finish_draft(&out->manifest, error));
+    if (out->archive)
+        CLI_TRY(place_archive(out, error));
+    return rename_draft(&out->manifest, folder, error);
+}
+
+mels_status mels_cli_publish(cli_ledger *ledger, int archive, mels_error *error) {
+    /* On NFS, a journal that is still open could not be removed. */
+    mels_cli_discard_fd(&ledger->journal);
+    publisher *out = calloc(1, sizeof *out);
+    if (!out)
+        return CLI_FAIL_MEMORY(error);
+    out->ledger = ledger;
+    out->archive = archive;
+    out->source_fd = -1;
+    name_draft(&out->manifest, ledger->folder, "manifest", "jsonl");
+    name_draft(&out->ark, ledger->folder, "feats", "ark");
+    name_draft(&out->scp, ledger->folder, "feats", "scp");
+    const mels_status status = publish(out, error);
+    mels_cli_discard_fd(&out->manifest.writer.fd);
+    mels_cli_discard_fd(&out->ark.writer.fd);
+    mels_cli_discard_fd(&out->scp.writer.fd);
+    mels_cli_discard_fd(&out->source_fd);
+    free(out);
+    return status;
+}

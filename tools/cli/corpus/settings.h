@@ -1,0 +1,27 @@
+/* settings.json: all that decides the bytes in an output folder. */
+#ifndef MELS_CLI_SETTINGS_H
+#define MELS_CLI_SETTINGS_H
+
+#include "cli/run/recipe.h"
+#include "folder.h"
+
+typedef struct cli_settings {
+    uint64_t id; /* every row carries it, so a row made with other settings never passes for current */
+    int is_ark;
+    char json[16384];
+} cli_settings;
+
+mels_status mels_cli_settings_describe(const cli_recipe *recipe, cli_settings *settings, mels_error *error);
+
+/* `*found` is 0 if the folder has none. A file that is not ours, or of a later format, is wrong usage. */
+mels_status mels_cli_settings_read(const cli_folder *folder, cli_settings *settings, int *found, mels_error *error);
+
+/* Wrong usage, naming the options, if they differ. */
+mels_status mels_cli_settings_compare(const cli_folder *folder, const cli_settings *stored, const cli_settings *wanted,
+                                      mels_error *error);
+
+/* Without `replace`, a file that another shard has written meanwhile stays, and is compared. */
+mels_status mels_cli_settings_write(const cli_folder *folder, const cli_settings *settings, int replace,
+                                    mels_error *error);
+
+#endif

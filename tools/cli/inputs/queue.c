@@ -1,0 +1,71 @@
+#include "queue.h"
+
+#include "cli/base/fail.h"
+#include "inputs.h"
+
+#include <string.h>
+
+static mels_status advance(cli_queue *queue, mels_error *error) {
+    return mels_cli_sorter_next(queue->sorter, &queue->ahead, &queue->has_ahead, error);
+}
+
+static int ahead_has_id(const cli_queue *queue, const char *id) {
+    return queue->has_ahead && strcmp(queue->ahead.id, id) == 0;
+}
+
+static int ahead_is_rival(const cli_queue *queue, const cli_row *input) {
+    return ahead_has_id(queue, input->id) && queue->ahead.rank == CLI_RANK_INPUT;
+}
+
+mels_status mels_cli_queue_start(cli_queue *queue, cli_sorter *sorter, mels_error *error) {
+    queue->sorter = sorter;
+    queue->repeats = 0;
+    mels_cli_row_clear(&queue->previous);
+    CLI_TRY(mels_cli_sorter_rewind(sorter, error));
+    return advance(queue, error);
+}
+
+/* Inputs that share an id all fail: to pick one would leave it to chance which audio the name stands for. */
+static mels_status next_input(cli_queue *queue, cli_task *task, mels_error *error) {
+    cli_row *input = &task->input;
+    *input = queue->ahead;
+    task->has_input = 1;
+    CLI_TRY(advance(queue, error));
+    for (; ahead_is_rival(queue, input) && mels_cli_same_source(input->source, queue->ahead.source); queue->repeats++)
+        CLI_TRY(advance(queue, error));
+
+    const int more = ahead_is_rival(queue, input);
+    if (!input->failed && (more || strcmp(queue->previous.id, input->id) == 0))
+        mels_cli_row_fail(input,
+                          "%.400s: it would share the output \"%.100s\" with %.400s; rename one, give them ids in a "
+                          "--list, or keep their folders with --root",
+                          input->source, input->id, more ? queue->ahead.source : queue->previous.source);
+    queue->previous = *input;
+    while (!more && ahead_has_id(queue, input->id)) {
+        if (!task->has_record)
+            task->record = queue->ahead;
+        task->has_record = 1;
+        CLI_TRY(advance(queue, error));
+    }
+    return MELS_OK;
+}
+
+/* The latest record of an id stands, and beside it the failures of other sources from the same manifest. */
+static int record_stands(const cli_queue *queue) {
+    const cli_row *record = &queue->ahead, *previous = &queue->previous;
+    return strcmp(record->id, previous->id) != 0 ||
+           (record->rank == previous->rank && record->failed && strcmp(record->source, previous->source) != 0);
+}
+
+mels_status mels_cli_queue_next(cli_queue *queue, cli_task *task, mels_error *error) {
+    task->has_input = task->has_record = 0;
+    while (queue->has_ahead && !task->has_record) {
+        if (queue->ahead.rank == CLI_RANK_INPUT)
+            return next_input(queue, task, error);
+        task->has_record = record_stands(queue);
+        if (task->has_record)
+            queue->previous = task->record = queue->ahead;
+        CLI_TRY(advance(queue, error));
+    }
+    return MELS_OK;
+}

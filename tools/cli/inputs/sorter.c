@@ -1,0 +1,222 @@
+#include "sorter.h"
+
+#include "cli/base/fail.h"
+#include "cli/base/files.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    WAYS = 32, /* runs merged at once */
+    WINDOW_BYTES = 32 << 10,
+    ARENA_BYTES = WAYS * WINDOW_BYTES,
+    NUMBER_BYTES = offsetof(cli_row, id)
+};
+
+/* A row with its strings end to end, padded to a multiple of 8 bytes. */
+typedef struct record {
+    int64_t bytes;
+    char numbers[NUMBER_BYTES];
+    char strings[];
+} record;
+
+_Static_assert(sizeof(cli_row) + 16 <= WINDOW_BYTES, "a window holds any record");
+
+/* Reads one sorted run of the file. */
+typedef struct cursor {
+    int64_t next, end; /* what has not been read yet */
+    char *window;
+    size_t at, filled;
+} cursor;
+
+struct cli_sorter {
+    const char *temp_dir;
+    /* The file is a queue of runs, each after its length. Merging takes runs from its head and adds one at its end. */
+    cli_writer file;
+    int64_t head;
+    size_t runs;
+    cursor cursors[WAYS];
+    size_t cursor_count;
+
+    size_t count, used, position; /* of the records in the arena */
+    const record *order[ARENA_BYTES / sizeof(record)];
+    int64_t arena[ARENA_BYTES / sizeof(int64_t)]; /* records while adding, the cursors' windows while merging */
+    char out[WINDOW_BYTES];
+};
+
+static const size_t string_offsets[] = {offsetof(cli_row, id), offsetof(cli_row, source), offsetof(cli_row, output),
+                                        offsetof(cli_row, note)};
+
+static void pack(const cli_row *row, record *packed) {
+    char *end = packed->strings;
+    memcpy(packed->numbers, row, NUMBER_BYTES);
+    for (size_t i = 0; i < CLI_COUNT(string_offsets); i++)
+        end = stpcpy(end, (const char *)row + string_offsets[i]) + 1;
+    while ((end - (char *)packed) % 8)
+        *end++ = '\0';
+    packed->bytes = end - (char *)packed;
+}
+
+static void unpack(const record *packed, cli_row *row) {
+    const char *string = packed->strings;
+    memcpy(row, packed->numbers, NUMBER_BYTES);
+    for (size_t i = 0; i < CLI_COUNT(string_offsets); i++) {
+        const size_t bytes = strlen(string) + 1;
+        memcpy((char *)row + string_offsets[i], string, bytes);
+        string += bytes;
+    }
+}
+
+static int compare(const record *a, const record *b) {
+    const int by_id = strcmp(a->strings, b->strings);
+    if (by_id)
+        return by_id;
+    int64_t rank[2];
+    int failed[2];
+    for (int i = 0; i < 2; i++) {
+        memcpy(&rank[i], (i ? b : a)->numbers + offsetof(cli_row, rank), sizeof *rank);
+        memcpy(&failed[i], (i ? b : a)->numbers + offsetof(cli_row, failed), sizeof *failed);
+    }
+    if (rank[0] != rank[1])
+        return rank[0] > rank[1] ? -1 : 1;
+    const size_t source = strlen(a->strings) + 1;
+    return failed[0] != failed[1] ? failed[0] - failed[1] : strcmp(a->strings + source, b->strings + source);
+}
+
+static int compare_pointed(const void *a, const void *b) {
+    return compare(*(const record *const *)a, *(const record *const *)b);
+}
+
+static void sort_arena(cli_sorter *sorter) {
+    qsort(sorter->order, sorter->count, sizeof(const record *), compare_pointed);
+}
+
+static mels_status spill(cli_sorter *sorter, mels_error *error) {
+    if (sorter->file.fd < 0)
+        CLI_TRY(mels_cli_open_scratch(sorter->temp_dir, &sorter->file.fd, error));
+    sort_arena(sorter);
+    const int64_t length = (int64_t)sorter->used;
+    CLI_TRY(mels_cli_put(&sorter->file, &length, sizeof length, error));
+    for (size_t i = 0; i < sorter->count; i++)
+        CLI_TRY(mels_cli_put(&sorter->file, sorter->order[i], (size_t)sorter->order[i]->bytes, error));
+    sorter->count = sorter->used = 0;
+    sorter->runs++;
+    return mels_cli_flush(&sorter->file, error);
+}
+
+mels_status mels_cli_sorter_open(const char *temp_dir, cli_sorter **sorter, mels_error *error) {
+    *sorter = calloc(1, sizeof **sorter);
+    if (!*sorter)
+        return CLI_FAIL_MEMORY(error);
+    (*sorter)->temp_dir = temp_dir;
+    (*sorter)->file =
+        (cli_writer){.fd = -1, .name = CLI_SCRATCH_NAME, .buffer = (*sorter)->out, .capacity = WINDOW_BYTES};
+    return MELS_OK;
+}
+
+void mels_cli_sorter_close(cli_sorter *sorter) {
+    if (sorter)
+        mels_cli_discard_fd(&sorter->file.fd);
+    free(sorter);
+}
+
+mels_status mels_cli_sorter_add(cli_sorter *sorter, const cli_row *row, mels_error *error) {
+    if (sorter->used + WINDOW_BYTES > ARENA_BYTES)
+        CLI_TRY(spill(sorter, error));
+    record *packed = (record *)(sorter->arena + sorter->used / sizeof *sorter->arena);
+    pack(row, packed);
+    sorter->order[sorter->count++] = packed;
+    sorter->used += (size_t)packed->bytes;
+    return MELS_OK;
+}
+
+/* ---- Merging ---- */
+
+static const record *current(const cursor *run) {
+    return (const record *)(const void *)(run->window + run->at);
+}
+
+/* Sees to it that the window holds the whole of the next record, unless the run has ended. */
+static mels_status refill(int fd, cursor *run, mels_error *error) {
+    const size_t left = run->filled - run->at;
+    if (run->next == run->end || (left && (size_t)current(run)->bytes <= left))
+        return MELS_OK;
+    memmove(run->window, run->window + run->at, left);
+    const int64_t room = (int64_t)(WINDOW_BYTES - left);
+    const size_t step = (size_t)(run->end - run->next < room ? run->end - run->next : room);
+    CLI_TRY(mels_cli_read_at(fd, run->next, run->window + left, step, CLI_SCRATCH_NAME, error));
+    run->next += (int64_t)step;
+    run->filled = left + step;
+    run->at = 0;
+    return MELS_OK;
+}
+
+static mels_status open_cursors(cli_sorter *sorter, size_t count, mels_error *error) {
+    int64_t start = sorter->head;
+    for (size_t i = 0; i < count; i++) {
+        int64_t length = 0;
+        CLI_TRY(mels_cli_read_at(sorter->file.fd, start, &length, sizeof length, CLI_SCRATCH_NAME, error));
+        start += (int64_t)sizeof length;
+        sorter->cursors[i] =
+            (cursor){.next = start, .end = start + length, .window = (char *)sorter->arena + i * WINDOW_BYTES};
+        start += length;
+    }
+    sorter->cursor_count = count;
+    return MELS_OK;
+}
+
+/* The least record of all the cursors, valid until the next call; NULL at the end. */
+static mels_status pop(cli_sorter *sorter, const record **least, mels_error *error) {
+    cursor *best = NULL;
+    for (cursor *run = sorter->cursors; run < sorter->cursors + sorter->cursor_count; run++) {
+        CLI_TRY(refill(sorter->file.fd, run, error));
+        if (run->at < run->filled && (!best || compare(current(run), current(best)) < 0))
+            best = run;
+    }
+    *least = best ? current(best) : NULL;
+    if (best)
+        best->at += (size_t)current(best)->bytes;
+    return MELS_OK;
+}
+
+static mels_status merge_first_runs(cli_sorter *sorter, mels_error *error) {
+    CLI_TRY(open_cursors(sorter, WAYS, error));
+    const int64_t end = sorter->cursors[WAYS - 1].end;
+    const int64_t length = end - sorter->head - WAYS * (int64_t)sizeof length;
+    CLI_TRY(mels_cli_put(&sorter->file, &length, sizeof length, error));
+    for (;;) {
+        const record *least = NULL;
+        CLI_TRY(pop(sorter, &least, error));
+        if (!least)
+            break;
+        CLI_TRY(mels_cli_put(&sorter->file, least, (size_t)least->bytes, error));
+    }
+    sorter->head = end;
+    sorter->runs -= WAYS - 1;
+    return mels_cli_flush(&sorter->file, error);
+}
+
+mels_status mels_cli_sorter_rewind(cli_sorter *sorter, mels_error *error) {
+    sorter->position = 0;
+    if (!sorter->runs) {
+        sort_arena(sorter);
+        return MELS_OK;
+    }
+    if (sorter->count)
+        CLI_TRY(spill(sorter, error));
+    while (sorter->runs > WAYS)
+        CLI_TRY(merge_first_runs(sorter, error));
+    return open_cursors(sorter, sorter->runs, error);
+}
+
+mels_status mels_cli_sorter_next(cli_sorter *sorter, cli_row *row, int *found, mels_error *error) {
+    const record *next = NULL;
+    if (sorter->runs)
+        CLI_TRY(pop(sorter, &next, error));
+    else if (sorter->position < sorter->count)
+        next = sorter->order[sorter->position++];
+    *found = next != NULL;
+    if (next)
+        unpack(next, row);
+    return MELS_OK;
+}

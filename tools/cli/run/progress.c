@@ -1,0 +1,113 @@
+#include "progress.h"
+
+#include "cli/base/fail.h"
+#include "cli/base/terminal.h"
+
+#include <string.h>
+#include <time.h>
+
+enum { WARNINGS_SHOWN = 20, BAR_WIDTH = 30 };
+
+static double now(void) {
+    struct timespec time = {0};
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+}
+
+void mels_cli_progress_start(cli_progress *progress, int quiet) {
+    *progress = (cli_progress){.lock = PTHREAD_MUTEX_INITIALIZER, .quiet = quiet, .start = now()};
+    progress->first_work = progress->start;
+}
+
+void mels_cli_progress_done(cli_progress *progress, const cli_row *row) {
+    const int warned = !row->failed && *row->note;
+    pthread_mutex_lock(&progress->lock);
+    progress->failed += row->failed;
+    progress->converted += !row->failed;
+    progress->audio_seconds += row->seconds;
+    const int64_t warnings = progress->warned += warned;
+    pthread_mutex_unlock(&progress->lock);
+
+    if (row->failed)
+        mels_cli_say("%s", row->note);
+    else if (warned && !progress->quiet && warnings <= WARNINGS_SHOWN)
+        mels_cli_say("warning: %s: %s%s", row->source, row->note,
+                     warnings == WARNINGS_SHOWN ? " (further warnings are only counted)" : "");
+}
+
+void mels_cli_progress_skipped(cli_progress *progress) {
+    pthread_mutex_lock(&progress->lock);
+    progress->current++;
+    if (!progress->converted)
+        progress->first_work = now();
+    pthread_mutex_unlock(&progress->lock);
+}
+
+static void add_clock(cli_text *text, double seconds) {
+    const long long whole = (long long)(seconds + 0.5);
+    mels_cli_text_format(text, "%lld:%02lld:%02lld", whole / 3600, whole / 60 % 60, whole % 60);
+}
+
+static void add_figures(cli_text *text, const cli_progress *progress, int64_t done) {
+    const double working = now() - progress->first_work;
+    mels_cli_text_format(text, "%lld/%lld files, %.2f h of audio", (long long)done, (long long)progress->total,
+                         progress->audio_seconds / 3600);
+    if (progress->converted && working > 0) {
+        mels_cli_text_format(text, ", %.0fx, ", progress->audio_seconds / working);
+        add_clock(text, working * (double)(progress->total - done) / (double)(progress->converted + progress->failed));
+        mels_cli_text_format(text, " left");
+    }
+    if (progress->failed)
+        mels_cli_text_format(text, ", %lld failed", (long long)progress->failed);
+}
+
+void mels_cli_progress_draw(cli_progress *progress) {
+    const int columns = progress->quiet || !progress->total ? 0 : mels_cli_terminal_columns();
+    if (!columns)
+        return;
+    char figures[160], line[200];
+    cli_text text = CLI_TEXT(figures);
+    pthread_mutex_lock(&progress->lock);
+    const int64_t done = progress->converted + progress->current + progress->failed;
+    add_figures(&text, progress, done);
+    pthread_mutex_unlock(&progress->lock);
+
+    /* A line that wraps could not be drawn over. */
+    const int room = columns - (int)text.length - 4, width = room < BAR_WIDTH ? room : BAR_WIDTH;
+    text = mels_cli_text(line, columns < (int)sizeof line ? (size_t)columns : sizeof line);
+    if (width >= 5) {
+        mels_cli_text_add(&text, "[", 1);
+        for (int i = 0; i < width; i++)
+            mels_cli_text_add(&text, i < done * width / progress->total ? "#" : ".", 1);
+        mels_cli_text_add(&text, "] ", 2);
+    }
+    mels_cli_text_add(&text, figures, strlen(figures));
+    mels_cli_show_status(line);
+}
+
+static void add_count(cli_text *text, int64_t count, const char *what) {
+    if (count)
+        mels_cli_text_format(text, ", %lld %s", (long long)count, what);
+}
+
+void mels_cli_progress_summarise(const cli_progress *progress, const char *verb) {
+    if (progress->quiet)
+        return;
+    char line[400];
+    const double elapsed = now() - progress->start, audio = progress->audio_seconds;
+    cli_text text = CLI_TEXT(line);
+    mels_cli_text_format(&text, "%lld %s", (long long)progress->converted, verb);
+    add_count(&text, progress->current, "skipped as up to date");
+    add_count(&text, progress->failed, "failed");
+    add_count(&text, progress->total - progress->converted - progress->current - progress->failed, "still to do");
+    add_count(&text, progress->warned, "with warnings");
+    add_count(&text, progress->repeats, "named more than once");
+    add_count(&text, progress->passed_over, "passed over as hidden or not audio");
+    mels_cli_text_format(&text, audio < 360 ? "; %.1f s of audio in %.1f s" : "; %.2f h of audio in %.1f s",
+                         audio < 360 ? audio : audio / 3600, elapsed);
+    mels_cli_say("%s", line);
+}
+
+mels_status mels_cli_progress_verdict(const cli_progress *progress, mels_error *error) {
+    return progress->failed ? CLI_FAIL(error, MELS_ERR_DAMAGED, "%s", "") : MELS_OK;
+}

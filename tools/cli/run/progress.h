@@ -1,0 +1,32 @@
+/* The tally of a run over many inputs: its progress bar, its reports of bad files, and its summary. */
+#ifndef MELS_CLI_PROGRESS_H
+#define MELS_CLI_PROGRESS_H
+
+#include "cli/inputs/row.h"
+
+#include <pthread.h>
+
+typedef struct cli_progress {
+    pthread_mutex_t lock;
+    int quiet;
+    int64_t total, passed_over, repeats;
+    int64_t converted, current, failed, warned;
+    double audio_seconds;     /* converted in this run */
+    double start, first_work; /* on the monotonic clock; the time before `first_work` went on skipping */
+} cli_progress;
+
+void mels_cli_progress_start(cli_progress *progress, int quiet);
+
+/* From any thread. They print the row's error or warning. */
+void mels_cli_progress_done(cli_progress *progress, const cli_row *row);
+void mels_cli_progress_skipped(cli_progress *progress);
+
+void mels_cli_progress_draw(cli_progress *progress);
+
+/* `verb` is such as "converted". */
+void mels_cli_progress_summarise(const cli_progress *progress, const char *verb);
+
+/* Fails, with no message of its own, if any input has. */
+mels_status mels_cli_progress_verdict(const cli_progress *progress, mels_error *error);
+
+#endif

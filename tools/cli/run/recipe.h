@@ -1,0 +1,33 @@
+/* A request made ready to run: its tables read and its settings validated. Read-only, so threads share one. */
+#ifndef MELS_CLI_RECIPE_H
+#define MELS_CLI_RECIPE_H
+
+#include "cli/base/arguments.h"
+
+typedef struct cli_recipe {
+    const cli_request *request;
+    mels_config config;
+    float *window, *filterbank, *stats; /* owned; `config` points at them */
+    mels_plan *plan;
+    mels_plan_info shape;
+    mels_memory memory;
+    int32_t device; /* a GPU's number, or MELS_DEVICE_CPU */
+} cli_recipe;
+
+/* Close the recipe even if this fails. */
+mels_status mels_cli_recipe_open(cli_recipe *recipe, const cli_request *request, mels_error *error);
+void mels_cli_recipe_close(cli_recipe *recipe);
+
+/* The settings with win_length and hop_length worked out, so that equal settings look equal. */
+mels_config mels_cli_settings_in_force(const cli_recipe *recipe);
+
+/* Opens `path` (NULL: standard input) and narrows it to --offset and --duration. */
+mels_status mels_cli_open_source(const cli_recipe *recipe, const char *path, mels_source **source, mels_error *error);
+
+/* The path that an operand names: NULL for "-". */
+const char *mels_cli_input_path(const char *operand);
+
+/* The length of the output's leading axis for a source of `channels`: 0 if there is no such axis. */
+int32_t mels_cli_channel_axis(const cli_recipe *recipe, int32_t channels);
+
+#endif
