@@ -6,7 +6,7 @@
 #define MELS_RESAMPLE_RESAMPLER_H
 
 #include "base/arena.h"
-#include "resample/filter.h"
+#include "resample/method.h"
 #include "resample/libsrc.h"
 
 typedef struct mels_resampler {

@@ -1,4 +1,4 @@
-#include "resample/filter.h"
+#include "resample/method.h"
 
 #include "tables/cache.h"
 
