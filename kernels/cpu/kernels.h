@@ -41,7 +41,7 @@ typedef struct mels_kernels {
     void (*preemphasize)(float *x, ptrdiff_t count, float coefficient, float previous);
 
     /* Resampling. `x` is the first tap of the first output, which has that phase. */
-    void (*polyphase)(const mels_polyphase *filter, const float *x, int32_t phase, ptrdiff_t count, float *out);
+    void (*polyphase)(const mels_polyphase *table, const float *x, int32_t phase, ptrdiff_t count, float *out);
     /* out[k] = a[k] z[k] + b[k] conj(z[n - k]) for k < count <= n, a multiple of 4. */
     void (*mirror_mix)(const float *z, ptrdiff_t n, const float *a, const float *b, ptrdiff_t count, float *out);
 
@@ -58,7 +58,7 @@ typedef struct mels_kernels {
     void (*power)(const mels_spectra *spectra, float *tile);
     void (*magnitude)(float *tile, ptrdiff_t rows, float eps);
     /* Writes bank->filters rows, rounded up to MELS_BANK_GROUP. */
-    void (*filter)(const mels_bank *bank, const float *tile, float *out);
+    void (*apply_bank)(const mels_bank *bank, const float *tile, float *out);
     /* unit * ln(max(v + offset, floor)), for a floor of at least FLT_MIN. */
     void (*logarithm)(float *tile, ptrdiff_t rows, float offset, float floor, double unit);
     bool (*tile_finite)(const float *tile, ptrdiff_t rows, int frames);

@@ -4,14 +4,14 @@
 typedef struct cursor {
     const float *x;
     int32_t phase;
-    int32_t up, whole, part;
+    int32_t up, quotient, remainder;
 } cursor;
 
 static inline void cursor_step(cursor *at) {
-    at->phase += at->part;
+    at->phase += at->remainder;
     const bool carry = at->phase >= at->up;
     at->phase -= carry ? at->up : 0;
-    at->x += at->whole + carry;
+    at->x += at->quotient + carry;
 }
 
 /* Outputs a whole period apart have the same phase. Making this many periods together shares each load of the filter,
@@ -41,16 +41,16 @@ SPECIALIZED void dot4(const float *const x[4], const float *const rows[4], ptrdi
 }
 
 /* `count` outputs, at most 4; the last one stands in for those missing, and the cursor stays on it. */
-SPECIALIZED void exact_group(const mels_polyphase *filter, cursor *at, ptrdiff_t count, ptrdiff_t periods, period apart,
+SPECIALIZED void exact_group(const mels_polyphase *table, cursor *at, ptrdiff_t count, ptrdiff_t periods, period apart,
                              float *out) {
     const float *x[4], *rows[4];
     for (ptrdiff_t j = 0; j < 4; j++) {
         x[j] = at->x;
-        rows[j] = filter->rows + (ptrdiff_t)at->phase * filter->taps;
+        rows[j] = table->rows + (ptrdiff_t)at->phase * table->taps;
         if (j + 1 < count)
             cursor_step(at);
     }
-    dot4(x, rows, filter->taps, periods, apart, out);
+    dot4(x, rows, table->taps, periods, apart, out);
 }
 
 #if WIDE_ROWS > 1
@@ -58,60 +58,60 @@ SPECIALIZED void exact_group(const mels_polyphase *filter, cursor *at, ptrdiff_t
 #endif
 
 static void exact_outputs(const mels_polyphase *shared, cursor at, ptrdiff_t count, float *out) {
-    const mels_polyphase filter = *shared; /* so that stores cannot alias it */
-    const ptrdiff_t cycles = filter.up % 4 == 0 ? 1 : filter.up % 2 == 0 ? 2 : 4;
-    const period apart = {cycles * filter.down, cycles * filter.up};
+    const mels_polyphase table = *shared; /* so that stores cannot alias it */
+    const ptrdiff_t cycles = table.up % 4 == 0 ? 1 : table.up % 2 == 0 ? 2 : 4;
+    const period apart = {cycles * table.down, cycles * table.up};
     ptrdiff_t j = 0;
 #if WIDE_ROWS > 1
-    const ptrdiff_t swept = sweep_periods(&filter, at, count, apart, out);
+    const ptrdiff_t swept = sweep_periods(&table, at, count, apart, out);
     j = swept * apart.outputs;
     at.x += swept * apart.inputs;
 #endif
     for (; j + PERIODS * apart.outputs <= count; j += PERIODS * apart.outputs) {
         for (ptrdiff_t i = j; i < j + apart.outputs; i += 4) {
-            exact_group(&filter, &at, 4, PERIODS, apart, out + i);
+            exact_group(&table, &at, 4, PERIODS, apart, out + i);
             cursor_step(&at);
         }
         at.x += (PERIODS - 1) * apart.inputs;
     }
     for (; j + 4 <= count; j += 4) {
-        exact_group(&filter, &at, 4, 1, apart, out + j);
+        exact_group(&table, &at, 4, 1, apart, out + j);
         cursor_step(&at);
     }
     if (j < count) {
         float last[4];
-        exact_group(&filter, &at, count - j, 1, apart, last);
+        exact_group(&table, &at, count - j, 1, apart, last);
         for (ptrdiff_t i = 0; j + i < count; i++)
             out[j + i] = last[i];
     }
 }
 
 /* Two outputs at a time, each from the two rows around its phase. */
-static void blended_outputs(const mels_polyphase *filter, cursor at, ptrdiff_t count, float *out) {
+static void blended_outputs(const mels_polyphase *table, cursor at, ptrdiff_t count, float *out) {
     for (ptrdiff_t j = 0; j < count; j += 2) {
         const float *x[4], *rows[4];
         float blend[2], sums[4];
         for (ptrdiff_t i = 0; i < 2; i++) {
-            const int32_t place = at.phase * filter->steps;
+            const int32_t place = at.phase * table->steps;
             x[2 * i] = x[2 * i + 1] = at.x;
-            rows[2 * i] = filter->rows + (ptrdiff_t)(place / at.up) * filter->taps;
-            rows[2 * i + 1] = rows[2 * i] + filter->taps;
+            rows[2 * i] = table->rows + (ptrdiff_t)(place / at.up) * table->taps;
+            rows[2 * i + 1] = rows[2 * i] + table->taps;
             blend[i] = (float)(place % at.up) / (float)at.up;
             if (j + i + 1 < count)
                 cursor_step(&at);
         }
-        dot4(x, rows, filter->taps, 1, (period){0, 0}, sums);
+        dot4(x, rows, table->taps, 1, (period){0, 0}, sums);
         for (ptrdiff_t i = 0; i < 2 && j + i < count; i++)
             out[j + i] = sums[2 * i] + blend[i] * (sums[2 * i + 1] - sums[2 * i]);
     }
 }
 
-static void polyphase(const mels_polyphase *filter, const float *x, int32_t phase, ptrdiff_t count, float *out) {
-    const cursor at = {x, phase, filter->up, filter->down / filter->up, filter->down % filter->up};
-    if (filter->steps)
-        blended_outputs(filter, at, count, out);
+static void polyphase(const mels_polyphase *table, const float *x, int32_t phase, ptrdiff_t count, float *out) {
+    const cursor at = {x, phase, table->up, table->down / table->up, table->down % table->up};
+    if (table->steps)
+        blended_outputs(table, at, count, out);
     else
-        exact_outputs(filter, at, count, out);
+        exact_outputs(table, at, count, out);
 }
 
 static void mirror_mix(const float *z, ptrdiff_t n, const float *a, const float *b, ptrdiff_t count, float *out) {

@@ -18,9 +18,9 @@ static inline __m512i first_terms(const int32_t shifts[4], int32_t further) {
                            _mm512_broadcast_i32x4(_mm_setr_epi32(0, 8, 16, 24)));
 }
 
-SPECIALIZED void sweep(const mels_polyphase *filter, ptrdiff_t span, cursor at, ptrdiff_t periods, period apart,
+SPECIALIZED void sweep(const mels_polyphase *table, ptrdiff_t span, cursor at, ptrdiff_t periods, period apart,
                        float *out) {
-    const uint64_t taps = UINT64_MAX >> (62 - 2 * filter->behind);
+    const uint64_t taps = UINT64_MAX >> (62 - 2 * table->behind);
     for (ptrdiff_t i = 0; i < apart.outputs; i += 4) {
         const float *x = at.x;
         int32_t shifts[4];
@@ -28,7 +28,7 @@ SPECIALIZED void sweep(const mels_polyphase *filter, ptrdiff_t span, cursor at, 
         wide weights[2][LONGEST_SPAN];
         for (ptrdiff_t j = 0; j < 4; j++, cursor_step(&at)) {
             shifts[j] = (int32_t)(at.x - x);
-            const float *row = filter->rows + (ptrdiff_t)at.phase * filter->taps - shifts[j];
+            const float *row = table->rows + (ptrdiff_t)at.phase * table->taps - shifts[j];
             for (ptrdiff_t k = 0; k < span; k++)
                 halves[j][k] = load_some(row + k * 8, taps << shifts[j] >> (k * 8));
         }
@@ -50,8 +50,8 @@ SPECIALIZED void sweep(const mels_polyphase *filter, ptrdiff_t span, cursor at, 
 }
 
 /* Returns the periods that it has made. It leaves enough outputs that their inputs cover its reading ahead. */
-static ptrdiff_t sweep_periods(const mels_polyphase *filter, cursor at, ptrdiff_t count, period apart, float *out) {
-    const ptrdiff_t up = filter->up, down = filter->down, weights = 2 * ((ptrdiff_t)filter->behind + 1);
+static ptrdiff_t sweep_periods(const mels_polyphase *table, cursor at, ptrdiff_t count, period apart, float *out) {
+    const ptrdiff_t up = table->up, down = table->down, weights = 2 * ((ptrdiff_t)table->behind + 1);
     const ptrdiff_t span = (weights + (3 * down + up - 1) / up + 7) / 8;
     const ptrdiff_t periods = (count - 9 * up / down - 1) / apart.outputs;
     if (periods < 2 || span < SHORTEST_SPAN || span > LONGEST_SPAN)
@@ -59,6 +59,6 @@ static ptrdiff_t sweep_periods(const mels_polyphase *filter, cursor at, ptrdiff_
 #pragma GCC unroll 8 /* a copy of sweep for each span */
     for (ptrdiff_t each = SHORTEST_SPAN; each <= LONGEST_SPAN; each++)
         if (span == each)
-            sweep(filter, each, at, periods, apart, out);
+            sweep(table, each, at, periods, apart, out);
     return periods;
 }

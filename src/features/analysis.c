@@ -101,7 +101,7 @@ bool mels_analysis_run(const mels_analysis *analysis, const mels_plan *plan, con
     if (config->power == 1)
         kernels->magnitude(analysis->bins, settings->fft_bins, (float)config->magnitude_eps);
     if (config->n_mels)
-        kernels->filter(plan->tables.filterbank, analysis->bins, analysis->bands);
+        kernels->apply_bank(plan->tables.filterbank, analysis->bins, analysis->bands);
     float *energy_row = analysis->bands + (ptrdiff_t)settings->bands * MELS_LANES;
     if (config->energy)
         memcpy(energy_row, energies, sizeof energies);

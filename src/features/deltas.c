@@ -36,21 +36,21 @@ static float delta(const float *const frames[TAPS], ptrdiff_t bin) {
     return slope(frames[3][bin] - frames[1][bin], frames[4][bin] - frames[0][bin]);
 }
 
-static void make_lane(const mels_deltas *deltas, int64_t frame, int64_t last, float *lane) {
+static void make_frame(const mels_deltas *deltas, int64_t frame, int64_t last, float *column) {
     const ptrdiff_t width = deltas->width;
     const float *around[TAPS][TAPS];
     for (int i = 0; i < TAPS; i++)
         find_neighbours(deltas, mels_clamp(frame + i - MELS_DELTA_REACH, 0, last), last, around[i]);
     for (ptrdiff_t bin = 0; bin < width; bin++) {
-        lane[bin * MELS_LANES] = around[2][2][bin];
-        lane[(width + bin) * MELS_LANES] = delta(around[2], bin);
+        column[bin * MELS_LANES] = around[2][2][bin];
+        column[(width + bin) * MELS_LANES] = delta(around[2], bin);
     }
     for (ptrdiff_t bin = 0; deltas->order == 2 && bin < width; bin++)
-        lane[(2 * width + bin) * MELS_LANES] =
+        column[(2 * width + bin) * MELS_LANES] =
             slope(delta(around[3], bin) - delta(around[1], bin), delta(around[4], bin) - delta(around[0], bin));
 }
 
 void mels_deltas_make(const mels_deltas *deltas, int64_t first, int count, int64_t last, float *tile) {
     for (int lane = 0; lane < count; lane++)
-        make_lane(deltas, first + lane, last, tile + lane);
+        make_frame(deltas, first + lane, last, tile + lane);
 }

@@ -13,7 +13,7 @@ typedef struct mels_deltas {
 
 void mels_deltas_carve(mels_deltas *deltas, int32_t width, int32_t order, mels_arena *arena);
 
-/* Keeps a tile whose first frame is number `first`. Every frame that the earlier ones complete must have been made. */
+/* Keeps a tile whose first frame is number `first`. Every frame that the earlier ones allow must have been made. */
 void mels_deltas_keep(const mels_deltas *deltas, const float *tile, int64_t first, int count);
 
 /* Makes a tile of frames from `first` with their deltas appended. Frames past `last` repeat it. */

@@ -3,6 +3,7 @@
 #include "base/bounds.h"
 #include "cpu/kernels.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -33,7 +34,7 @@ void mels_framer_start(mels_framer *framer, int64_t position, int64_t frame) {
     framer->base = framer->filled = position;
     framer->next = frame;
     framer->ready = 0;
-    framer->complete = false;
+    framer->ended = false;
 }
 
 float *mels_framer_space(mels_framer *framer, int64_t *room) {
@@ -48,17 +49,18 @@ float *mels_framer_space(mels_framer *framer, int64_t *room) {
     return framer->samples + (framer->filled - framer->base);
 }
 
-void mels_framer_commit(mels_framer *framer, int64_t count, bool complete) {
+void mels_framer_commit(mels_framer *framer, int64_t count, bool ended) {
+    assert(!framer->ended && framer->filled + count <= framer->base + framer->capacity);
     const mels_settings *settings = framer->settings;
     framer->filled += count;
-    framer->complete = complete;
+    framer->ended = ended;
     framer->ready = mels_settings_framed(settings, framer->filled);
-    if (complete)
+    if (ended)
         return;
     /* Until the end is known, a frame needs all its own samples, and those that the left padding mirrors. */
-    const int64_t whole =
+    const int64_t covered =
         mels_floor_div(framer->filled + settings->left - settings->config.win_length, settings->config.hop_length) + 1;
-    framer->ready = framer->filled > settings->left ? mels_clamp(whole, 0, framer->ready) : 0;
+    framer->ready = framer->filled > settings->left ? mels_clamp(covered, 0, framer->ready) : 0;
 }
 
 static void pad(const mels_framer *framer, int64_t first, int64_t end, float *out) {
@@ -69,6 +71,7 @@ static void pad(const mels_framer *framer, int64_t first, int64_t end, float *ou
 
 const float *mels_framer_frame(const mels_framer *framer, int64_t frame, float *spare) {
     const int64_t start = frame_start(framer->settings, frame), end = start + framer->settings->config.win_length;
+    assert(frame >= framer->next && frame < framer->ready);
     if (start >= 0 && end <= framer->filled)
         return framer->samples + (start - framer->base);
     const int64_t first = mels_clamp(0, start, end), last = mels_clamp(framer->filled, start, end);

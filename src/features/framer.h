@@ -13,7 +13,7 @@ typedef struct mels_framer {
     int64_t base, filled; /* `samples` holds these positions of the signal */
     int64_t next;         /* the next frame */
     int64_t ready;        /* the frames before this one can be taken */
-    bool complete;        /* `filled` is the signal's length, and so `ready` is the count of frames */
+    bool ended;           /* `filled` is the signal's length, and so `ready` is the count of frames */
 } mels_framer;
 
 void mels_framer_carve(mels_framer *framer, const mels_settings *settings, mels_arena *arena);
@@ -26,7 +26,7 @@ void mels_framer_start(mels_framer *framer, int64_t position, int64_t frame);
 
 /* Where the next samples go. There is room whenever less than a tile of frames is ready. */
 float *mels_framer_space(mels_framer *framer, int64_t *room);
-void mels_framer_commit(mels_framer *framer, int64_t count, bool complete);
+void mels_framer_commit(mels_framer *framer, int64_t count, bool ended);
 
 /* A ready frame's win_length samples: in place or, if they need padding, copied to `spare`. */
 const float *mels_framer_frame(const mels_framer *framer, int64_t frame, float *spare);

@@ -20,10 +20,10 @@ static bool overlay(const mels_whole *whole, const mels_extent *extent, mels_vie
 
 static mels_status run_in_place(mels_whole *whole, mels_samples input, mels_view held, mels_error *error) {
     mels_workspace *workspace = whole->workspace;
-    MELS_TRY(mels_passes_feed(workspace, &input, false, true, &held, error));
+    MELS_TRY(mels_passes_feed(workspace, &input, MELS_FEED_CLIP, &held, error));
     MELS_TRY(mels_passes_finish(workspace, &held, error));
     while (mels_passes_measuring(workspace)) {
-        mels_passes_next(workspace, false);
+        mels_passes_next(workspace);
         held.position = 0;
         MELS_TRY(mels_whole_refine(whole, &held, error));
         MELS_TRY(mels_whole_refine(whole, NULL, error));
@@ -37,7 +37,8 @@ static mels_status run_each_pass(mels_whole *whole, mels_samples input, mels_err
         MELS_TRY(mels_whole_finish(whole, error));
         if (!mels_passes_measuring(whole->workspace))
             return MELS_OK;
-        mels_passes_next(whole->workspace, true);
+        mels_passes_next(whole->workspace);
+        mels_passes_rewind(whole->workspace);
     }
 }
 
@@ -51,7 +52,7 @@ mels_status mels_transform(mels_workspace *workspace, const mels_clip *clip, con
     MELS_TRY(mels_samples_given(samples, count, error));
     MELS_TRY(mels_whole_open(&whole, workspace, &ours, output, error));
     const mels_extent extent =
-        mels_settings_extent(&workspace->plan->settings, mels_ratio_length(&workspace->filters[0].ratio, count));
+        mels_settings_extent(&workspace->plan->settings, mels_ratio_length(&workspace->methods[0].ratio, count));
     MELS_TRY(mels_target_check_fit(&whole.target, &workspace->clip, extent.frames, error));
     const mels_samples input = {samples, count, workspace->clip.channels, workspace->clip.format};
     mels_view held;

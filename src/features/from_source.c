@@ -41,7 +41,7 @@ static mels_status take(job *work, mels_samples *input, mels_error *error) {
     if (!mels_passes_measuring(workspace))
         return input ? mels_whole_feed(&work->whole, *input, error) : mels_whole_finish(&work->whole, error);
     for (;;) {
-        MELS_TRY(input ? mels_passes_feed(workspace, input, false, true, &work->held, error)
+        MELS_TRY(input ? mels_passes_feed(workspace, input, MELS_FEED_CLIP, &work->held, error)
                        : mels_passes_finish(workspace, &work->held, error));
         if (input ? input->count == 0 : workspace->complete)
             return MELS_OK;
@@ -95,7 +95,7 @@ static mels_status run(job *work, mels_result *result, mels_error *error) {
         mels_view unspilled = work->held;
         unspilled.capacity = unspilled.position;
         unspilled.position = 0;
-        mels_passes_next(workspace, false);
+        mels_passes_next(workspace);
         MELS_TRY(refine_spilled(work, error));
         MELS_TRY(mels_whole_refine(&work->whole, &unspilled, error));
         MELS_TRY(mels_whole_refine(&work->whole, NULL, error));

@@ -6,6 +6,7 @@
 #include "base/sized.h"
 #include "clip/clip.h"
 
+#include <assert.h>
 #include <inttypes.h>
 
 /* Input goes to the pipelines in pieces of this many values, which stay in the cache from being checked to being used.
@@ -19,14 +20,14 @@ mels_status mels_passes_open(mels_workspace *workspace, const mels_clip *clip, m
     workspace->clip = *clip;
     MELS_TRY(mels_clip_settle(&workspace->clip, settings, &ratio, error));
     workspace->channels = settings->config.channel == MELS_CHANNEL_ALL ? workspace->clip.channels : 1;
-    return mels_workspace_pick_filter(workspace, &ratio, error);
+    return mels_workspace_pick_method(workspace, &ratio, error);
 }
 
-static void rewind_pipelines(mels_workspace *workspace) {
+void mels_passes_rewind(mels_workspace *workspace) {
     const int32_t channel = workspace->plan->settings.config.channel;
     for (int32_t i = 0; i < workspace->channels; i++)
         workspace->skipped = mels_pipeline_rewind(
-            &workspace->pipelines[i], &workspace->filters[0], channel == MELS_CHANNEL_ALL ? i : channel,
+            &workspace->pipelines[i], &workspace->methods[0], channel == MELS_CHANNEL_ALL ? i : channel,
             workspace->clip.flags & MELS_CLIP_DECODED, workspace->clip.dither_seed);
     workspace->taken = 0;
     workspace->ended = false;
@@ -38,17 +39,16 @@ void mels_passes_start(mels_workspace *workspace, int64_t limit) {
     workspace->end_frame = clip->first_frame + mels_min(count, INT64_MAX - clip->first_frame);
     for (int32_t i = 0; i < workspace->channels; i++)
         mels_post_start(&workspace->pipelines[i].post, clip->first_frame, workspace->end_frame);
-    rewind_pipelines(workspace);
+    mels_passes_rewind(workspace);
     workspace->complete = false;
 }
 
-void mels_passes_next(mels_workspace *workspace, bool from_samples) {
+void mels_passes_next(mels_workspace *workspace) {
+    assert(workspace->complete && mels_passes_measuring(workspace));
     const mels_fpmode mode = mels_fpmode_enter();
     for (int32_t i = 0; i < workspace->channels; i++)
         mels_post_next_pass(&workspace->pipelines[i].post, workspace->clip.first_frame, workspace->end_frame);
     mels_fpmode_leave(mode);
-    if (from_samples)
-        rewind_pipelines(workspace);
     workspace->refined = 0;
     workspace->complete = false;
 }
@@ -72,10 +72,10 @@ static mels_status check_overflow(mels_workspace *workspace, const mels_pipeline
 /* Gives each pipeline the same input, and its own channel of the output. */
 static mels_status run_pipelines(mels_workspace *workspace, mels_samples *input, bool more, mels_view *output,
                                  mels_error *error) {
-    const mels_samples whole = *input;
+    const mels_samples given = *input;
     mels_view channel = {0};
     for (int32_t i = 0; i < workspace->channels; i++) {
-        *input = whole;
+        *input = given;
         if (output)
             channel = mels_view_channel(output, i);
         workspace->complete = mels_pipeline_run(&workspace->pipelines[i], input, more, output ? &channel : NULL);
@@ -91,16 +91,17 @@ static void advance(mels_workspace *workspace, mels_samples *input, int64_t coun
     workspace->taken += count;
 }
 
-static mels_status feed(mels_workspace *workspace, mels_samples *input, bool checked, bool more, mels_view *output,
+static mels_status feed(mels_workspace *workspace, mels_samples *input, unsigned how, mels_view *output,
                         mels_error *error) {
     advance(workspace, input, mels_clamp(workspace->skipped - workspace->taken, 0, input->count));
     mels_samples piece;
     do {
         piece = *input;
         const int64_t count = piece.count = mels_min(input->count, PIECE / input->channels);
-        if (!checked)
+        if (how & MELS_FEED_CHECK)
             MELS_TRY(mels_samples_check(&piece, workspace->plan->kernels, workspace->taken, error));
-        MELS_TRY(run_pipelines(workspace, &piece, more || count < input->count, output, error));
+        const bool more = how & MELS_FEED_MORE || count < input->count;
+        MELS_TRY(run_pipelines(workspace, &piece, more, output, error));
         advance(workspace, input, count - piece.count);
         /* Past a range of frames, nothing more needs a look. */
         if (workspace->complete && workspace->clip.frame_count)
@@ -109,10 +110,10 @@ static mels_status feed(mels_workspace *workspace, mels_samples *input, bool che
     return MELS_OK;
 }
 
-mels_status mels_passes_feed(mels_workspace *workspace, mels_samples *input, bool checked, bool more, mels_view *output,
+mels_status mels_passes_feed(mels_workspace *workspace, mels_samples *input, unsigned how, mels_view *output,
                              mels_error *error) {
     const mels_fpmode mode = mels_fpmode_enter();
-    const mels_status status = feed(workspace, input, checked, more, output, error);
+    const mels_status status = feed(workspace, input, how, output, error);
     mels_fpmode_leave(mode);
     return status;
 }
@@ -122,7 +123,7 @@ mels_status mels_passes_finish(mels_workspace *workspace, mels_view *output, mel
         mels_signal_end(&workspace->pipelines[i].signal, workspace->taken);
     workspace->ended = true;
     mels_samples none = {.channels = 1};
-    return mels_passes_feed(workspace, &none, true, false, output, error);
+    return mels_passes_feed(workspace, &none, MELS_FEED_NOW, output, error);
 }
 
 static mels_status refine(mels_workspace *workspace, mels_view *block, mels_view *output, mels_error *error) {
@@ -156,11 +157,10 @@ mels_status mels_passes_refine(mels_workspace *workspace, mels_view *block, mels
 
 mels_extent mels_passes_extent(const mels_workspace *workspace) {
     return mels_settings_extent(&workspace->plan->settings,
-                                mels_ratio_length(&workspace->filters[0].ratio, workspace->taken));
+                                mels_ratio_length(&workspace->methods[0].ratio, workspace->taken));
 }
 
-void mels_passes_report(const mels_workspace *workspace, int64_t used, int64_t frames, bool done, uint32_t warnings,
-                        mels_result *result) {
+void mels_passes_report(const mels_workspace *workspace, mels_progress progress, mels_result *result) {
     if (!result)
         return;
     const mels_extent extent = mels_passes_extent(workspace);
@@ -168,9 +168,9 @@ void mels_passes_report(const mels_workspace *workspace, int64_t used, int64_t f
     const int64_t given = workspace->pipelines->post.out / workspace->plan->settings.config.stack;
     const int64_t written = mels_passes_measuring(workspace) ? 0 : mels_max(given - first, 0);
     mels_result ours = mels_clip_result(&workspace->clip, &extent, written, workspace->ended);
-    ours.used = used;
-    ours.frames = frames;
-    ours.warnings |= warnings;
-    ours.done = done;
+    ours.used = progress.used;
+    ours.frames = progress.frames;
+    ours.warnings |= progress.warnings;
+    ours.done = progress.done;
     mels_sized_write(result, &ours, sizeof ours);
 }

@@ -11,14 +11,24 @@ mels_status mels_passes_open(mels_workspace *workspace, const mels_clip *clip, m
 /* Begins the first pass, which will need input from sample `skipped`. At most `limit` final frames will be written. */
 void mels_passes_start(mels_workspace *workspace, int64_t limit);
 
-/* Begins the next pass, once one that measures is complete. It is fed the samples again, or refines. */
-void mels_passes_next(mels_workspace *workspace, bool from_samples);
+/* Begins the next pass, once one that measures is complete. It refines intermediate frames, or is rewound and fed the
+ * samples again. */
+void mels_passes_next(mels_workspace *workspace);
+void mels_passes_rewind(mels_workspace *workspace);
 
 /* Whether this pass only measures. It then writes intermediate frames, or nothing if the output is NULL. */
 bool mels_passes_measuring(const mels_workspace *workspace);
 
-/* Takes from `input` until it is used up or the output is full. With `more`, further input follows at once. */
-mels_status mels_passes_feed(mels_workspace *workspace, mels_samples *input, bool checked, bool more, mels_view *output,
+/* Bits that say how to feed. */
+enum {
+    MELS_FEED_NOW = 0,   /* give every frame that can be made */
+    MELS_FEED_MORE = 1,  /* further input follows at once, so a partial tile waits for it */
+    MELS_FEED_CHECK = 2, /* the samples may not be finite */
+    MELS_FEED_CLIP = MELS_FEED_MORE | MELS_FEED_CHECK
+};
+
+/* Takes from `input` until it is used up or the output is full. */
+mels_status mels_passes_feed(mels_workspace *workspace, mels_samples *input, unsigned how, mels_view *output,
                              mels_error *error);
 
 /* Ends the input, and runs until the pass is complete or the output is full. */
@@ -30,8 +40,14 @@ mels_status mels_passes_refine(mels_workspace *workspace, mels_view *block, mels
 /* What the input so far would become if it ended here. */
 mels_extent mels_passes_extent(const mels_workspace *workspace);
 
-/* Fills in the caller's result, with `warnings` added to the clip's own. */
-void mels_passes_report(const mels_workspace *workspace, int64_t used, int64_t frames, bool done, uint32_t warnings,
-                        mels_result *result);
+/* The fields of a mels_result that only the public call knows. Its warnings are added to the clip's own. */
+typedef struct mels_progress {
+    int64_t used, frames;
+    uint32_t warnings;
+    bool done;
+} mels_progress;
+
+/* Fills in the caller's result. */
+void mels_passes_report(const mels_workspace *workspace, mels_progress progress, mels_result *result);
 
 #endif

@@ -24,12 +24,12 @@ void mels_pipeline_carve(mels_pipeline *pipeline, const mels_settings *settings,
     mels_post_carve(&pipeline->post, settings, scratch->post, arena);
 }
 
-int64_t mels_pipeline_rewind(mels_pipeline *pipeline, const mels_filter *filter, int32_t channel, bool decoded,
+int64_t mels_pipeline_rewind(mels_pipeline *pipeline, const mels_method *method, int32_t channel, bool decoded,
                              uint64_t seed) {
     const mels_settings *settings = &pipeline->post.plan->settings;
     /* Only a range skips input: otherwise a NaN before the first frame would go unreported. */
     const int64_t wanted = pipeline->post.in ? mels_framer_first_sample(settings, pipeline->post.in) : 0;
-    const int64_t first_input = mels_signal_start(&pipeline->signal, filter, channel, decoded, wanted);
+    const int64_t first_input = mels_signal_start(&pipeline->signal, method, channel, decoded, wanted);
     mels_framer_start(&pipeline->framer, pipeline->signal.made, pipeline->post.in);
     for (int32_t band = 0; band < count_levels(settings); band++)
         pipeline->levels[band] = 1;
@@ -83,8 +83,8 @@ bool mels_pipeline_run(mels_pipeline *pipeline, mels_samples *input, bool more, 
             mels_samples_skip(input, input->count);
             return true;
         }
-        if (ready < mels_min(MELS_LANES, wanted) && !framer->complete) {
-            if (refill(pipeline, input) || framer->complete)
+        if (ready < mels_min(MELS_LANES, wanted) && !framer->ended) {
+            if (refill(pipeline, input) || framer->ended)
                 continue;
             if (more || ready <= 0)
                 break;

@@ -28,7 +28,7 @@ void mels_pipeline_carve(mels_pipeline *pipeline, const mels_settings *settings,
                          mels_arena *arena);
 
 /* Readies the first three stages for the pass that `post` has begun. Returns the first input sample that they need. */
-int64_t mels_pipeline_rewind(mels_pipeline *pipeline, const mels_filter *filter, int32_t channel, bool decoded,
+int64_t mels_pipeline_rewind(mels_pipeline *pipeline, const mels_method *method, int32_t channel, bool decoded,
                              uint64_t seed);
 
 /* Runs until the input is used up or the output is full, and says whether the pass is complete. With `more`, further

@@ -121,5 +121,5 @@ int64_t mels_plan_latency(const mels_plan *plan, int32_t sample_rate) {
     if (!plan || !find_ratio(plan, sample_rate, &ratio))
         return -1;
     return mels_scale_up(mels_settings_lookahead(&plan->settings), ratio.down, ratio.up) +
-           mels_filter_lookahead(&ratio, plan->settings.config.low_latency);
+           mels_method_lookahead(&ratio, plan->settings.config.low_latency);
 }

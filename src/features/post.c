@@ -2,6 +2,7 @@
 
 #include "base/bounds.h"
 
+#include <assert.h>
 #include <math.h>
 #include <string.h>
 
@@ -89,6 +90,7 @@ static void stack_frame(mels_post *post, const float *values, ptrdiff_t step, me
 
 static void store(mels_post *post, const float *tile, int count, mels_view *output) {
     const mels_settings *settings = &post->plan->settings;
+    assert(count <= mels_post_room(post, output));
     if (settings->config.stack > 1) {
         for (int lane = 0; lane < count; lane++)
             stack_frame(post, tile + lane, MELS_LANES, output);
@@ -130,6 +132,7 @@ void mels_post_take(mels_post *post, float *tile, int count, mels_view *output) 
     const mels_plan *plan = post->plan;
     const mels_config *config = &plan->settings.config;
     const ptrdiff_t bands = plan->settings.bands;
+    assert(count > 0 && count <= MELS_LANES && count <= mels_post_wanted(post));
     post->in += count;
     if (post->pass == MELS_PASS_PEAK) {
         const float peak = plan->kernels->tile_peak(tile, bands, count);
@@ -140,7 +143,7 @@ void mels_post_take(mels_post *post, float *tile, int count, mels_view *output) 
     if (config->dynamic_range != 0)
         plan->kernels->raise_to(tile, bands, post->peak - (float)config->dynamic_range);
     if (config->n_mfcc) {
-        plan->kernels->filter(plan->tables.dct, tile, post->scratch.cepstra);
+        plan->kernels->apply_bank(plan->tables.dct, tile, post->scratch.cepstra);
         if (config->energy)
             memcpy(post->scratch.cepstra, tile + bands * MELS_LANES, MELS_LANES * sizeof(float));
         tile = post->scratch.cepstra;
@@ -160,9 +163,9 @@ void mels_post_end(mels_post *post, int64_t frames) {
 }
 
 bool mels_post_flush(mels_post *post, mels_view *output) {
-    const int64_t complete = mels_min(post->ended ? post->in : post->in - delay(post), post->stop);
-    while (post->out < complete && !post->overflowed) {
-        const int count = (int)mels_min(mels_min(complete - post->out, MELS_LANES), mels_post_room(post, output));
+    const int64_t ready = mels_min(post->ended ? post->in : post->in - delay(post), post->stop);
+    while (post->out < ready && !post->overflowed) {
+        const int count = (int)mels_min(mels_min(ready - post->out, MELS_LANES), mels_post_room(post, output));
         if (count == 0)
             return false;
         mels_deltas_make(&post->deltas, post->out, count, post->in - 1, post->scratch.wide);

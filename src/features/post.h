@@ -54,7 +54,7 @@ void mels_post_take(mels_post *post, float *tile, int count, mels_view *output);
 /* The clip has `frames` frames, and all that are wanted have been taken. */
 void mels_post_end(mels_post *post, int64_t frames);
 
-/* Writes what is waiting: frames whose deltas are complete, and filling. False if the output was too small for it. */
+/* Writes what is waiting: frames whose deltas can be made, and filling. False if the output was too small for it. */
 bool mels_post_flush(mels_post *post, mels_view *output);
 
 #endif

@@ -20,13 +20,13 @@ void mels_signal_carve(mels_signal *signal, const mels_config *config, float *re
     signal->kept = mels_arena_floats(arena, repeats(config) ? config->clip_samples : 0);
 }
 
-int64_t mels_signal_start(mels_signal *signal, const mels_filter *filter, int32_t channel, bool decoded,
+int64_t mels_signal_start(mels_signal *signal, const mels_method *method, int32_t channel, bool decoded,
                           int64_t wanted) {
     const mels_config *config = signal->config;
     if (config->clip_samples)
         wanted = repeats(config) ? 0 : mels_min(wanted, config->clip_samples);
     /* One early, for pre-emphasis. */
-    mels_resampler_start(&signal->resampler, filter, mels_max(wanted - 1, 0));
+    mels_resampler_start(&signal->resampler, method, mels_max(wanted - 1, 0));
     signal->channel = channel;
     signal->rounds = decoded && config->round_to_int16;
     signal->made = signal->resampler.made;
@@ -44,7 +44,7 @@ static int64_t take(const mels_signal *signal, mels_samples *input, float *out, 
 
 static int64_t resample(mels_signal *signal, mels_samples *input, float *out, int64_t room) {
     mels_resampler *resampler = &signal->resampler;
-    if (resampler->filter.method == MELS_BY_COPY)
+    if (resampler->method.by == MELS_BY_COPY)
         return take(signal, input, out, room);
     int64_t count = mels_resampler_read(resampler, out, room);
     while (count == 0 && input->count > 0) {
@@ -68,7 +68,7 @@ static int64_t read_audio(mels_signal *signal, mels_samples *input, float *out, 
     return count;
 }
 
-/* Past the audio: as many whole repeats as fit, then zeros. */
+/* Past the audio: as many full repeats as fit, then zeros. */
 static int64_t read_filling(const mels_signal *signal, float *out, int64_t room) {
     const int64_t length = signal->length;
     if (repeats(signal->config) && length > 0 && signal->made < signal->config->clip_samples / length * length) {
@@ -101,7 +101,7 @@ int64_t mels_signal_read(mels_signal *signal, mels_samples *input, float *out, i
 }
 
 void mels_signal_end(mels_signal *signal, int64_t taken) {
-    signal->length = mels_ratio_length(&signal->resampler.filter.ratio, taken);
+    signal->length = mels_ratio_length(&signal->resampler.method.ratio, taken);
     mels_resampler_end(&signal->resampler);
 }
 

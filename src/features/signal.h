@@ -23,7 +23,7 @@ mels_resampler_needs mels_signal_needs(const mels_config *config);
 void mels_signal_carve(mels_signal *signal, const mels_config *config, float *resampler_scratch, mels_arena *arena);
 
 /* Starts a clip, of which samples before `wanted` are of no use. Returns the first input sample that it needs. */
-int64_t mels_signal_start(mels_signal *signal, const mels_filter *filter, int32_t channel, bool decoded,
+int64_t mels_signal_start(mels_signal *signal, const mels_method *method, int32_t channel, bool decoded,
                           int64_t wanted);
 
 /* Makes up to `room` samples, taking from `input` what it needs. Returns 0 only if the input is used up, or the signal

@@ -37,12 +37,18 @@ static mels_status check_call(const mels_workspace *workspace, const mels_result
     return MELS_OK;
 }
 
-static mels_status view_of(const mels_workspace *workspace, const mels_output *array, bool intermediate,
-                           mels_view *view, mels_error *error) {
+typedef enum frame_kind { INTERMEDIATE, FINAL } frame_kind;
+
+static frame_kind kind_of_pass(const mels_workspace *workspace) {
+    return mels_passes_measuring(workspace) ? INTERMEDIATE : FINAL;
+}
+
+static mels_status view_of(const mels_workspace *workspace, const mels_output *array, frame_kind kind, mels_view *view,
+                           mels_error *error) {
     const mels_settings *settings = &workspace->plan->settings;
     mels_output ours = MELS_INIT(mels_output);
     MELS_TRY(mels_sized_read(&ours, sizeof ours, array, "mels_output", error));
-    const int32_t floats = intermediate ? settings->intermediate : settings->width * settings->config.stack;
+    const int32_t floats = kind == INTERMEDIATE ? settings->intermediate : settings->width * settings->config.stack;
     return mels_view_make(&ours, settings, floats, workspace->channels, view, error);
 }
 
@@ -60,19 +66,20 @@ mels_status mels_push(mels_workspace *workspace, const void *samples, int64_t co
         return MELS_FAIL(error, MELS_ERR_STATE, "mels_push cannot follow mels_finish: call mels_reset for a new clip");
     MELS_TRY(mels_samples_given(samples, count, error));
     mels_view view;
-    MELS_TRY(view_of(workspace, output, mels_passes_measuring(workspace), &view, error));
+    MELS_TRY(view_of(workspace, output, kind_of_pass(workspace), &view, error));
     mels_samples input = {samples, count, workspace->clip.channels, workspace->clip.format};
     /* Checking all of a long buffer again each time that a small output fills would take quadratic time. So the rest of
      * the last push is only checked piece by piece, in case the caller has written over it. */
     const bool resumed = count > 0 && samples == workspace->unused.data && count == workspace->unused.count;
     if (!resumed)
         MELS_TRY(check_all(workspace, &input, error));
-    const mels_status status = mels_passes_feed(workspace, &input, !resumed, false, &view, error);
+    const mels_status status =
+        mels_passes_feed(workspace, &input, resumed ? MELS_FEED_CHECK : MELS_FEED_NOW, &view, error);
     workspace->unused = input;
     if (status != MELS_OK && input.count < count)
         workspace->phase = MELS_IDLE;
     MELS_TRY(status);
-    mels_passes_report(workspace, count - input.count, view.position, false, 0, result);
+    mels_passes_report(workspace, (mels_progress){.used = count - input.count, .frames = view.position}, result);
     return MELS_OK;
 }
 
@@ -82,10 +89,10 @@ mels_status mels_finish(mels_workspace *workspace, const mels_output *output, me
         return MELS_FAIL(error, MELS_ERR_STATE,
                          "mels_finish cannot follow mels_finalize: call mels_reset for a new clip");
     mels_view view;
-    MELS_TRY(view_of(workspace, output, mels_passes_measuring(workspace), &view, error));
+    MELS_TRY(view_of(workspace, output, kind_of_pass(workspace), &view, error));
     workspace->phase = MELS_FINISHING;
     MELS_TRY(mels_passes_finish(workspace, &view, error));
-    mels_passes_report(workspace, 0, view.position, workspace->complete, 0, result);
+    mels_passes_report(workspace, (mels_progress){.frames = view.position, .done = workspace->complete}, result);
     return MELS_OK;
 }
 
@@ -113,15 +120,16 @@ mels_status mels_finalize(mels_workspace *workspace, const mels_output *block, i
         return MELS_FAIL(error, MELS_ERR_STATE, "mels_finalize must wait until mels_finish is done");
     mels_view from = {0}, to;
     if (block)
-        MELS_TRY(view_of(workspace, block, true, &from, error));
-    MELS_TRY(view_of(workspace, output, false, &to, error));
+        MELS_TRY(view_of(workspace, block, INTERMEDIATE, &from, error));
+    MELS_TRY(view_of(workspace, output, FINAL, &to, error));
     const bool fresh_pass = workspace->complete && mels_passes_measuring(workspace);
     MELS_TRY(check_count(workspace, fresh_pass, block ? &from : NULL, count, error));
     if (fresh_pass)
-        mels_passes_next(workspace, false);
+        mels_passes_next(workspace);
     workspace->phase = MELS_FINALIZING;
     from.capacity = count;
     MELS_TRY(mels_passes_refine(workspace, block ? &from : NULL, &to, error));
-    mels_passes_report(workspace, from.position, to.position, workspace->complete, 0, result);
+    const mels_progress progress = {.used = from.position, .frames = to.position, .done = workspace->complete};
+    mels_passes_report(workspace, progress, result);
     return MELS_OK;
 }

@@ -33,7 +33,7 @@ static mels_view *view_of(mels_whole *whole) {
 mels_status mels_whole_feed(mels_whole *whole, mels_samples input, mels_error *error) {
     while (input.count > 0) {
         MELS_TRY(drain_if_full(whole, error));
-        MELS_TRY(mels_passes_feed(whole->workspace, &input, false, true, view_of(whole), error));
+        MELS_TRY(mels_passes_feed(whole->workspace, &input, MELS_FEED_CLIP, view_of(whole), error));
     }
     return MELS_OK;
 }
@@ -61,6 +61,8 @@ mels_status mels_whole_close(mels_whole *whole, uint32_t warnings, mels_result *
     const int64_t frames = whole->drained + whole->target.view.position;
     if (mels_clip_in_range(&whole->workspace->clip, extent.real) > frames)
         warnings |= MELS_WARN_CUT;
-    mels_passes_report(whole->workspace, whole->workspace->taken, frames, true, warnings, result);
+    const mels_progress progress = {
+        .used = whole->workspace->taken, .frames = frames, .warnings = warnings, .done = true};
+    mels_passes_report(whole->workspace, progress, result);
     return MELS_OK;
 }

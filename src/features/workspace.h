@@ -19,7 +19,7 @@ struct mels_workspace {
     float *decoded;
     float *held; /* a source's intermediate frames, until they outgrow it and spill */
     int64_t held_floats;
-    mels_filter filters[MELS_RATES_KEPT]; /* the latest first */
+    mels_method methods[MELS_RATES_KEPT]; /* the latest first */
 
     /* The clip. */
     mels_clip clip;    /* with its defaults filled in */
@@ -36,9 +36,11 @@ struct mels_workspace {
     mels_samples unused; /* what the last push checked and left */
 };
 
+/* While the arena only measures, this carves into stand-ins and returns NULL. */
+mels_workspace *mels_workspace_carve(const mels_settings *settings, mels_arena *arena);
 uint64_t mels_workspace_measure(const mels_settings *settings);
 
-/* Makes filters[0] the one for this ratio. */
-mels_status mels_workspace_pick_filter(mels_workspace *workspace, const mels_ratio *ratio, mels_error *error);
+/* Makes methods[0] the one for this ratio. */
+mels_status mels_workspace_pick_method(mels_workspace *workspace, const mels_ratio *ratio, mels_error *error);
 
 #endif

@@ -16,7 +16,7 @@ static mels_real_fft shape_of(int32_t size) {
 }
 
 /* The kernels take complex values four at a time. */
-static int64_t whole_points(const mels_real_fft *fft) {
+static int64_t rounded_points(const mels_real_fft *fft) {
     return mels_round_up(fft->points, 4);
 }
 
@@ -27,7 +27,7 @@ typedef struct parts {
 
 static parts carve(const mels_real_fft *shape, char *table, uint64_t *bytes) {
     const int64_t twiddles = mels_round_up(2 * ((int64_t)shape->size / 4 + 2), 16);
-    const int64_t chirp = shape->padded ? mels_round_up(2 * whole_points(shape), 16) : 0;
+    const int64_t chirp = shape->padded ? mels_round_up(2 * rounded_points(shape), 16) : 0;
     *bytes = MELS_ALIGNMENT + (uint64_t)(twiddles + chirp + 2 * (int64_t)shape->padded) * sizeof(float);
     if (!table)
         return (parts){0};
@@ -53,7 +53,7 @@ static bool fill_bluestein(const parts *table) {
     if (!memory)
         return false;
     float *kernel = (float *)mels_align(memory);
-    memset(table->chirp, 0, (size_t)whole_points(table->fft) * 2 * sizeof(float));
+    memset(table->chirp, 0, (size_t)rounded_points(table->fft) * 2 * sizeof(float));
     for (int64_t k = 0; k < points; k++) {
         const double turns = (double)(k * k % (2 * points)) / (double)(2 * points);
         set_turn(table->chirp + 2 * k, -turns, 1);
@@ -108,7 +108,7 @@ uint64_t mels_real_fft_bytes(int32_t size) {
 
 void mels_fft_scratch_carve(mels_fft_scratch *scratch, int32_t size, mels_arena *arena) {
     const mels_real_fft shape = shape_of(size);
-    const int64_t floats = 2 * whole_points(&shape);
+    const int64_t floats = 2 * rounded_points(&shape);
     /* An odd number of cache lines, so that the rows' columns fall into different sets. */
     scratch->stride = (ptrdiff_t)mels_round_up(floats + 8, 16) | 16;
     scratch->frame = mels_arena_zeros(arena, floats);
@@ -120,7 +120,7 @@ void mels_fft_scratch_carve(mels_fft_scratch *scratch, int32_t size, mels_arena 
 
 static void bluestein(const mels_real_fft *fft, const mels_kernels *kernels, const mels_fft_scratch *scratch,
                       const float *in, float *out) {
-    const ptrdiff_t points = (ptrdiff_t)whole_points(fft);
+    const ptrdiff_t points = (ptrdiff_t)rounded_points(fft);
     kernels->complex_product(in, fft->chirp, points, scratch->padded);
     memset(scratch->padded + 2 * points, 0, (size_t)(fft->padded - points) * 2 * sizeof(float));
     mels_fft_run(fft->forward, scratch->padded, scratch->product);

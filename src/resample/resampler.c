@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "config/settings.h"
 
+#include <assert.h>
 #include <string.h>
 
 /* Inputs taken at a time, beyond those under the filter: few enough to stay in the first-level cache. */
@@ -43,34 +44,35 @@ static int64_t first_tap(const mels_polyphase *taps, int64_t output) {
 /* Sets `made` and `base` for a start at or before `wanted`. libsamplerate accumulates its position in floating point,
  * so it gives the same bits only from the very start. */
 static void find_start(mels_resampler *resampler, int64_t wanted) {
-    const mels_filter *filter = &resampler->filter;
-    resampler->made = resampler->base = filter->method == MELS_BY_COPY ? wanted : 0;
-    if (filter->method == MELS_BY_TAPS) {
+    const mels_method *method = &resampler->method;
+    resampler->made = resampler->base = method->by == MELS_BY_COPY ? wanted : 0;
+    if (method->by == MELS_BY_TAPS) {
         /* A filter's length early, in case the clip ends there and is mirrored. */
-        const int64_t output = wanted - mels_scale_up(filter->taps->taps, filter->ratio.up, filter->ratio.down);
-        resampler->made = first_tap(filter->taps, output) > 0 ? output : 0;
-        resampler->base = first_tap(filter->taps, resampler->made);
-    } else if (filter->method == MELS_BY_BLOCKS) {
-        const mels_block_shape *shape = &filter->blocks->shape;
+        const int64_t output = wanted - mels_scale_up(method->taps->taps, method->ratio.up, method->ratio.down);
+        resampler->made = first_tap(method->taps, output) > 0 ? output : 0;
+        resampler->base = first_tap(method->taps, resampler->made);
+    } else if (method->by == MELS_BY_BLOCKS) {
+        const mels_block_shape *shape = &method->blocks->shape;
         resampler->made = wanted / shape->step_out * shape->step_out;
         resampler->base = wanted / shape->step_out * shape->step_in - shape->reach;
     }
 }
 
-void mels_resampler_start(mels_resampler *resampler, const mels_filter *filter, int64_t wanted) {
-    resampler->filter = *filter;
+void mels_resampler_start(mels_resampler *resampler, const mels_method *method, int64_t wanted) {
+    resampler->method = *method;
     find_start(resampler, wanted);
     resampler->needed = resampler->base;
     resampler->filled = resampler->taken = mels_max(resampler->base, 0);
     resampler->block_end = resampler->made;
     resampler->total = INT64_MAX;
-    resampler->mirror_pending = resampler->base < 0 && filter->ratio.resampler == MELS_RESAMPLER_FFMPEG;
+    resampler->mirror_pending = resampler->base < 0 && method->ratio.resampler == MELS_RESAMPLER_FFMPEG;
     memset(resampler->input, 0, (size_t)(resampler->filled - resampler->base) * sizeof(float));
-    if (filter->method == MELS_BY_CONVERTER)
+    if (method->by == MELS_BY_CONVERTER)
         mels_libsrc_reset(resampler->converter);
 }
 
 static float *input_at(const mels_resampler *resampler, int64_t position) {
+    assert(position >= resampler->base);
     return resampler->input + (position - resampler->base);
 }
 
@@ -81,12 +83,12 @@ static void discard(mels_resampler *resampler) {
 }
 
 float *mels_resampler_space(mels_resampler *resampler, int64_t *room) {
-    const mels_filter *filter = &resampler->filter;
+    const mels_method *method = &resampler->method;
     /* A block must start where `input` does, for the alignment. */
     const int64_t span =
-        filter->blocks ? filter->blocks->shape.size_in : (filter->taps ? filter->taps->taps : 0) + INTAKE;
+        method->blocks ? method->blocks->shape.size_in : (method->taps ? method->taps->taps : 0) + INTAKE;
     if (resampler->needed > resampler->base &&
-        (filter->blocks || resampler->base + span - resampler->filled < INTAKE / 2))
+        (method->blocks || resampler->base + span - resampler->filled < INTAKE / 2))
         discard(resampler);
     *room = resampler->base + span - resampler->filled;
     return input_at(resampler, resampler->filled);
@@ -106,25 +108,26 @@ static void mirror_left(mels_resampler *resampler) {
 }
 
 void mels_resampler_commit(mels_resampler *resampler, int64_t count) {
+    assert(count >= 0 && resampler->total == INT64_MAX);
     resampler->filled = resampler->taken += count;
     if (resampler->mirror_pending && resampler->taken > -resampler->base)
         mirror_left(resampler);
 }
 
 void mels_resampler_end(mels_resampler *resampler) {
-    resampler->total = mels_ratio_length(&resampler->filter.ratio, resampler->taken);
+    resampler->total = mels_ratio_length(&resampler->method.ratio, resampler->taken);
     if (resampler->mirror_pending && resampler->taken > 0)
         mirror_left(resampler);
 }
 
 /* Adds padding past the end: as much as the last output needs, if there is room. */
 static void pad_right(mels_resampler *resampler) {
-    const mels_filter *filter = &resampler->filter;
+    const mels_method *method = &resampler->method;
     int64_t room = 0;
     float *space = mels_resampler_space(resampler, &room);
-    if (filter->taps)
-        room = mels_min(room, first_tap(filter->taps, resampler->total - 1) + filter->taps->taps - resampler->filled);
-    if (filter->ratio.resampler == MELS_RESAMPLER_FFMPEG)
+    if (method->taps)
+        room = mels_min(room, first_tap(method->taps, resampler->total - 1) + method->taps->taps - resampler->filled);
+    if (method->ratio.resampler == MELS_RESAMPLER_FFMPEG)
         mirror(resampler, resampler->filled, resampler->filled + room, MELS_PAD_SYMMETRIC);
     else
         memset(space, 0, (size_t)room * sizeof(float));
@@ -139,7 +142,7 @@ static int64_t read_copy(mels_resampler *resampler, float *out, int64_t capacity
 }
 
 static int64_t read_taps(mels_resampler *resampler, float *out, int64_t capacity) {
-    const mels_polyphase *taps = resampler->filter.taps;
+    const mels_polyphase *taps = resampler->method.taps;
     const int64_t covered = mels_scale_up(resampler->filled - taps->taps + taps->behind + 1, taps->up, taps->down);
     const int64_t count = mels_clamp(covered - resampler->made, 0, capacity);
     const int32_t phase = (int32_t)(resampler->made % taps->up * taps->down % taps->up);
@@ -149,9 +152,10 @@ static int64_t read_taps(mels_resampler *resampler, float *out, int64_t capacity
 }
 
 static int64_t read_blocks(mels_resampler *resampler, float *out, int64_t capacity) {
-    const mels_block_shape *shape = &resampler->filter.blocks->shape;
+    const mels_block_shape *shape = &resampler->method.blocks->shape;
     if (resampler->made == resampler->block_end && resampler->filled - resampler->needed == shape->size_in) {
-        mels_blocks_run(resampler->filter.blocks, resampler->kernels, resampler->input, resampler->scratch,
+        assert(resampler->needed == resampler->base);
+        mels_blocks_run(resampler->method.blocks, resampler->kernels, resampler->input, resampler->scratch,
                         resampler->block);
         resampler->needed += shape->step_in;
         resampler->block_end += shape->step_out;
@@ -164,7 +168,7 @@ static int64_t read_blocks(mels_resampler *resampler, float *out, int64_t capaci
 static int64_t read_converter(mels_resampler *resampler, float *out, int64_t capacity) {
     int64_t used = 0;
     const int64_t count =
-        mels_libsrc_run(resampler->converter, &resampler->filter.ratio, input_at(resampler, resampler->needed),
+        mels_libsrc_run(resampler->converter, &resampler->method.ratio, input_at(resampler, resampler->needed),
                         resampler->filled - resampler->needed, &used, out, capacity);
     resampler->needed += used;
     return count;
@@ -178,7 +182,7 @@ int64_t mels_resampler_read(mels_resampler *resampler, float *out, int64_t capac
     const int64_t first = resampler->made, end = first + mels_min(capacity, resampler->total - first);
     while (resampler->made < end) {
         const int64_t count =
-            readers[resampler->filter.method](resampler, out + (resampler->made - first), end - resampler->made);
+            readers[resampler->method.by](resampler, out + (resampler->made - first), end - resampler->made);
         resampler->made += count;
         if (count == 0 && resampler->total == INT64_MAX)
             break;

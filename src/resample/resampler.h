@@ -6,8 +6,8 @@
 #define MELS_RESAMPLE_RESAMPLER_H
 
 #include "base/arena.h"
-#include "resample/method.h"
 #include "resample/libsrc.h"
+#include "resample/method.h"
 
 typedef struct mels_resampler {
     const mels_kernels *kernels;
@@ -16,7 +16,7 @@ typedef struct mels_resampler {
     float *block;   /* the outputs of the latest block */
     float *scratch; /* for blocks; resamplers that take turns may share it */
 
-    mels_filter filter;
+    mels_method method;
     int64_t base, filled; /* `input` holds these positions, padding included */
     int64_t taken;        /* real inputs so far */
     int64_t made;         /* outputs so far */
@@ -43,9 +43,9 @@ mels_status mels_resampler_open(mels_resampler *resampler, int32_t kind, const m
 void mels_resampler_close(mels_resampler *resampler);
 
 /* Starts a clip, of which outputs before `wanted` are of no use. It may then begin midway: the first input to write is
- * number `taken`, and the first output is number `made`. The filter's table must stay held.
+ * number `taken`, and the first output is number `made`. The method's table must stay held.
  * With MELS_BY_COPY the other functions work, but an owner can save a copy by passing the resampler by. */
-void mels_resampler_start(mels_resampler *resampler, const mels_filter *filter, int64_t wanted);
+void mels_resampler_start(mels_resampler *resampler, const mels_method *method, int64_t wanted);
 
 /* Where the next inputs go. `*room` is 0 only while outputs are waiting. */
 float *mels_resampler_space(mels_resampler *resampler, int64_t *room);

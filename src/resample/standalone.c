@@ -14,7 +14,7 @@
 /* Its buffers follow it in the same allocation. */
 struct mels_standalone {
     mels_resampler resampler;
-    mels_filter filter;
+    mels_method method;
     mels_arena arena;
 };
 
@@ -39,14 +39,15 @@ mels_status mels_standalone_create(int32_t resampler, int32_t source_rate, int32
         return MELS_FAIL_MEMORY(error, "a resampler");
     *made = (mels_standalone){.arena.block = mels_align(made + 1)};
     carve(made, &ratio);
+    const bool low_latency = false;
     mels_status status = mels_resampler_open(&made->resampler, resampler, kernels, error);
     if (status == MELS_OK)
-        status = mels_filter_fetch(&ratio, false, &made->filter, error);
+        status = mels_method_fetch(&ratio, low_latency, &made->method, error);
     if (status != MELS_OK) {
         mels_standalone_destroy(made);
         return status;
     }
-    mels_resampler_start(&made->resampler, &made->filter, 0);
+    mels_resampler_start(&made->resampler, &made->method, 0);
     *standalone = made;
     return MELS_OK;
 }
@@ -55,7 +56,7 @@ void mels_standalone_destroy(mels_standalone *standalone) {
     if (!standalone)
         return;
     mels_resampler_close(&standalone->resampler);
-    mels_filter_release(&standalone->filter);
+    mels_method_release(&standalone->method);
     mels_arena_release(&standalone->arena);
     free(standalone);
 }

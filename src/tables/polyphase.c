@@ -47,8 +47,8 @@ static void *build_shape(const void *context) {
 
 static double interpolate(const double *shape, double t) {
     const double place = t * DENSITY;
-    const int32_t whole = (int32_t)place;
-    const double *y = shape + whole, x = place - whole;
+    const int32_t below = (int32_t)place;
+    const double *y = shape + below, x = place - below;
     const double square = (y[0] + y[2]) / 2 - y[1], cube = (y[3] - y[0]) * (1.0 / 6) + (y[1] - y[2]) / 2;
     return y[1] + x * (y[2] - y[1] - square - cube + x * (square + x * cube));
 }

@@ -162,7 +162,7 @@ static outcome filter_tile(const mels_kernels *k, rng *r) {
     bank.weights = noise(r, bank.weight_count, 0, 1);
     const ptrdiff_t floats = (ptrdiff_t)count * MELS_BANK_GROUP * MELS_LANES;
     float *out = array(floats, sizeof(float));
-    k->filter(&bank, noise(r, (ptrdiff_t)inputs * MELS_LANES, 0, 1), out);
+    k->apply_bank(&bank, noise(r, (ptrdiff_t)inputs * MELS_LANES, 0, 1), out);
     return (outcome){out, floats};
 }
 
