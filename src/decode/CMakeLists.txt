@@ -7,8 +7,12 @@ endif()
 pkg_check_modules(MELS_CODECS REQUIRED IMPORTED_TARGET GLOBAL sndfile flac libmpg123>=1.27 ogg vorbis opus)
 
 target_sources(mels_objects PRIVATE
-  source.c convert.c track.c open.c identify.c decoder.c report.c input.c tags.c
-  layout.c tail.c riff.c apple.c au.c sphere.c pcm.c sndfile.c flac.c mp3.c mpeg.c
-  ogg.c ogg_pages.c vorbis.c opus.c ffmpeg.c ffmpeg_log.c child.c envelope.c)
+  source.c adapter.c selection.c open.c identify.c structure.c decoder.c
+  io/input.c io/report.c io/tags.c
+  pcm/layout.c pcm/tail.c pcm/riff.c pcm/apple.c pcm/au.c pcm/sphere.c pcm/pcm.c
+  codecs/sndfile.c codecs/flac.c codecs/mp3.c codecs/mpeg.c
+  codecs/ogg.c codecs/ogg_pages.c codecs/vorbis.c codecs/opus.c
+  ffmpeg/program.c ffmpeg/log.c
+  ../os/child.c)
 target_include_directories(mels_objects SYSTEM PRIVATE ${MELS_CODECS_INCLUDE_DIRS})
 set(mels_libraries ${mels_libraries} PkgConfig::MELS_CODECS PARENT_SCOPE)

@@ -2,8 +2,8 @@
 #ifndef MELS_DECODE_DECODER_H
 #define MELS_DECODE_DECODER_H
 
-#include "decode/input.h"
-#include "decode/report.h"
+#include "decode/io/input.h"
+#include "decode/io/report.h"
 
 typedef struct mels_decoder mels_decoder;
 

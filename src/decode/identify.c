@@ -1,8 +1,8 @@
 #include "decode/identify.h"
 
-#include "decode/bytes.h"
-#include "decode/mpeg.h"
-#include "decode/tags.h"
+#include "decode/codecs/mpeg.h"
+#include "decode/io/bytes.h"
+#include "decode/io/tags.h"
 
 #include <stdio.h>
 

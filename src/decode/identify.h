@@ -2,8 +2,8 @@
 #ifndef MELS_DECODE_IDENTIFY_H
 #define MELS_DECODE_IDENTIFY_H
 
-#include "decode/envelope.h"
-#include "decode/layout.h"
+#include "decode/pcm/layout.h"
+#include "decode/structure.h"
 
 typedef struct mels_format {
     const char *name;

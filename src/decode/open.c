@@ -1,7 +1,7 @@
 /* Choosing a decoder: our own reader for PCM, then the codec libraries, then the ffmpeg program. */
 #include "base/bounds.h"
 #include "decode/identify.h"
-#include "decode/tags.h"
+#include "decode/io/tags.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -4,7 +4,7 @@
 #include "base/bounds.h"
 #include "base/isa.h"
 #include "base/sized.h"
-#include "decode/convert.h"
+#include "decode/adapter.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 /* What we read on behalf of ffmpeg and libsndfile: the outer structure of their containers, and ffmpeg's log. */
-#include "decode/ffmpeg_log.h"
+#include "decode/ffmpeg/log.h"
 #include "decode_harness.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t bytes) {

@@ -1,0 +1,341 @@
+/* FLAC, through libFLAC. We walk the metadata ourselves and show libFLAC the STREAMINFO block alone, so that pictures
+ * and seek tables cost no memory; and we look between frames, to tell tags from damage. */
+#include "decode/decoder.h"
+#include "decode/io/bytes.h"
+#include "decode/io/tags.h"
+
+#include <FLAC/stream_decoder.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum {
+    MARKER = 4,
+    BLOCK_HEADER = 4,
+    PREAMBLE = MARKER + BLOCK_HEADER + 34,  /* up to the end of STREAMINFO */
+    SIGNAL_AT = MARKER + BLOCK_HEADER + 10, /* 20 bits of rate, 3 of channels, 5 of depth, 36 of length */
+    FEED_BYTES = MELS_INPUT_HISTORY / 2,    /* so that the next frame's start is still at hand in a pipe */
+    LONGEST_FILLED_HOLE_S = 60
+};
+
+typedef struct flac {
+    mels_decoder decoder;
+    FLAC__StreamDecoder *codec;
+    uint8_t preamble[PREAMBLE];
+    int64_t frames_at; /* the input's offset of what libFLAC sees right after the preamble */
+    int64_t fed;       /* libFLAC's own offset */
+    int64_t promised;  /* STREAMINFO's length, or 0 */
+    int64_t next;      /* the number of the sample that should come next; -1 if any may */
+    int64_t silence;   /* samples still to be delivered in place of a hole */
+    bool ended;
+    bool corrupt;   /* libFLAC has met bytes that are no frame, or a frame that fails its checksum */
+    bool has_frame; /* `header` and `block` are new */
+    bool out_of_memory;
+    FLAC__FrameHeader header;
+    void *block; /* the last frame, interleaved, in the decoder's format */
+    int64_t block_capacity;
+    int64_t block_samples;
+    int64_t block_used;
+} flac;
+
+static FLAC__StreamDecoderReadStatus give_bytes(const FLAC__StreamDecoder *codec, FLAC__byte *buffer, size_t *bytes,
+                                                void *user) {
+    (void)codec;
+    flac *self = user;
+    const uint8_t *data = self->preamble + mels_min(self->fed, PREAMBLE);
+    int64_t there = PREAMBLE - self->fed;
+    if (there <= 0)
+        there = (int64_t)mels_input_view(self->decoder.input, self->frames_at + self->fed - PREAMBLE, 1, &data);
+    *bytes = (size_t)mels_min(mels_min(there, FEED_BYTES), (int64_t)*bytes);
+    memcpy(buffer, data, *bytes);
+    self->fed += (int64_t)*bytes;
+    return *bytes ? FLAC__STREAM_DECODER_READ_STATUS_CONTINUE : FLAC__STREAM_DECODER_READ_STATUS_END_OF_STREAM;
+}
+
+static FLAC__StreamDecoderSeekStatus seek_bytes(const FLAC__StreamDecoder *codec, FLAC__uint64 offset, void *user) {
+    (void)codec;
+    flac *self = user;
+    /* After a bad frame libFLAC goes back for the next one, and drops what it has been given if it cannot. */
+    const mels_input *input = self->decoder.input;
+    if (input->is_pipe && self->frames_at + mels_claimed(offset) - PREAMBLE < input->window_start)
+        return FLAC__STREAM_DECODER_SEEK_STATUS_UNSUPPORTED;
+    self->fed = mels_claimed(offset);
+    return FLAC__STREAM_DECODER_SEEK_STATUS_OK;
+}
+
+static FLAC__StreamDecoderTellStatus give_position(const FLAC__StreamDecoder *codec, FLAC__uint64 *offset, void *user) {
+    (void)codec;
+    *offset = (FLAC__uint64)((const flac *)user)->fed;
+    return FLAC__STREAM_DECODER_TELL_STATUS_OK;
+}
+
+/* Asked only for a seek, which a pipe never gets. */
+static FLAC__StreamDecoderLengthStatus give_length(const FLAC__StreamDecoder *codec, FLAC__uint64 *bytes, void *user) {
+    (void)codec;
+    const flac *self = user;
+    *bytes = (FLAC__uint64)(self->decoder.input->size - self->frames_at + PREAMBLE);
+    return FLAC__STREAM_DECODER_LENGTH_STATUS_OK;
+}
+
+/* A read of no bytes tells of the end. */
+static FLAC__bool is_at_end(const FLAC__StreamDecoder *codec, void *user) {
+    (void)codec, (void)user;
+    return false;
+}
+
+static void note_corruption(const FLAC__StreamDecoder *codec, FLAC__StreamDecoderErrorStatus status, void *user) {
+    (void)codec, (void)status;
+    ((flac *)user)->corrupt = true;
+}
+
+/* Inlined for one channel and for two, where a known stride lets the loops be vectorised. */
+static inline __attribute__((always_inline)) void interleave_16(const FLAC__int32 *const *planes, int64_t channels,
+                                                                int64_t samples, uint32_t shift, int16_t *block) {
+    for (int64_t i = 0; i < samples; i++)
+        for (int64_t c = 0; c < channels; c++)
+            block[i * channels + c] = (int16_t)((uint32_t)planes[c][i] << shift);
+}
+
+static void interleave(flac *self, const FLAC__int32 *const *planes) {
+    const int64_t channels = self->decoder.channels, samples = self->header.blocksize;
+    const uint32_t bits = self->header.bits_per_sample;
+    if (self->decoder.format == MELS_F32) {
+        const float scale = 1.0F / (float)(UINT32_C(1) << (bits - 1));
+        for (int64_t c = 0; c < channels; c++)
+            for (int64_t i = 0; i < samples; i++)
+                ((float *)self->block)[i * channels + c] = (float)planes[c][i] * scale;
+    } else if (channels == 1) {
+        interleave_16(planes, 1, samples, 16 - bits, self->block);
+    } else if (channels == 2) {
+        interleave_16(planes, 2, samples, 16 - bits, self->block);
+    } else {
+        interleave_16(planes, channels, samples, 16 - bits, self->block);
+    }
+}
+
+static bool frame_fits(const flac *self) {
+    const mels_decoder *decoder = &self->decoder;
+    return self->header.sample_rate == (uint32_t)decoder->rate &&
+           self->header.channels == (uint32_t)decoder->channels &&
+           (decoder->format == MELS_F32 || self->header.bits_per_sample <= 16);
+}
+
+/* libFLAC may make up silent frames for a hole just before the real one. Only the last is kept, so the hole shows. */
+static FLAC__StreamDecoderWriteStatus take_frame(const FLAC__StreamDecoder *codec, const FLAC__Frame *frame,
+                                                 const FLAC__int32 *const planes[], void *user) {
+    (void)codec;
+    flac *self = user;
+    self->header = frame->header;
+    self->has_frame = true;
+    if (frame->header.blocksize > self->block_capacity) {
+        free(self->block);
+        self->block = malloc(frame->header.blocksize * mels_sample_bytes(self->decoder.format, self->decoder.channels));
+        self->block_capacity = self->block ? frame->header.blocksize : 0;
+    }
+    if (!self->block) {
+        self->out_of_memory = true;
+        return FLAC__STREAM_DECODER_WRITE_STATUS_ABORT;
+    }
+    if (frame_fits(self))
+        interleave(self, planes);
+    return FLAC__STREAM_DECODER_WRITE_STATUS_CONTINUE;
+}
+
+static mels_status check_memory(flac *self) {
+    if (self->out_of_memory ||
+        FLAC__stream_decoder_get_state(self->codec) == FLAC__STREAM_DECODER_MEMORY_ALLOCATION_ERROR)
+        return MELS_FAIL_MEMORY(&self->decoder.report->error, "the FLAC decoder");
+    return MELS_OK;
+}
+
+/* Starts libFLAC on the preamble and the frames at `offset`. */
+static mels_status start_codec(flac *self, int64_t offset) {
+    self->frames_at = offset;
+    self->fed = 0;
+    self->corrupt = false;
+    if (self->codec)
+        FLAC__stream_decoder_delete(self->codec);
+    self->codec = FLAC__stream_decoder_new();
+    if (!self->codec || FLAC__stream_decoder_init_stream(self->codec, give_bytes, seek_bytes, give_position,
+                                                         give_length, is_at_end, take_frame, NULL, note_corruption,
+                                                         self) != FLAC__STREAM_DECODER_INIT_STATUS_OK)
+        return MELS_FAIL_MEMORY(&self->decoder.report->error, "the FLAC decoder");
+    FLAC__stream_decoder_process_until_end_of_metadata(self->codec);
+    return check_memory(self);
+}
+
+/* Reads the header of the stream at `offset`, and starts on its frames. */
+static mels_status start_stream(flac *self, int64_t offset) {
+    mels_decoder *decoder = &self->decoder;
+    const uint8_t *p = mels_input_peek(decoder->input, offset, PREAMBLE);
+    if (!p)
+        return MELS_FAIL_CUT_HEADER(decoder->report, "FLAC");
+    if ((mels_be32(p + MARKER) & 0x7FFFFFFF) != PREAMBLE - MARKER - BLOCK_HEADER)
+        return MELS_FAIL_BAD_HEADER(decoder->report, "FLAC", "it does not begin with a STREAMINFO block");
+    memcpy(self->preamble, p, PREAMBLE);
+    self->preamble[MARKER] |= 0x80; /* the last block */
+    self->promised = (int64_t)(mels_be64(p + SIGNAL_AT) & 0xFFFFFFFFF);
+    self->next = self->promised ? 0 : -1;
+    offset += MARKER;
+    for (bool last = false; !last;) {
+        if (!(p = mels_input_peek(decoder->input, offset, BLOCK_HEADER)))
+            return MELS_FAIL_CUT_HEADER(decoder->report, "FLAC");
+        last = p[0] & 0x80;
+        offset += BLOCK_HEADER + (mels_be32(p) & 0xFFFFFF);
+    }
+    if (!mels_input_peek(decoder->input, offset - 1, 1))
+        return MELS_FAIL_CUT_HEADER(decoder->report, "FLAC");
+    return start_codec(self, offset);
+}
+
+static mels_status end_stream(flac *self, bool within_frame) {
+    mels_decoder *decoder = &self->decoder;
+    self->ended = true;
+    if (self->next < self->promised && self->next >= 0)
+        return mels_decoder_ended_early(decoder, self->next, self->promised);
+    if (within_frame)
+        return mels_damage(decoder->report, "truncated: it ends within a frame, at %.3f s",
+                           mels_decoder_seconds(decoder));
+    return MELS_OK;
+}
+
+/* Checks the frame that libFLAC has just delivered against those before it. */
+static mels_status accept_frame(flac *self) {
+    mels_decoder *decoder = &self->decoder;
+    const FLAC__FrameHeader *header = &self->header;
+    const double seconds = mels_decoder_seconds(decoder);
+    if (!frame_fits(self)) {
+        self->ended = true;
+        if (header->sample_rate == (uint32_t)decoder->rate && header->channels == (uint32_t)decoder->channels)
+            return mels_damage(decoder->report, "the bit depth changes to %u at %.3f s", header->bits_per_sample,
+                               seconds);
+        return mels_damage_changed(decoder->report, seconds, decoder->rate, decoder->channels, header->sample_rate,
+                                   header->channels);
+    }
+    const int64_t number = mels_claimed(header->number.sample_number), gap = self->next < 0 ? 0 : number - self->next;
+    if (gap || self->corrupt)
+        MELS_TRY(mels_damage(decoder->report, "damaged: frames are missing or corrupt at %.3f s", seconds));
+    /* Silence keeps later samples at their times, where a seek finds them too. */
+    self->silence = gap > 0 && gap <= (int64_t)LONGEST_FILLED_HOLE_S * decoder->rate ? gap : 0;
+    self->next = number + header->blocksize;
+    self->block_samples = header->blocksize;
+    self->block_used = 0;
+    return MELS_OK;
+}
+
+static mels_status decode_frame(flac *self, bool at_frame) {
+    self->has_frame = self->corrupt = false;
+    for (bool going = true; going && !self->has_frame;)
+        going = FLAC__stream_decoder_process_single(self->codec) &&
+                FLAC__stream_decoder_get_state(self->codec) < FLAC__STREAM_DECODER_END_OF_STREAM;
+    MELS_TRY(check_memory(self));
+    return self->has_frame ? accept_frame(self) : end_stream(self, at_frame);
+}
+
+static bool is_frame(const uint8_t *p, size_t bytes) {
+    return bytes && p[0] == 0xFF && (bytes == 1 || (p[1] & 0xFE) == 0xF8);
+}
+
+/* Goes on from the end of a frame: to the next, to the end, or to what should not be there. */
+static mels_status advance(flac *self) {
+    mels_decoder *decoder = &self->decoder;
+    FLAC__uint64 fed = 0;
+    FLAC__stream_decoder_get_decode_position(self->codec, &fed);
+    int64_t offset = self->frames_at + (int64_t)fed - PREAMBLE;
+    const uint8_t *p;
+    const size_t there = mels_input_view(decoder->input, offset, 2, &p);
+    const bool at_frame = is_frame(p, there);
+    if (self->next < self->promised && self->next >= 0)
+        return decode_frame(self, at_frame);
+    if (at_frame && self->promised) {
+        /* The header understates the length, and libFLAC would stop there. Wipe its 36 bits. */
+        self->preamble[SIGNAL_AT + 3] &= 0xF0;
+        memset(self->preamble + SIGNAL_AT + 4, 0, 4);
+        self->promised = 0;
+        MELS_TRY(start_codec(self, offset));
+    }
+    if (at_frame)
+        return decode_frame(self, true);
+    const int64_t untagged = mels_skip_tags(decoder->input, offset);
+    if ((p = mels_input_peek(decoder->input, untagged, MARKER)) && mels_begins(p, "fLaC")) {
+        MELS_TRY(mels_damage(decoder->report, "damaged: a second FLAC file is joined to the first at %.3f s",
+                             mels_decoder_seconds(decoder)));
+        const mels_status status = start_stream(self, untagged);
+        self->ended = status != MELS_OK;
+        return status == MELS_ERR_DAMAGED ? MELS_OK : status;
+    }
+    if (self->promised || untagged > offset)
+        return end_stream(self, false);
+    MELS_TRY(decode_frame(self, false));
+    if (!self->has_frame && decoder->input->size - offset > MELS_LONGEST_PADDING)
+        return mels_damage(decoder->report, "truncated or damaged: no frame follows that at %.3f s",
+                           mels_decoder_seconds(decoder));
+    return MELS_OK;
+}
+
+static mels_status read_flac(mels_decoder *decoder, void *samples, int64_t capacity, int64_t *count) {
+    flac *self = (flac *)decoder;
+    while (self->block_used == self->block_samples && !self->ended)
+        MELS_TRY(advance(self));
+    const size_t sample_bytes = mels_sample_bytes(decoder->format, decoder->channels);
+    if (self->silence) {
+        *count = mels_min(capacity, self->silence);
+        memset(samples, 0, (size_t)*count * sample_bytes);
+        self->silence -= *count;
+    } else if (self->block_used < self->block_samples) {
+        *count = mels_min(capacity, self->block_samples - self->block_used);
+        memcpy(samples, (char *)self->block + (size_t)self->block_used * sample_bytes, (size_t)*count * sample_bytes);
+        self->block_used += *count;
+    }
+    return MELS_OK;
+}
+
+static mels_status skip_flac(mels_decoder *decoder, int64_t count) {
+    flac *self = (flac *)decoder;
+    if (self->promised)
+        count = mels_min(count, self->promised - 1);
+    if (decoder->input->is_pipe || count < FLAC__MAX_BLOCK_SIZE / 8)
+        return MELS_OK;
+    /* A stream caught midway does not count from 0, which its first frame shows. */
+    const int64_t first_frame_at = self->frames_at;
+    MELS_TRY(advance(self));
+    if (self->ended || self->frames_at != first_frame_at)
+        return MELS_OK;
+    const int64_t target = count + (self->promised ? 0 : self->next - self->block_samples);
+    self->has_frame = false;
+    self->block_samples = self->silence = 0;
+    if (FLAC__stream_decoder_seek_absolute(self->codec, (FLAC__uint64)target) && self->has_frame && frame_fits(self)) {
+        self->next = target;
+        self->corrupt = false; /* a search lands within frames */
+        decoder->position = count;
+        return accept_frame(self);
+    }
+    /* The target lies in damage or past the end. Decoding from the start finds out which. */
+    MELS_TRY(check_memory(self));
+    self->next = self->promised ? 0 : -1;
+    return start_codec(self, first_frame_at);
+}
+
+static void release_flac(mels_decoder *decoder) {
+    flac *self = (flac *)decoder;
+    if (self->codec)
+        FLAC__stream_decoder_delete(self->codec);
+    free(self->block);
+}
+
+mels_status mels_flac_open(mels_opening *opening) {
+    static const mels_decoder_calls calls = {.read = read_flac, .skip = skip_flac, .release = release_flac};
+    /* A damaged frame can be longer than what a pipe keeps for going back. */
+    if (opening->report->keep && opening->input->is_pipe)
+        MELS_TRY(mels_input_spool(opening->input));
+    flac *self = mels_decoder_create(opening, sizeof *self, &calls);
+    if (!self)
+        return MELS_ERR_MEMORY;
+    MELS_TRY(start_stream(self, opening->start));
+    mels_decoder *decoder = &self->decoder;
+    const uint32_t signal = mels_be32(self->preamble + SIGNAL_AT), bits = (signal >> 4 & 31) + 1;
+    decoder->format = bits <= 16 ? MELS_S16 : MELS_F32;
+    decoder->is_integer = true;
+    decoder->length = self->promised ? self->promised : -1;
+    snprintf(decoder->codec, sizeof decoder->codec, "FLAC, %u-bit", bits);
+    return mels_decoder_set_signal(decoder, signal >> 12, (signal >> 9 & 7) + 1);
+}

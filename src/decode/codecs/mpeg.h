@@ -1,0 +1,48 @@
+/* The frames of MPEG audio, layers I to III: their headers, the summary in the first, and finding them among junk. */
+#ifndef MELS_DECODE_CODECS_MPEG_H
+#define MELS_DECODE_CODECS_MPEG_H
+
+#include "decode/io/input.h"
+
+enum { MELS_MPEG_HEADER = 4 };
+
+typedef struct mels_mpeg_frame {
+    int layer;
+    bool is_mpeg1; /* not one of the versions for low rates */
+    int rate;
+    int channels;
+    int samples;
+    int bytes;      /* with the header */
+    int free_bytes; /* of a frame without its padding, in a stream whose headers give no bit rate; else 0 */
+} mels_mpeg_frame;
+
+/* `free_bytes` is that of the stream so far. False if these four bytes are no header. */
+bool mels_mpeg_parse(const uint8_t *header, int free_bytes, mels_mpeg_frame *frame);
+
+/* Whether a run of like frames begins at `offset`; `*first` is then its first. Where audio is `expected`, less proof
+ * is asked for than among junk. */
+bool mels_mpeg_run_at(mels_input *input, int64_t offset, bool expected, mels_mpeg_frame *first);
+
+/* What a Xing, Info or VBRI frame says of the frames that it heads. */
+typedef struct mels_mpeg_summary {
+    int64_t frames; /* 0: not given */
+    int64_t bytes;  /* from the summary's own frame on; 0: not given */
+    int64_t first;  /* of the decoded samples, those before this one are lead-in, */
+    int64_t last;   /* and those from this one to the end of `frames` are padding */
+    bool is_audio;  /* the summary's frame decodes to silence, and counts */
+} mels_mpeg_summary;
+
+/* `data` holds the whole frame. */
+bool mels_mpeg_summarise(const uint8_t *data, const mels_mpeg_frame *frame, mels_mpeg_summary *summary);
+
+/* Whether a run of AAC frames with ADTS headers, which share MPEG audio's sync word, begins at `offset`. */
+bool mels_adts_run_at(mels_input *input, int64_t offset);
+
+/* The size of the ADTS frame with this header of MELS_ADTS_HEADER bytes, or 0. */
+enum { MELS_ADTS_HEADER = 7 };
+int mels_adts_bytes(const uint8_t *header);
+
+/* The size of the frame of AAC in LATM, as broadcasts carry it, with this header of three bytes; or 0. */
+int mels_latm_bytes(const uint8_t *header);
+
+#endif

@@ -1,0 +1,89 @@
+/* Opus packets, through libopus. RFC 7845 gives the header and the trimming. */
+#include "decode/codecs/ogg_codec.h"
+#include "decode/io/bytes.h"
+
+#include <opus_multistream.h>
+#include <stdlib.h>
+
+enum { GRANULE_RATE = 48000, LONGEST_PACKET = 5760 /* granules: 120 ms */, HEADER = 19, MAPPING_AT = 21 };
+
+typedef struct opus {
+    mels_ogg_codec codec;
+    OpusMSDecoder *decoder;
+    int64_t granule; /* at the end of the packets so far */
+    int64_t to_drop; /* samples of the lead that are still to come */
+    float *block;
+    int64_t used; /* the block's samples from here to `end` are waiting */
+    int64_t end;
+} opus;
+
+/* As libsndfile does, decode at the lowest of the codec's rates that holds all of the recording's band. */
+static int64_t rate_for(int64_t recorded_rate) {
+    static const int64_t rates[] = {8000, 12000, 16000, 24000};
+    for (size_t i = 0; recorded_rate && i < sizeof rates / sizeof *rates; i++)
+        if (recorded_rate <= rates[i])
+            return rates[i];
+    return GRANULE_RATE;
+}
+
+static mels_status take_header(mels_ogg_codec *codec, int index, ogg_packet *packet) {
+    (void)index;
+    opus *self = (opus *)codec;
+    const uint8_t *p = packet->packet;
+    if (packet->bytes < HEADER || p[8] > 15 /* a later version */)
+        return MELS_ERR_DAMAGED;
+    const int channels = p[9], family = p[18];
+    if (family == 0 ? channels > 2 : family == 3 || packet->bytes < MAPPING_AT + channels)
+        return family == 3 ? MELS_ERR_UNSUPPORTED : MELS_ERR_DAMAGED;
+    if (rate_for(codec->rate) != codec->rate)
+        codec->rate = rate_for(mels_le32(p + 12));
+    codec->channels = channels;
+    codec->granules_per_sample = GRANULE_RATE / codec->rate;
+    codec->lead_granules = mels_le16(p + 10);
+    self->to_drop = codec->lead_granules / codec->granules_per_sample;
+    int outcome;
+    self->decoder =
+        opus_multistream_decoder_create((int)codec->rate, channels, family ? p[19] : 1, family ? p[20] : channels - 1,
+                                        family ? p + MAPPING_AT : (const uint8_t *)"\0\1", &outcome);
+    if (!self->decoder)
+        return outcome == OPUS_ALLOC_FAIL ? MELS_ERR_MEMORY : MELS_ERR_DAMAGED;
+    opus_multistream_decoder_ctl(self->decoder, OPUS_SET_GAIN((int16_t)mels_le16(p + 16)));
+    self->block = malloc((size_t)(LONGEST_PACKET / codec->granules_per_sample * channels) * sizeof(float));
+    return self->block ? MELS_OK : MELS_ERR_MEMORY;
+}
+
+/* Every packet is decoded, heard or not: the decoder's state never quite forgets one. */
+static mels_status decode(mels_ogg_codec *codec, ogg_packet *packet, int64_t last_granule, bool unheard) {
+    (void)unheard;
+    opus *self = (opus *)codec;
+    const int64_t step = codec->granules_per_sample;
+    if (!packet->bytes) /* libopus would make up audio for it */
+        return MELS_OK;
+    const int64_t count = opus_multistream_decode_float(self->decoder, packet->packet, (opus_int32)packet->bytes,
+                                                        self->block, (int)(LONGEST_PACKET / step), 0);
+    if (count < 0)
+        return MELS_ERR_DAMAGED;
+    self->end = last_granule < 0 ? count : mels_clamp((last_granule - self->granule) / step, 0, count);
+    self->used = mels_min(self->to_drop, self->end);
+    self->to_drop -= self->used;
+    self->granule = packet->granulepos < 0 ? self->granule + count * step : mels_claimed((uint64_t)packet->granulepos);
+    return MELS_OK;
+}
+
+static int64_t take(mels_ogg_codec *codec, float *samples, int64_t capacity) {
+    opus *self = (opus *)codec;
+    const int64_t count = mels_min(self->end - self->used, capacity);
+    if (samples)
+        memcpy(samples, self->block + self->used * codec->channels, (size_t)(count * codec->channels) * sizeof(float));
+    self->used += count;
+    return count;
+}
+
+static void release(mels_ogg_codec *codec) {
+    opus *self = (opus *)codec;
+    if (self->decoder)
+        opus_multistream_decoder_destroy(self->decoder);
+    free(self->block);
+}
+
+const mels_ogg_codec_calls mels_opus_calls = {sizeof(opus), 2, take_header, decode, take, release};

@@ -1,0 +1,74 @@
+/* Numbers and names as headers store them. */
+#ifndef MELS_DECODE_IO_BYTES_H
+#define MELS_DECODE_IO_BYTES_H
+
+#include "base/bounds.h"
+
+#include <stdbool.h>
+#include <string.h>
+
+static inline uint32_t mels_le16(const uint8_t *p) {
+    return (uint32_t)p[0] | (uint32_t)p[1] << 8;
+}
+
+static inline uint32_t mels_be16(const uint8_t *p) {
+    return (uint32_t)p[0] << 8 | (uint32_t)p[1];
+}
+
+static inline uint32_t mels_le32(const uint8_t *p) {
+    return mels_le16(p) | mels_le16(p + 2) << 16;
+}
+
+static inline uint32_t mels_be32(const uint8_t *p) {
+    return mels_be16(p) << 16 | mels_be16(p + 2);
+}
+
+static inline uint64_t mels_le64(const uint8_t *p) {
+    return mels_le32(p) | (uint64_t)mels_le32(p + 4) << 32;
+}
+
+static inline uint64_t mels_be64(const uint8_t *p) {
+    return (uint64_t)mels_be32(p) << 32 | mels_be32(p + 4);
+}
+
+static inline uint32_t mels_u16(const uint8_t *p, bool big_endian) {
+    return big_endian ? mels_be16(p) : mels_le16(p);
+}
+
+static inline uint32_t mels_u32(const uint8_t *p, bool big_endian) {
+    return big_endian ? mels_be32(p) : mels_le32(p);
+}
+
+/* A size from a header, limited so that a few can be added without overflow. No real input comes near the limit. */
+static inline int64_t mels_claimed(uint64_t size) {
+    return size < (uint64_t)MELS_MAX_POSITION ? (int64_t)size : MELS_MAX_POSITION;
+}
+
+static inline bool mels_begins(const uint8_t *p, const char *text) {
+    return memcmp(p, text, strlen(text)) == 0;
+}
+
+/* Whether four bytes could name a chunk. */
+static inline bool mels_is_fourcc(const uint8_t *p) {
+    for (int i = 0; i < 4; i++)
+        if (p[i] < ' ' || p[i] > '~')
+            return false;
+    return true;
+}
+
+/* No control characters but white space. */
+static inline bool mels_is_text(const uint8_t *p, size_t bytes) {
+    for (size_t i = 0; i < bytes; i++)
+        if (p[i] == 0x7F || (p[i] < ' ' && (p[i] < '\t' || p[i] > '\r')))
+            return false;
+    return true;
+}
+
+static inline size_t mels_leading_zeros(const uint8_t *p, size_t bytes) {
+    size_t zeros = 0;
+    while (zeros < bytes && !p[zeros])
+        zeros++;
+    return zeros;
+}
+
+#endif

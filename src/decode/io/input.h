@@ -1,0 +1,70 @@
+/* The bytes of a source, addressed by offset whatever they come from.
+ *
+ * A pipe can be read in any order until mels_input_commit: what no longer fits the window is spooled to a temporary
+ * file. After that it only goes forward, and keeps MELS_INPUT_HISTORY bytes behind the last offset asked for.
+ *
+ * A failed read looks like the end of the input, and is kept in `failure`. Parsers and codec callbacks thus have one
+ * case to handle, and whoever called them lets `failure` overrule what they concluded.
+ */
+#ifndef MELS_DECODE_IO_INPUT_H
+#define MELS_DECODE_IO_INPUT_H
+
+#include "melstream.h"
+
+#include <stdbool.h>
+
+enum {
+    MELS_INPUT_WINDOW = 65536,
+    MELS_INPUT_VIEW = 32768, /* the most that one view may ask for */
+    MELS_INPUT_HISTORY = 16384,
+    MELS_POLL_MS = 50 /* between two questions to the caller's `cancelled` while waiting */
+};
+
+typedef struct mels_input {
+    const mels_source_spec *spec;
+    bool is_pipe;
+    bool committed;
+    int fd;         /* -1 for memory and callbacks */
+    int64_t base;   /* where offset 0 lies in the caller's file */
+    int64_t size;   /* -1 until a pipe has ended */
+    int64_t cursor; /* pipes and callbacks: the offset that their next read delivers */
+    int spool;      /* holds a pipe's first `spooled` bytes, or is -1 */
+    int64_t spooled;
+    uint8_t *window; /* holds `filled` bytes from `window_start`; NULL for memory */
+    int64_t window_start;
+    size_t filled;
+    mels_error failure;
+} mels_input;
+
+/* `spec` must outlive the input. Close the input whether or not this succeeds. */
+mels_status mels_input_open(mels_input *input, const mels_source_spec *spec);
+void mels_input_close(mels_input *input);
+
+/* Points `*data` at `offset` and returns how many bytes are there: `bytes` or more, unless the input ends first. They
+ * last until the next call on this input. */
+size_t mels_input_view(mels_input *input, int64_t offset, size_t bytes, const uint8_t **data);
+
+/* As a view, but NULL unless all `bytes` are there. */
+const uint8_t *mels_input_peek(mels_input *input, int64_t offset, size_t bytes);
+
+/* Copies up to `bytes` bytes, and none only at the end. Large reads of a file go straight to `buffer`. */
+size_t mels_input_read(mels_input *input, int64_t offset, void *buffer, size_t bytes);
+
+/* Promises that a pipe will be read forward from now on. */
+void mels_input_commit(mels_input *input);
+
+/* Takes all of a pipe, or of what callbacks give, into the spool. After that the input is like a file: it can be read
+ * in any order, and doing so calls none of the caller's functions. */
+mels_status mels_input_spool(mels_input *input);
+
+/* A new descriptor of a file that holds the input from `start` on and nothing else, or -1. */
+int mels_input_as_file(mels_input *input, int64_t start);
+
+/* Asks the caller's `cancelled`; a yes becomes the input's failure. */
+bool mels_input_cancelled(mels_input *input);
+
+/* Moves `fd` clear of the standard streams, which the host may have closed but still write to, and of the numbers that
+ * a child is given. Returns the new descriptor, or -1 with errno set; the old one is closed in both cases. */
+int mels_raise_descriptor(int fd);
+
+#endif

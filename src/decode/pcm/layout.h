@@ -1,0 +1,76 @@
+/* Containers that keep their audio in one run of bytes: WAV and its kin, AIFF, CAF, AU and NIST SPHERE. We parse them
+ * ourselves because libsndfile shrinks a header's promise to fit the file, and believes placeholders. */
+#ifndef MELS_DECODE_PCM_LAYOUT_H
+#define MELS_DECODE_PCM_LAYOUT_H
+
+#include "decode/decoder.h"
+
+typedef enum mels_encoding {
+    MELS_ENCODING_OTHER, /* for libsndfile or ffmpeg */
+    MELS_ENCODING_MPEG,
+    MELS_ENCODING_U8,
+    MELS_ENCODING_S8,
+    MELS_ENCODING_S16,
+    MELS_ENCODING_S24,
+    MELS_ENCODING_S32,
+    MELS_ENCODING_F32,
+    MELS_ENCODING_F64,
+    MELS_ENCODING_ULAW,
+    MELS_ENCODING_ALAW
+} mels_encoding;
+
+enum { MELS_UNSIZED = -1 };
+
+/* How a container heads the chunks that may follow its audio. */
+typedef enum mels_chunks { MELS_CHUNKS_NONE, MELS_CHUNKS_IFF, MELS_CHUNKS_CAF, MELS_CHUNKS_W64 } mels_chunks;
+
+typedef struct mels_layout {
+    mels_encoding encoding;
+    mels_chunks chunks; /* a WAV has riff_end instead */
+    bool big_endian;
+    bool is_raw;      /* no header, and so no tags either */
+    int64_t riff_end; /* where a WAV says that it ends, or 0. More audio may follow its data: see mels_wav_sequel. */
+    char codec[32];   /* what the header calls an encoding that is not PCM */
+    int64_t rate;
+    int64_t channels;
+    int64_t start; /* of the audio */
+    int64_t bytes; /* or MELS_UNSIZED: to the end of the input */
+} mels_layout;
+
+/* Each parses the header at `opening->start` into a zeroed layout. */
+typedef mels_status mels_layout_parser(mels_opening *opening, mels_layout *layout);
+mels_layout_parser mels_wav_parse, mels_w64_parse, mels_aiff_parse, mels_caf_parse, mels_au_parse, mels_sphere_parse;
+
+/* Looks behind a WAV's data for more audio: the rest of a recording whose header was last updated some time before it
+ * stopped, or a second WAV joined to the first. Moves the layout there and sets `*found` if there is some. */
+mels_status mels_wav_sequel(mels_input *input, mels_report *report, mels_layout *layout, bool *found);
+
+/* Reports what follows sized audio as damage, unless it is chunks, tags or padding: it would otherwise go unread. */
+mels_status mels_check_tail(mels_input *input, mels_report *report, const mels_layout *layout);
+
+/* Reports a file of its own at `offset` as damage, and says whether there is one. */
+mels_status mels_check_joined(mels_input *input, mels_report *report, int64_t offset, bool *joined);
+
+/* Whether the bytes from `offset` to the end are too many, and too varied, to be padding. */
+bool mels_is_more_than_padding(mels_input *input, int64_t offset);
+
+/* Signed integers or floats of `bits` bits, stored in whole bytes. */
+mels_encoding mels_integer_encoding(int64_t bits);
+mels_encoding mels_float_encoding(int64_t bits);
+
+/* The bytes of one value, or 0 if the encoding is not PCM. */
+int mels_encoding_bytes(mels_encoding encoding);
+const char *mels_encoding_name(mels_encoding encoding);
+
+/* Whether a 32-bit size is one that programs write when they cannot come back to fill it in. */
+bool mels_is_placeholder(uint32_t size);
+
+/* A rate that a header stores as a real number, rounded; 0 if it is absurd. */
+int64_t mels_round_rate(double rate);
+
+/* Names the encoding by the four letters of its header. */
+void mels_layout_name_codec(mels_layout *layout, const uint8_t *fourcc);
+
+mels_status mels_pcm_open(mels_opening *opening, const mels_layout *layout);
+
+#endif

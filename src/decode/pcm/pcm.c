@@ -1,0 +1,215 @@
+/* Uncompressed samples, from any container with a layout. Pipes are read as they come. */
+#include "decode/io/bytes.h"
+#include "decode/io/tags.h"
+#include "decode/pcm/layout.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+typedef struct pcm {
+    mels_decoder decoder;
+    mels_layout layout;
+    int64_t sample_bytes;
+    int64_t at;
+    int64_t end;          /* of this run of audio; MELS_UNSIZED until a pipe's end is in sight */
+    bool last_run;        /* nothing behind `end` is audio */
+    int16_t of_byte[256]; /* what each value of a one-byte encoding stands for */
+} pcm;
+
+/* ITU-T G.711: a sign, three bits of exponent and four of mantissa. */
+static int from_ulaw(int byte) {
+    const int code = ~byte, size = ((((code & 15) << 3) + 132) << (code >> 4 & 7)) - 132;
+    return code & 128 ? -size : size;
+}
+
+static int from_alaw(int byte) {
+    const int code = byte ^ 0x55, exponent = code >> 4 & 7, mantissa = ((code & 15) << 4) + 8;
+    const int size = exponent ? (mantissa + 256) << (exponent - 1) : mantissa;
+    return code & 128 ? size : -size;
+}
+
+static void tabulate_bytes(pcm *self) {
+    const mels_encoding encoding = self->layout.encoding;
+    for (int byte = 0; byte < 256; byte++)
+        self->of_byte[byte] = (int16_t)(encoding == MELS_ENCODING_ULAW   ? from_ulaw(byte)
+                                        : encoding == MELS_ENCODING_ALAW ? from_alaw(byte)
+                                        : encoding == MELS_ENCODING_U8   ? (byte - 128) * 256
+                                                                         : ((byte ^ 128) - 128) * 256);
+}
+
+static inline float from_int32(uint32_t bits) {
+    return (float)(int32_t)bits * 0x1p-31F;
+}
+
+/* Inlined once for each byte order, so that the loops hold no branch. */
+static inline __attribute__((always_inline)) void
+unpack_wide(mels_encoding encoding, bool big, const uint8_t *restrict p, int64_t values, void *restrict output) {
+    float *floats = output;
+    if (encoding == MELS_ENCODING_S16)
+        for (int64_t i = 0; i < values; i++)
+            ((int16_t *)output)[i] = (int16_t)mels_u16(p + 2 * i, big);
+    else if (encoding == MELS_ENCODING_S24)
+        for (int64_t i = 0; i < values; i++, p += 3)
+            floats[i] = from_int32(mels_u16(p + !big, big) << 16 | (uint32_t)p[big ? 2 : 0] << 8);
+    else if (encoding == MELS_ENCODING_S32)
+        for (int64_t i = 0; i < values; i++)
+            floats[i] = from_int32(mels_u32(p + 4 * i, big));
+    else if (encoding == MELS_ENCODING_F32)
+        for (int64_t i = 0; i < values; i++) {
+            const uint32_t bits = mels_u32(p + 4 * i, big);
+            memcpy(floats + i, &bits, sizeof bits);
+        }
+    else
+        for (int64_t i = 0; i < values; i++) {
+            const uint64_t bits = big ? mels_be64(p + 8 * i) : mels_le64(p + 8 * i);
+            double value;
+            memcpy(&value, &bits, sizeof value);
+            floats[i] = (float)value;
+        }
+}
+
+static bool needs_no_unpacking(const mels_layout *layout) {
+    return (layout->encoding == MELS_ENCODING_S16 || layout->encoding == MELS_ENCODING_F32) &&
+           layout->big_endian == (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
+}
+
+static void unpack(const pcm *self, const uint8_t *data, int64_t samples, void *output) {
+    const mels_layout *layout = &self->layout;
+    const int64_t values = samples * layout->channels;
+    if (needs_no_unpacking(layout))
+        memcpy(output, data, (size_t)(samples * self->sample_bytes));
+    else if (mels_encoding_bytes(layout->encoding) == 1)
+        for (int64_t i = 0; i < values; i++)
+            ((int16_t *)output)[i] = self->of_byte[data[i]];
+    else if (layout->big_endian)
+        unpack_wide(layout->encoding, true, data, values, output);
+    else
+        unpack_wide(layout->encoding, false, data, values, output);
+}
+
+/* Once the input's size is known: finds where audio of unknown length ends, and holds a header to its promise. */
+static mels_status settle_end(pcm *self) {
+    mels_decoder *decoder = &self->decoder;
+    const mels_layout *layout = &self->layout;
+    const int64_t size = decoder->input->size;
+    if (size < 0 || (self->end != MELS_UNSIZED && self->end <= size))
+        return MELS_OK;
+    self->last_run = true;
+    if (self->end == MELS_UNSIZED && !layout->is_raw) {
+        self->end = mels_find_trailer(decoder->input, self->at);
+        return size < layout->start ? mels_damage(decoder->report, "truncated: it ends within its header") : MELS_OK;
+    }
+    const int64_t held = mels_max(size - layout->start, 0), promised = layout->bytes / self->sample_bytes;
+    self->end = layout->start + held;
+    if (layout->is_raw && held % self->sample_bytes)
+        return mels_damage(decoder->report,
+                           "truncated: it ends within a sample (%" PRId64 " bytes, and a sample has %" PRId64 ")", held,
+                           self->sample_bytes);
+    if (!layout->is_raw && held / self->sample_bytes < promised)
+        return mels_decoder_ended_early(decoder, held / self->sample_bytes, promised);
+    return MELS_OK;
+}
+
+static mels_status begin_run(pcm *self, const mels_layout *layout) {
+    self->layout = *layout;
+    self->at = layout->start;
+    self->end = layout->bytes == MELS_UNSIZED ? MELS_UNSIZED : layout->start + layout->bytes;
+    self->last_run = false;
+    return settle_end(self);
+}
+
+static mels_status begin_next_run(pcm *self) {
+    mels_decoder *decoder = &self->decoder;
+    mels_layout next = self->layout;
+    bool found;
+    self->last_run = true;
+    if (!next.riff_end)
+        return mels_check_tail(decoder->input, decoder->report, &next);
+    MELS_TRY(mels_wav_sequel(decoder->input, decoder->report, &next, &found));
+    if (!found)
+        return MELS_OK;
+    if (next.rate != decoder->rate || next.channels != decoder->channels)
+        return mels_damage_changed(decoder->report, mels_decoder_seconds(decoder), decoder->rate, decoder->channels,
+                                   next.rate, next.channels);
+    if (next.encoding != self->layout.encoding)
+        return mels_damage(decoder->report, "damaged: a second WAV with another encoding follows at %.3f s",
+                           mels_decoder_seconds(decoder));
+    if (next.start == self->end)
+        next.start = self->at; /* a stale size may have fallen within a sample */
+    return begin_run(self, &next);
+}
+
+static bool run_is_over(const pcm *self) {
+    return self->end != MELS_UNSIZED && self->end - self->at < self->sample_bytes;
+}
+
+/* Delivers what is at hand of this run, which may be nothing when its end has only now come in sight. */
+static mels_status read_run(pcm *self, void *samples, int64_t capacity, int64_t *count) {
+    mels_input *input = self->decoder.input;
+    const bool sized = self->end != MELS_UNSIZED;
+    if (sized)
+        capacity = mels_min(capacity, (self->end - self->at) / self->sample_bytes);
+    if (!input->is_pipe && needs_no_unpacking(&self->layout))
+        *count = (int64_t)mels_input_read(input, self->at, samples, (size_t)(capacity * self->sample_bytes)) /
+                 self->sample_bytes;
+    if (!*count) {
+        const int64_t held_back = sized || self->layout.is_raw ? 0 : MELS_TRAILER_BYTES;
+        const uint8_t *data;
+        const int64_t there =
+            (int64_t)mels_input_view(input, self->at, (size_t)(self->sample_bytes + held_back), &data);
+        *count = mels_clamp((there - held_back) / self->sample_bytes, 0, capacity);
+        unpack(self, data, *count, samples);
+    }
+    self->at += *count * self->sample_bytes;
+    MELS_TRY(input->failure.status);
+    return *count ? MELS_OK : settle_end(self);
+}
+
+static mels_status read_pcm(mels_decoder *decoder, void *samples, int64_t capacity, int64_t *count) {
+    pcm *self = (pcm *)decoder;
+    while (!*count && !(run_is_over(self) && self->last_run))
+        MELS_TRY(run_is_over(self) ? begin_next_run(self) : read_run(self, samples, capacity, count));
+    return MELS_OK;
+}
+
+static mels_status skip_pcm(mels_decoder *decoder, int64_t count) {
+    pcm *self = (pcm *)decoder;
+    while (!decoder->input->is_pipe && decoder->position < count && !(run_is_over(self) && self->last_run)) {
+        if (run_is_over(self))
+            MELS_TRY(begin_next_run(self));
+        const int64_t step = mels_min(count - decoder->position, (self->end - self->at) / self->sample_bytes);
+        self->at += step * self->sample_bytes;
+        decoder->position += step;
+    }
+    return MELS_OK;
+}
+
+/* Counts a file's samples by skipping a copy of the decoder to the end, which also finds damage in later runs. */
+static mels_status measure(pcm *self) {
+    if (self->decoder.input->is_pipe) {
+        self->decoder.length = self->end == MELS_UNSIZED ? -1 : (self->end - self->at) / self->sample_bytes;
+        return MELS_OK;
+    }
+    pcm scout = *self;
+    MELS_TRY(skip_pcm(&scout.decoder, MELS_MAX_POSITION));
+    self->decoder.length = scout.decoder.position;
+    return MELS_OK;
+}
+
+mels_status mels_pcm_open(mels_opening *opening, const mels_layout *layout) {
+    static const mels_decoder_calls calls = {.read = read_pcm, .skip = skip_pcm};
+    pcm *self = mels_decoder_create(opening, sizeof *self, &calls);
+    if (!self)
+        return MELS_ERR_MEMORY;
+    mels_decoder *decoder = &self->decoder;
+    MELS_TRY(mels_decoder_set_signal(decoder, layout->rate, layout->channels));
+    const int value_bytes = mels_encoding_bytes(layout->encoding);
+    self->sample_bytes = value_bytes * layout->channels;
+    decoder->format = value_bytes <= 2 ? MELS_S16 : MELS_F32;
+    decoder->is_integer = layout->encoding != MELS_ENCODING_F32 && layout->encoding != MELS_ENCODING_F64;
+    snprintf(decoder->codec, sizeof decoder->codec, "%s, %s", opening->name, mels_encoding_name(layout->encoding));
+    MELS_TRY(begin_run(self, layout));
+    if (value_bytes == 1)
+        tabulate_bytes(self);
+    return measure(self);
+}

@@ -1,0 +1,73 @@
+/* What lies behind the audio that a header describes. */
+#include "decode/identify.h"
+#include "decode/io/bytes.h"
+#include "decode/io/tags.h"
+
+#include <inttypes.h>
+
+/* A little of anything is padding, and so is some more of one byte over and over. */
+bool mels_is_more_than_padding(mels_input *input, int64_t offset) {
+    const uint8_t *p;
+    const size_t there = mels_input_view(input, offset, MELS_INPUT_VIEW, &p);
+    if (there < MELS_TRAILER_BYTES || there >= MELS_INPUT_VIEW)
+        return there >= MELS_INPUT_VIEW;
+    return memcmp(p + 1, p + 2, there - 2) != 0; /* the first may pad an odd size */
+}
+
+mels_status mels_check_joined(mels_input *input, mels_report *report, int64_t offset, bool *joined) {
+    const mels_format *format = mels_format_at(input, offset);
+    *joined = format != NULL;
+    if (!format)
+        return MELS_OK;
+    return mels_damage(report, "damaged: a second file (%s) is joined to the first at byte %" PRId64, format->name,
+                       offset);
+}
+
+/* The size of the chunk at `offset` with its header, or 0. Samples may look like a name, but hardly like a size too. */
+static int64_t chunk_bytes(mels_input *input, mels_chunks chunks, int64_t offset) {
+    enum { LARGEST = 1 << 27 };
+    static const int header_bytes[] = {[MELS_CHUNKS_IFF] = 8, [MELS_CHUNKS_CAF] = 12, [MELS_CHUNKS_W64] = 24};
+    const int header = header_bytes[chunks];
+    const uint8_t *p = header ? mels_input_peek(input, offset, (size_t)header) : NULL;
+    if (!p || (chunks != MELS_CHUNKS_W64 && !mels_is_fourcc(p)))
+        return 0;
+    const int64_t bytes = chunks == MELS_CHUNKS_IFF   ? header + (int64_t)mels_be32(p + 4)
+                          : chunks == MELS_CHUNKS_CAF ? header + mels_claimed(mels_be64(p + 4))
+                                                      : mels_claimed(mels_le64(p + 16));
+    return bytes >= header && bytes <= LARGEST ? bytes : 0;
+}
+
+static int64_t padded(mels_chunks chunks, int64_t bytes) {
+    return mels_round_up(bytes, chunks == MELS_CHUNKS_W64 ? 8 : chunks == MELS_CHUNKS_IFF ? 2 : 1);
+}
+
+static mels_status report_unread(mels_report *report, int64_t offset) {
+    return mels_damage(report, "damaged: its header's audio ends, but more follows at byte %" PRId64, offset);
+}
+
+static mels_status check_wav_tail(mels_input *input, mels_report *report, mels_layout layout) {
+    const int64_t end = layout.start + layout.bytes;
+    bool found;
+    MELS_TRY(mels_wav_sequel(input, report, &layout, &found));
+    return found ? report_unread(report, end) : MELS_OK;
+}
+
+mels_status mels_check_tail(mels_input *input, mels_report *report, const mels_layout *layout) {
+    if (layout->bytes == MELS_UNSIZED || !layout->start)
+        return MELS_OK;
+    if (layout->riff_end)
+        return check_wav_tail(input, report, *layout);
+    int64_t at = layout->start;
+    for (int64_t bytes = layout->bytes, chunks = 0;; chunks++) {
+        /* Some writers leave out the last padding. */
+        const bool unpadded = mels_format_at(input, at + bytes) != NULL;
+        at = mels_skip_tags(input, at + (unpadded ? bytes : padded(layout->chunks, bytes)));
+        bool joined;
+        MELS_TRY(mels_check_joined(input, report, at, &joined));
+        if (joined)
+            return MELS_OK;
+        /* What follows a chunk is more likely a botched chunk than the rest of the audio. */
+        if (!(bytes = chunk_bytes(input, layout->chunks, at)))
+            return !chunks && mels_is_more_than_padding(input, at) ? report_unread(report, at) : MELS_OK;
+    }
+}

@@ -1,0 +1,28 @@
+/* The selected stretch of a decoder's samples, all finite, at the input's own rate and channels. */
+#ifndef MELS_DECODE_SELECTION_H
+#define MELS_DECODE_SELECTION_H
+
+#include "cpu/kernels.h"
+#include "decode/decoder.h"
+
+enum { MELS_TRACK_SCRATCH = 8192 /* floats: some samples of the most channels */ };
+
+typedef struct mels_track {
+    mels_decoder *decoder;
+    const mels_kernels *kernels;
+    int64_t start;
+    int64_t end; /* MELS_MAX_POSITION: all */
+    bool started;
+    bool ended;
+    void *scratch; /* allocated when first needed */
+} mels_track;
+
+/* Delivers up to `capacity` samples, and none only at the end. `format` is MELS_F32 or the decoder's own. */
+mels_status mels_track_read(mels_track *track, int32_t format, void *samples, int64_t capacity, int64_t *count);
+
+/* The samples that the header promises for the selection, or -1. */
+int64_t mels_track_length(const mels_track *track);
+
+void mels_track_release(mels_track *track);
+
+#endif

@@ -1,0 +1,110 @@
+#include "os/child.h"
+
+#include "decode/io/input.h"
+#include "os/lock.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { INPUT_FD = 3 };
+
+static void close_descriptor(int *fd) {
+    if (*fd >= 0)
+        close(*fd);
+    *fd = -1;
+}
+
+static int open_pipe(int *read_end, int *write_end) {
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return errno;
+    *read_end = mels_raise_descriptor(ends[0]);
+    *write_end = mels_raise_descriptor(ends[1]);
+    return *read_end < 0 || *write_end < 0 ? EMFILE : 0;
+}
+
+/* All three descriptors lie above INPUT_FD, so that no step overwrites one that a later step needs. */
+static int arrange_descriptors(posix_spawn_file_actions_t *actions, int input, int output, int log) {
+    int code = posix_spawn_file_actions_addopen(actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    const int handed[] = {[STDOUT_FILENO] = output, [STDERR_FILENO] = log, [INPUT_FD] = input};
+    for (int fd = STDOUT_FILENO; !code && fd <= INPUT_FD; fd++)
+        code = posix_spawn_file_actions_adddup2(actions, handed[fd], fd);
+#if defined(__GLIBC__) && __GLIBC__ * 100 + __GLIBC_MINOR__ >= 234
+    if (!code)
+        code = posix_spawn_file_actions_addclosefrom_np(actions, INPUT_FD + 1);
+#endif
+    return code;
+}
+
+/* A process group of its own keeps the terminal's Ctrl-C for the host to act on, and lets us stop a wrapper script
+ * together with what it started. Should the host die, the child ends at its next write. */
+static void arrange_signals(posix_spawnattr_t *attributes) {
+    sigset_t signals;
+    sigemptyset(&signals);
+    posix_spawnattr_setsigmask(attributes, &signals);
+    sigaddset(&signals, SIGPIPE);
+    sigaddset(&signals, SIGCHLD);
+    posix_spawnattr_setsigdefault(attributes, &signals);
+    posix_spawnattr_setflags(attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETPGROUP);
+}
+
+static int spawn(pid_t *pid, const char *const arguments[], int input, int output, int log) {
+    posix_spawn_file_actions_t actions;
+    posix_spawnattr_t attributes;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawnattr_init(&attributes);
+    arrange_signals(&attributes);
+    int code = arrange_descriptors(&actions, input, output, log);
+    if (!code)
+        code = posix_spawnp(pid, arguments[0], &actions, &attributes, (char *const *)arguments, environ);
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&actions);
+    return code;
+}
+
+int mels_child_start(mels_child *child, const char *const arguments[], int input) {
+    int output = -1, log = -1;
+    pid_t pid = 0;
+    /* A fork by another thread just now would inherit the pipes' write ends, and we would never see them close. */
+    mels_lock(MELS_LOCK_DECODE);
+    int code = open_pipe(&child->output, &output);
+    if (!code)
+        code = open_pipe(&child->log, &log);
+    if (!code)
+        code = spawn(&pid, arguments, input, output, log);
+    close_descriptor(&output);
+    close_descriptor(&log);
+    mels_unlock(MELS_LOCK_DECODE);
+    child->pid = code ? 0 : pid;
+    child->parent = getpid();
+    return code;
+}
+
+static bool reap(mels_child *child, int options) {
+    pid_t reaped = -1;
+    for (errno = EINTR; child->pid && reaped < 0 && errno == EINTR;)
+        reaped = waitpid(child->pid, &child->status, options);
+    if (reaped == 0)
+        return false;
+    child->has_status |= reaped > 0;
+    child->pid = 0;
+    return true;
+}
+
+bool mels_child_has_ended(mels_child *child) {
+    return reap(child, WNOHANG);
+}
+
+void mels_child_stop(mels_child *child) {
+    /* Asking first makes sure that the number is still our child's. */
+    if (child->parent == getpid() && !mels_child_has_ended(child)) {
+        kill(-child->pid, SIGKILL);
+        reap(child, 0);
+    }
+    close_descriptor(&child->output);
+    close_descriptor(&child->log);
+}
