@@ -13,6 +13,6 @@ target_sources(mels_objects PRIVATE
   codecs/sndfile.c codecs/flac.c codecs/mp3.c codecs/mpeg.c
   codecs/ogg.c codecs/ogg_pages.c codecs/vorbis.c codecs/opus.c
   ffmpeg/program.c ffmpeg/log.c
-  ../os/child.c)
+  ../os/child.c ../os/clock.c ../os/descriptor.c)
 target_include_directories(mels_objects SYSTEM PRIVATE ${MELS_CODECS_INCLUDE_DIRS})
 set(mels_libraries ${mels_libraries} PkgConfig::MELS_CODECS PARENT_SCOPE)

@@ -2,11 +2,13 @@
 
 #include "base/bounds.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 void *mels_decoder_create(mels_opening *opening, size_t bytes, const mels_decoder_calls *calls) {
+    assert(bytes >= sizeof(mels_decoder));
     mels_decoder_destroy(opening->decoder);
     mels_decoder *decoder = opening->decoder = calloc(1, bytes);
     if (!decoder) {
@@ -38,8 +40,10 @@ mels_status mels_decoder_set_signal(mels_decoder *decoder, int64_t rate, int64_t
 }
 
 mels_status mels_decoder_read(mels_decoder *decoder, void *samples, int64_t capacity, int64_t *count) {
+    assert(capacity > 0);
     *count = 0;
     MELS_TRY(decoder->calls->read(decoder, samples, capacity, count));
+    assert(*count >= 0 && *count <= capacity);
     decoder->position += *count;
     return MELS_OK;
 }

@@ -38,6 +38,7 @@ typedef struct mels_opening {
     int64_t start;    /* of the container, past any tag */
     char name[64];    /* of the format, as far as it is known */
     int64_t promised; /* samples that the header states, for a decoder that will not check them; or 0 */
+    bool is_unsized;  /* the header leaves the size open, so the audio runs to the end of the input */
     mels_decoder *decoder;
 } mels_opening;
 
@@ -73,7 +74,7 @@ mels_status mels_sndfile_open(mels_opening *opening);
 /* The frames lie between these offsets; `end` may be beyond the input's. */
 mels_status mels_mp3_open(mels_opening *opening, int64_t start, int64_t end);
 
-/* `demuxer` is ffmpeg's name for the container. With `unsized`, the audio runs to the end of the input. */
-mels_status mels_ffmpeg_open(mels_opening *opening, const char *demuxer, bool unsized);
+/* `demuxer` is ffmpeg's name for the container. */
+mels_status mels_ffmpeg_open(mels_opening *opening, const char *demuxer);
 
 #endif

@@ -22,82 +22,79 @@ typedef struct signature {
 #define AT(offset, pattern) offset, pattern, sizeof(pattern) - 1
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 
-static mels_status open_mpeg(mels_opening *opening) {
-    return mels_mp3_open(opening, opening->start, INT64_MAX);
-}
-
 /* The members of a mels_format after its name, for each way of decoding. */
-#define LAYOUT(parser, ffmpeg_name) .parse = (parser), .demuxer = (ffmpeg_name)
-#define SNDFILE(check) .open = mels_sndfile_open, .envelope = (check)
-#define FFMPEG(ffmpeg_name, check) .demuxer = (ffmpeg_name), .envelope = (check)
+#define OWN(kind) .reader = MELS_READER_##kind
+#define LAYOUT(kind, ffmpeg_name) OWN(kind), .demuxer = (ffmpeg_name)
+#define SNDFILE(kind) OWN(SNDFILE), .structure = MELS_STRUCTURE_##kind
+#define FFMPEG(ffmpeg_name, kind) .demuxer = (ffmpeg_name), .structure = MELS_STRUCTURE_##kind
 
-static const mels_format mpeg = {"MP3", .open = open_mpeg, .demuxer = "mp3"};
-static const mels_format adts = {"AAC", FFMPEG("aac", mels_check_adts)};
-static const mels_format latm = {"AAC", FFMPEG("loas", mels_check_latm)};
-static const mels_format transport = {"MPEG transport stream", FFMPEG("mpegts", mels_check_transport)};
-static const mels_format htk = {"HTK waveform", SNDFILE(NULL)};
+static const mels_format mpeg = {"MP3", OWN(MPEG), .demuxer = "mp3"};
+static const mels_format adts = {"AAC", FFMPEG("aac", ADTS)};
+static const mels_format latm = {"AAC", FFMPEG("loas", LATM)};
+static const mels_format transport = {"MPEG transport stream", FFMPEG("mpegts", TRANSPORT)};
+static const mels_format htk = {"HTK waveform", SNDFILE(NONE)};
 
 /* ffmpeg is told the demuxer, and so never runs one that is not named here. Each reads its own input and nothing else:
  * no playlist or other format that refers to further files may be added. */
 static const signature audio[] = {
-    {AT(0, "RIFF????WAVE"), {"WAV", LAYOUT(mels_wav_parse, "wav")}},
-    {AT(0, "fLaC"), {"FLAC", .open = mels_flac_open}},
-    {AT(0, "OggS"), {"Ogg", .open = mels_ogg_open, FFMPEG("ogg", mels_check_ogg)}},
-    {AT(0, "RIFX????WAVE"), {"WAV", LAYOUT(mels_wav_parse, "wav")}},
-    {AT(0, "RF64????WAVE"), {"RF64", LAYOUT(mels_wav_parse, "wav")}},
-    {AT(0, "BW64????WAVE"), {"BW64", LAYOUT(mels_wav_parse, "wav")}},
-    {AT(0, "riff\x2E\x91\xCF\x11"), {"Wave64", LAYOUT(mels_w64_parse, "w64")}},
-    {AT(0, "FORM????AIF?"), {"AIFF", LAYOUT(mels_aiff_parse, "aiff")}},
-    {AT(0, "caff"), {"CAF", LAYOUT(mels_caf_parse, "caf")}},
-    {AT(0, ".snd"), {"AU", LAYOUT(mels_au_parse, "au")}},
-    {AT(0, "dns."), {"AU", LAYOUT(mels_au_parse, NULL)}},
-    {AT(0, "NIST_1A"), {"NIST SPHERE", LAYOUT(mels_sphere_parse, "nistsphere")}},
+    {AT(0, "RIFF????WAVE"), {"WAV", LAYOUT(WAV, "wav")}},
+    {AT(0, "fLaC"), {"FLAC", OWN(FLAC)}},
+    {AT(0, "OggS"), {"Ogg", OWN(OGG), FFMPEG("ogg", OGG)}},
+    {AT(0, "RIFX????WAVE"), {"WAV", LAYOUT(WAV, "wav")}},
+    {AT(0, "RF64????WAVE"), {"RF64", LAYOUT(WAV, "wav")}},
+    {AT(0, "BW64????WAVE"), {"BW64", LAYOUT(WAV, "wav")}},
+    {AT(0, "riff\x2E\x91\xCF\x11"), {"Wave64", LAYOUT(W64, "w64")}},
+    {AT(0, "FORM????AIF?"), {"AIFF", LAYOUT(AIFF, "aiff")}},
+    {AT(0, "caff"), {"CAF", LAYOUT(CAF, "caf")}},
+    {AT(0, ".snd"), {"AU", LAYOUT(AU, "au")}},
+    {AT(0, "dns."), {"AU", LAYOUT(AU, NULL)}},
+    {AT(0, "NIST_1A"), {"NIST SPHERE", LAYOUT(SPHERE, "nistsphere")}},
 
-    {AT(0, "FORM????8SVX"), {"8SVX", SNDFILE(mels_check_iff), .demuxer = "iff"}},
-    {AT(0, "FORM????16SV"), {"8SVX", SNDFILE(mels_check_iff), .demuxer = "iff"}},
-    {AT(0, "\x64\xA3?\0"), {"IRCAM", SNDFILE(NULL), .demuxer = "ircam"}},
-    {AT(0, "\0?\xA3\x64"), {"IRCAM", SNDFILE(NULL), .demuxer = "ircam"}},
-    {AT(0, " paf"), {"PARIS audio", SNDFILE(NULL)}},
-    {AT(0, "fap "), {"PARIS audio", SNDFILE(NULL)}},
-    {AT(0, "PVF1\n"), {"PVF", SNDFILE(NULL)}},
-    {AT(0, "2BIT"), {"AVR", SNDFILE(mels_check_avr)}},
-    {AT(0, "ALawSoundFile"), {"Psion WVE", SNDFILE(mels_check_wve)}},
-    {AT(0, "MATLAB 5"), {"MATLAB 5", SNDFILE(mels_check_mat5)}},
+    {AT(0, "FORM????8SVX"), {"8SVX", SNDFILE(IFF), .demuxer = "iff"}},
+    {AT(0, "FORM????16SV"), {"8SVX", SNDFILE(IFF), .demuxer = "iff"}},
+    {AT(0, "\x64\xA3?\0"), {"IRCAM", SNDFILE(NONE), .demuxer = "ircam"}},
+    {AT(0, "\0?\xA3\x64"), {"IRCAM", SNDFILE(NONE), .demuxer = "ircam"}},
+    {AT(0, " paf"), {"PARIS audio", SNDFILE(NONE)}},
+    {AT(0, "fap "), {"PARIS audio", SNDFILE(NONE)}},
+    {AT(0, "PVF1\n"), {"PVF", SNDFILE(NONE)}},
+    {AT(0, "2BIT"), {"AVR", SNDFILE(AVR)}},
+    {AT(0, "ALawSoundFile"), {"Psion WVE", SNDFILE(WVE)}},
+    {AT(0, "MATLAB 5"), {"MATLAB 5", SNDFILE(MAT5)}},
 
-    {AT(4, "ftyp"), {"MP4/M4A", FFMPEG("mov", mels_check_mp4)}},
-    {AT(4, "moov"), {"QuickTime", FFMPEG("mov", mels_check_mp4)}},
-    {AT(4, "mdat"), {"QuickTime", FFMPEG("mov", mels_check_mp4)}},
-    {AT(0, "\0\0??wide"), {"QuickTime", FFMPEG("mov", mels_check_mp4)}},
-    {AT(0, "\0\0??free"), {"QuickTime", FFMPEG("mov", mels_check_mp4)}},
-    {AT(0, "\x1A\x45\xDF\xA3"), {"WebM/Matroska", FFMPEG("matroska", NULL)}},
-    {AT(0, "RIFF????AVI "), {"AVI", FFMPEG("avi", mels_check_riff)}},
-    {AT(0, "RIFF????XWMA"), {"xWMA", FFMPEG("xwma", mels_check_riff)}},
-    {AT(0, "RIFF????QLCM"), {"QCP", FFMPEG("qcp", mels_check_riff)}},
-    {AT(0, "\x30\x26\xB2\x75\x8E\x66\xCF\x11"), {"WMA/ASF", FFMPEG("asf", mels_check_asf)}},
-    {AT(0, "FLV\1"), {"FLV", FFMPEG("flv", mels_check_flv)}},
-    {AT(0, "\0\0\1\xBA"), {"MPEG program stream", FFMPEG("mpeg", NULL)}},
-    {AT(0, "\6\x0E\x2B\x34\2\5\1\1"), {"MXF", FFMPEG("mxf", NULL)}},
-    {AT(0, "nut/multimed"), {"NUT", FFMPEG("nut", NULL)}},
-    {AT(0, ".RMF"), {"RealMedia", FFMPEG("rm", NULL)}},
-    {AT(0, ".ra\xFD"), {"RealAudio", FFMPEG("rm", NULL)}},
-    {AT(0, "#!AMR"), {"AMR", FFMPEG("amr", mels_check_amr)}},
-    {AT(0, "wvpk"), {"WavPack", FFMPEG("wv", mels_check_wavpack)}},
-    {AT(0, "MAC ?\x0F"), {"Monkey's Audio", FFMPEG("ape", NULL)}},
-    {AT(0, "TTA1"), {"True Audio", FFMPEG("tta", mels_check_tta)}},
-    {AT(0, "tBaK"), {"TAK", FFMPEG("tak", NULL)}},
-    {AT(0, "ajkg"), {"Shorten", FFMPEG("shn", NULL)}},
-    {AT(0, "MPCK"), {"Musepack", FFMPEG("mpc8", NULL)}},
-    {AT(0, "MP+"), {"Musepack", FFMPEG("mpc", NULL)}},
-    {AT(0, "DSD \x1C\0"), {"DSF", FFMPEG("dsf", mels_check_dsd)}},
-    {AT(0, "FRM8"), {"DSDIFF", FFMPEG("iff", mels_check_dsd)}},
-    {AT(0, ".SoX"), {"SoX", FFMPEG("sox", NULL)}},
+    {AT(4, "ftyp"), {"MP4/M4A", FFMPEG("mov", MP4)}},
+    {AT(4, "moov"), {"QuickTime", FFMPEG("mov", MP4)}},
+    {AT(4, "mdat"), {"QuickTime", FFMPEG("mov", MP4)}},
+    {AT(0, "\0\0??wide"), {"QuickTime", FFMPEG("mov", MP4)}},
+    {AT(0, "\0\0??free"), {"QuickTime", FFMPEG("mov", MP4)}},
+    {AT(0, "\x1A\x45\xDF\xA3"), {"WebM/Matroska", FFMPEG("matroska", NONE)}},
+    {AT(0, "RIFF????AVI "), {"AVI", FFMPEG("avi", RIFF)}},
+    {AT(0, "RIFF????XWMA"), {"xWMA", FFMPEG("xwma", RIFF)}},
+    {AT(0, "RIFF????QLCM"), {"QCP", FFMPEG("qcp", RIFF)}},
+    {AT(0, "\x30\x26\xB2\x75\x8E\x66\xCF\x11"), {"WMA/ASF", FFMPEG("asf", ASF)}},
+    {AT(0, "FLV\1"), {"FLV", FFMPEG("flv", FLV)}},
+    {AT(0, "\0\0\1\xBA"), {"MPEG program stream", FFMPEG("mpeg", NONE)}},
+    {AT(0, "\6\x0E\x2B\x34\2\5\1\1"), {"MXF", FFMPEG("mxf", NONE)}},
+    {AT(0, "nut/multimed"), {"NUT", FFMPEG("nut", NONE)}},
+    {AT(0, ".RMF"), {"RealMedia", FFMPEG("rm", NONE)}},
+    {AT(0, ".ra\xFD"), {"RealAudio", FFMPEG("rm", NONE)}},
+    {AT(0, "#!AMR"), {"AMR", FFMPEG("amr", AMR)}},
+    {AT(0, "wvpk"), {"WavPack", FFMPEG("wv", WAVPACK)}},
+    {AT(0, "MAC ?\x0F"), {"Monkey's Audio", FFMPEG("ape", NONE)}},
+    {AT(0, "TTA1"), {"True Audio", FFMPEG("tta", TTA)}},
+    {AT(0, "tBaK"), {"TAK", FFMPEG("tak", NONE)}},
+    {AT(0, "ajkg"), {"Shorten", FFMPEG("shn", NONE)}},
+    {AT(0, "MPCK"), {"Musepack", FFMPEG("mpc8", NONE)}},
+    {AT(0, "MP+"), {"Musepack", FFMPEG("mpc", NONE)}},
+    {AT(0, "DSD \x1C\0"), {"DSF", FFMPEG("dsf", DSD)}},
+    {AT(0, "FRM8"), {"DSDIFF", FFMPEG("iff", DSD)}},
+    {AT(0, ".SoX"), {"SoX", FFMPEG("sox", NONE)}},
     /* libsndfile takes the header of every block but the first for audio. */
-    {AT(0, "Creative Voice File"), {"VOC", FFMPEG("voc", mels_check_voc)}},
-    {AT(0, "\2dss"), {"DSS", FFMPEG("dss", NULL)}},
-    {AT(0, "\3dss"), {"DSS", FFMPEG("dss", NULL)}},
-    {AT(0, "\x7F\xFE\x80\1"), {"DTS", FFMPEG("dts", mels_check_dts)}},
-    {AT(4, "\xF8\x72\x6F\xBA"), {"TrueHD", FFMPEG("truehd", mels_check_truehd)}},
-    {AT(0, "\x0B\x77"), {"AC-3", FFMPEG("ac3", mels_check_ac3)}},
+    {AT(0, "Creative Voice File"), {"VOC", FFMPEG("voc", VOC)}},
+    {AT(0, "\2dss"), {"DSS", FFMPEG("dss", NONE)}},
+    {AT(0, "\3dss"), {"DSS", FFMPEG("dss", NONE)}},
+    {AT(0, "\x7F\xFE\x80\1"), {"DTS", FFMPEG("dts", DTS)}},
+    {AT(4, "\xF8\x72\x6F\xBA"), {"TrueHD", FFMPEG("truehd", TRUEHD)}},
+    {AT(0, "\x0B\x77"), {"AC-3", FFMPEG("ac3", AC3)}},
 };
 
 /* These may well hold MP3 frames, which must not be taken for the audio. */
@@ -140,7 +137,9 @@ static const mels_format *match(const mels_opening *opening, const signature *ta
 
 static const mels_format *frames_at(mels_input *input, int64_t offset) {
     mels_mpeg_frame frame;
-    return mels_mpeg_run_at(input, offset, false, &frame) ? &mpeg : mels_adts_run_at(input, offset) ? &adts : NULL;
+    return mels_mpeg_run_at(input, offset, MELS_MPEG_AMONG_JUNK, &frame) ? &mpeg
+           : mels_adts_run_at(input, offset)                             ? &adts
+                                                                         : NULL;
 }
 
 const mels_format *mels_format_at(mels_input *input, int64_t offset) {
@@ -174,7 +173,7 @@ static const mels_format *recognise(const mels_opening *opening) {
     if (format)
         return format;
     mels_mpeg_frame frame;
-    if (mels_mpeg_run_at(opening->input, opening->start, true, &frame))
+    if (mels_mpeg_run_at(opening->input, opening->start, MELS_MPEG_EXPECTED, &frame))
         return &mpeg;
     const uint8_t *p = mels_input_peek(opening->input, opening->start, 12);
     if (p && mels_adts_bytes(p))

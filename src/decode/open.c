@@ -1,7 +1,8 @@
 /* Choosing a decoder: our own reader for PCM, then the codec libraries, then the ffmpeg program. */
 #include "base/bounds.h"
-#include "decode/identify.h"
 #include "decode/io/tags.h"
+#include "decode/pcm/layout.h"
+#include "decode/structure.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -46,12 +47,35 @@ static mels_status open_layout(mels_opening *opening, const mels_layout *layout)
     return overlooked && opening->decoder->length == 0 ? MELS_DECLINED : MELS_OK;
 }
 
-static mels_status parse_header(mels_opening *opening, const mels_format *format, mels_layout *layout) {
-    MELS_TRY(format->parse(opening, layout));
-    const uint8_t *p = layout->bytes == MELS_UNSIZED ? mels_input_peek(opening->input, layout->start, 8) : NULL;
+static mels_status open_with_parser(mels_opening *opening, mels_reader reader) {
+    static mels_layout_parser *const parsers[] = {
+        [MELS_READER_WAV] = mels_wav_parse,   [MELS_READER_W64] = mels_w64_parse,
+        [MELS_READER_AIFF] = mels_aiff_parse, [MELS_READER_CAF] = mels_caf_parse,
+        [MELS_READER_AU] = mels_au_parse,     [MELS_READER_SPHERE] = mels_sphere_parse};
+    mels_layout layout = {0};
+    MELS_TRY(parsers[reader](opening, &layout));
+    opening->is_unsized = layout.bytes == MELS_UNSIZED;
+    const uint8_t *p = opening->is_unsized ? mels_input_peek(opening->input, layout.start, 8) : NULL;
     if (p && mels_is_repeated_header(p))
-        layout->start += layout->start - opening->start;
-    return MELS_OK;
+        layout.start += layout.start - opening->start;
+    return open_layout(opening, &layout);
+}
+
+static mels_status open_with(mels_opening *opening, mels_reader reader) {
+    switch (reader) {
+    case MELS_READER_FFMPEG:
+        return MELS_DECLINED;
+    case MELS_READER_FLAC:
+        return mels_flac_open(opening);
+    case MELS_READER_MPEG:
+        return mels_mp3_open(opening, opening->start, INT64_MAX);
+    case MELS_READER_OGG:
+        return mels_ogg_open(opening);
+    case MELS_READER_SNDFILE:
+        return mels_sndfile_open(opening);
+    default:
+        return open_with_parser(opening, reader);
+    }
 }
 
 mels_status mels_open_by_content(mels_opening *opening) {
@@ -59,23 +83,18 @@ mels_status mels_open_by_content(mels_opening *opening) {
         return open_raw(opening);
     const mels_format *format;
     MELS_TRY(mels_identify(opening, &format));
-    mels_layout layout = {0};
-    if (format->parse)
-        MELS_TRY(parse_header(opening, format, &layout));
-    const mels_status status = format->parse  ? open_layout(opening, &layout)
-                               : format->open ? format->open(opening)
-                                              : MELS_DECLINED;
+    const mels_status status = open_with(opening, format->reader);
     if (status != MELS_OK && status != MELS_DECLINED)
         return status;
     /* The decoders that can stream find damage by themselves. */
-    if (format->envelope && (status == MELS_DECLINED || format->open == mels_sndfile_open)) {
+    if (format->structure && (status == MELS_DECLINED || format->reader == MELS_READER_SNDFILE)) {
         MELS_TRY(mels_input_spool(opening->input));
-        MELS_TRY(format->envelope(opening));
+        MELS_TRY(mels_check_structure(opening, format->structure));
     }
     if (status == MELS_OK)
         return MELS_OK;
     if (!format->demuxer)
         return MELS_FAIL(&opening->report->error, MELS_ERR_FORMAT,
                          "it looks like %s, but is damaged or of a kind that cannot be read", opening->name);
-    return mels_ffmpeg_open(opening, format->demuxer, layout.bytes == MELS_UNSIZED);
+    return mels_ffmpeg_open(opening, format->demuxer);
 }

@@ -2,6 +2,7 @@
 
 #include "base/bounds.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -9,40 +10,42 @@
 /* Values in one step: few enough to be checked while they are still in the cache, and for cancelling to be prompt. */
 enum { STEP_VALUES = 65536 };
 
-static mels_status need_scratch(mels_track *track) {
-    if (!track->scratch)
-        track->scratch = malloc(MELS_TRACK_SCRATCH * sizeof(float));
-    return track->scratch ? MELS_OK : MELS_FAIL_MEMORY(&track->decoder->report->error, "decoding");
+static mels_status need_scratch(mels_selection *selection) {
+    if (!selection->scratch)
+        selection->scratch = malloc(MELS_SELECTION_SCRATCH * sizeof(float));
+    return selection->scratch ? MELS_OK : MELS_FAIL_MEMORY(&selection->decoder->report->error, "decoding");
 }
 
-static mels_status decode(mels_track *track, void *samples, int64_t capacity, int64_t *count) {
-    mels_decoder *decoder = track->decoder;
+static mels_status decode(mels_selection *selection, void *samples, int64_t capacity, int64_t *count) {
+    mels_decoder *decoder = selection->decoder;
     mels_input_cancelled(decoder->input);
     MELS_TRY(decoder->input->failure.status);
     MELS_TRY(mels_decoder_read(decoder, samples, capacity, count));
-    track->ended = *count == 0;
+    selection->ended = *count == 0;
     return decoder->input->failure.status;
 }
 
-static mels_status go_to_start(mels_track *track) {
-    mels_decoder *decoder = track->decoder;
-    track->started = true;
-    if (track->start && decoder->calls->skip)
-        MELS_TRY(decoder->calls->skip(decoder, track->start));
-    while (decoder->position < track->start && !track->ended) {
-        MELS_TRY(need_scratch(track));
+static mels_status go_to_start(mels_selection *selection) {
+    mels_decoder *decoder = selection->decoder;
+    selection->started = true;
+    if (selection->start && decoder->calls->skip)
+        MELS_TRY(decoder->calls->skip(decoder, selection->start));
+    while (decoder->position < selection->start && !selection->ended) {
+        MELS_TRY(need_scratch(selection));
         int64_t count;
-        MELS_TRY(decode(track, track->scratch,
-                        mels_min(track->start - decoder->position, MELS_TRACK_SCRATCH / decoder->channels), &count));
+        MELS_TRY(decode(selection, selection->scratch,
+                        mels_min(selection->start - decoder->position, MELS_SELECTION_SCRATCH / decoder->channels),
+                        &count));
     }
     return MELS_OK;
 }
 
 /* `samples` are the `count` that the decoder gave last. */
-static mels_status check_finite(const mels_track *track, float *samples, int64_t count) {
-    mels_decoder *decoder = track->decoder;
+static mels_status check_finite(const mels_selection *selection, float *samples, int64_t count) {
+    mels_decoder *decoder = selection->decoder;
     const int64_t values = count * decoder->channels;
-    if (decoder->is_integer || decoder->format == MELS_S16 || track->kernels->all_finite(samples, (ptrdiff_t)values))
+    if (decoder->is_integer || decoder->format == MELS_S16 ||
+        selection->kernels->all_finite(samples, (ptrdiff_t)values))
         return MELS_OK;
     for (int64_t i = 0; i < values; i++) {
         if (isfinite(samples[i]))
@@ -57,34 +60,37 @@ static mels_status check_finite(const mels_track *track, float *samples, int64_t
     return MELS_OK;
 }
 
-static mels_status read_widened(mels_track *track, float *samples, int64_t capacity, int64_t *count) {
-    const int64_t channels = track->decoder->channels;
-    MELS_TRY(need_scratch(track));
-    MELS_TRY(decode(track, track->scratch, mels_min(capacity, (int64_t)2 * MELS_TRACK_SCRATCH / channels), count));
-    track->kernels->mono_s16(track->scratch, (ptrdiff_t)(*count * channels), samples);
+static mels_status read_widened(mels_selection *selection, float *samples, int64_t capacity, int64_t *count) {
+    const int64_t channels = selection->decoder->channels;
+    MELS_TRY(need_scratch(selection));
+    MELS_TRY(decode(selection, selection->scratch, mels_min(capacity, (int64_t)2 * MELS_SELECTION_SCRATCH / channels),
+                    count));
+    selection->kernels->mono_s16(selection->scratch, (ptrdiff_t)(*count * channels), samples);
     return MELS_OK;
 }
 
-mels_status mels_track_read(mels_track *track, int32_t format, void *samples, int64_t capacity, int64_t *count) {
-    mels_decoder *decoder = track->decoder;
+mels_status mels_selection_read(mels_selection *selection, int32_t format, void *samples, int64_t capacity,
+                                int64_t *count) {
+    mels_decoder *decoder = selection->decoder;
+    assert(format == MELS_F32 || format == decoder->format);
     *count = 0;
-    if (!track->started)
-        MELS_TRY(go_to_start(track));
-    capacity = mels_min(mels_min(capacity, STEP_VALUES / decoder->channels), track->end - decoder->position);
-    if (track->ended || capacity <= 0)
+    if (!selection->started)
+        MELS_TRY(go_to_start(selection));
+    capacity = mels_min(mels_min(capacity, STEP_VALUES / decoder->channels), selection->end - decoder->position);
+    if (selection->ended || capacity <= 0)
         return MELS_OK;
     if (format != decoder->format)
-        return read_widened(track, samples, capacity, count);
-    MELS_TRY(decode(track, samples, capacity, count));
-    return check_finite(track, samples, *count);
+        return read_widened(selection, samples, capacity, count);
+    MELS_TRY(decode(selection, samples, capacity, count));
+    return check_finite(selection, samples, *count);
 }
 
-int64_t mels_track_length(const mels_track *track) {
-    const int64_t length = track->decoder->length;
-    return length < 0 ? -1 : mels_max(mels_min(length, track->end) - track->start, 0);
+int64_t mels_selection_length(const mels_selection *selection) {
+    const int64_t length = selection->decoder->length;
+    return length < 0 ? -1 : mels_max(mels_min(length, selection->end) - selection->start, 0);
 }
 
-void mels_track_release(mels_track *track) {
-    mels_decoder_destroy(track->decoder);
-    free(track->scratch);
+void mels_selection_release(mels_selection *selection) {
+    mels_decoder_destroy(selection->decoder);
+    free(selection->scratch);
 }

@@ -5,9 +5,9 @@
 #include "cpu/kernels.h"
 #include "decode/decoder.h"
 
-enum { MELS_TRACK_SCRATCH = 8192 /* floats: some samples of the most channels */ };
+enum { MELS_SELECTION_SCRATCH = 8192 /* floats: some samples of the most channels */ };
 
-typedef struct mels_track {
+typedef struct mels_selection {
     mels_decoder *decoder;
     const mels_kernels *kernels;
     int64_t start;
@@ -15,14 +15,15 @@ typedef struct mels_track {
     bool started;
     bool ended;
     void *scratch; /* allocated when first needed */
-} mels_track;
+} mels_selection;
 
 /* Delivers up to `capacity` samples, and none only at the end. `format` is MELS_F32 or the decoder's own. */
-mels_status mels_track_read(mels_track *track, int32_t format, void *samples, int64_t capacity, int64_t *count);
+mels_status mels_selection_read(mels_selection *selection, int32_t format, void *samples, int64_t capacity,
+                                int64_t *count);
 
 /* The samples that the header promises for the selection, or -1. */
-int64_t mels_track_length(const mels_track *track);
+int64_t mels_selection_length(const mels_selection *selection);
 
-void mels_track_release(mels_track *track);
+void mels_selection_release(mels_selection *selection);
 
 #endif

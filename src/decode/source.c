@@ -1,4 +1,4 @@
-/* The public functions of a source: input -> decoder -> track -> converter. */
+/* The public functions of a source: input -> decoder -> selection -> adapter. */
 #include "decode/source.h"
 
 #include "base/bounds.h"
@@ -15,9 +15,9 @@ struct mels_source {
     mels_input input;
     mels_report report;
     mels_status failure; /* once set, every later read gives the report's error again */
-    mels_track track;
-    mels_converter *converter; /* NULL if the track is delivered as it is */
-    int32_t rate;              /* these three as delivered */
+    mels_selection selection;
+    mels_adapter *adapter; /* NULL if the selection is delivered as it is */
+    int32_t rate;          /* these three as delivered */
     int32_t channels;
     int32_t format;
     int64_t position;
@@ -113,18 +113,18 @@ static mels_status open_stages(mels_source *source) {
     MELS_TRY(mels_input_open(&source->input, spec));
     mels_opening opening = {.input = &source->input, .report = &source->report};
     const mels_status status = mels_open_by_content(&opening);
-    source->track = (mels_track){.decoder = opening.decoder, .end = MELS_MAX_POSITION};
+    source->selection = (mels_selection){.decoder = opening.decoder, .end = MELS_MAX_POSITION};
     MELS_TRY(status);
-    MELS_TRY(mels_isa_choose(&source->track.kernels, &source->report.error));
+    MELS_TRY(mels_isa_choose(&source->selection.kernels, &source->report.error));
     mels_input_commit(&source->input);
     const mels_decoder *decoder = opening.decoder;
     source->rate = spec->sample_rate ? spec->sample_rate : decoder->rate;
     source->channels = spec->mono ? 1 : decoder->channels;
-    const bool converts = source->rate != decoder->rate || source->channels != decoder->channels;
-    source->format = converts ? MELS_F32 : decoder->format;
-    return converts ? mels_converter_create(&source->track, source->channels, source->rate, spec->resampler,
-                                            &source->converter)
-                    : MELS_OK;
+    const bool adapts = source->rate != decoder->rate || source->channels != decoder->channels;
+    source->format = adapts ? MELS_F32 : decoder->format;
+    return adapts ? mels_adapter_create(&source->selection, source->channels, source->rate, spec->resampler,
+                                        &source->adapter)
+                  : MELS_OK;
 }
 
 mels_status mels_source_open(const mels_source_spec *spec, mels_source **source, mels_error *error) {
@@ -151,8 +151,8 @@ mels_status mels_source_open(const mels_source_spec *spec, mels_source **source,
 void mels_source_close(mels_source *source) {
     if (!source)
         return;
-    mels_converter_destroy(source->converter);
-    mels_track_release(&source->track);
+    mels_adapter_destroy(source->adapter);
+    mels_selection_release(&source->selection);
     mels_input_close(&source->input);
     free(source);
 }
@@ -160,8 +160,8 @@ void mels_source_close(mels_source *source) {
 static int64_t delivered_length(const mels_source *source) {
     if (source->ended)
         return source->position;
-    const int32_t input_rate = source->track.decoder->rate;
-    const int64_t length = mels_track_length(&source->track);
+    const int32_t input_rate = source->selection.decoder->rate;
+    const int64_t length = mels_selection_length(&source->selection);
     if (length < 0 || source->rate == input_rate)
         return length;
     return mels_resampled_length(source->spec.resampler, input_rate, source->rate, length);
@@ -170,7 +170,7 @@ static int64_t delivered_length(const mels_source *source) {
 void mels_source_describe(const mels_source *source, mels_source_info *info) {
     if (!source)
         return;
-    const mels_decoder *decoder = source->track.decoder;
+    const mels_decoder *decoder = source->selection.decoder;
     const mels_source_info ours = {.size = sizeof ours,
                                    .sample_rate = source->rate,
                                    .channels = source->channels,
@@ -193,17 +193,17 @@ void mels_source_describe(const mels_source *source, mels_source_info *info) {
 mels_status mels_source_select(mels_source *source, int64_t start, int64_t length, mels_error *error) {
     if (!source)
         return MELS_FAIL(error, MELS_ERR_ARGUMENT, "the source is NULL");
-    mels_track *track = &source->track;
+    mels_selection *selection = &source->selection;
     if (start < 0 || length < -1)
         return REFUSE(source, error, MELS_ERR_ARGUMENT,
                       "cannot select %" PRId64 " samples from %" PRId64
                       ": the start must be 0 or more, and so must the length, or -1 for all",
                       length, start);
-    if (track->started)
+    if (selection->started)
         return REFUSE(source, error, MELS_ERR_STATE, "a selection must be made before the first read");
-    track->start += mels_min(start, track->end - track->start);
+    selection->start += mels_min(start, selection->end - selection->start);
     if (length >= 0)
-        track->end = track->start + mels_min(length, track->end - track->start);
+        selection->end = selection->start + mels_min(length, selection->end - selection->start);
     return MELS_OK;
 }
 
@@ -213,8 +213,8 @@ static mels_status read_steps(mels_source *source, int32_t format, char *samples
     while (*count < capacity && !source->ended && !(*count && source->input.is_pipe)) {
         void *next = samples + (size_t)*count * mels_sample_bytes(format, source->channels);
         int64_t step;
-        MELS_TRY(source->converter ? mels_converter_read(source->converter, next, capacity - *count, &step)
-                                   : mels_track_read(&source->track, format, next, capacity - *count, &step));
+        MELS_TRY(source->adapter ? mels_adapter_read(source->adapter, next, capacity - *count, &step)
+                                 : mels_selection_read(&source->selection, format, next, capacity - *count, &step));
         source->ended = step == 0;
         *count += step;
     }

@@ -2,10 +2,11 @@
 
 #include "decode/codecs/mpeg.h"
 #include "decode/codecs/ogg_pages.h"
-#include "decode/identify.h"
 #include "decode/io/bytes.h"
 #include "decode/io/tags.h"
+#include "decode/pcm/layout.h"
 
+#include <assert.h>
 #include <inttypes.h>
 
 enum { HEAD = 32 };
@@ -81,7 +82,7 @@ static int64_t later_box_size(const uint8_t *head) {
     return mels_begins(head + 4, "ftyp") ? NO_UNIT : box_size(head);
 }
 
-mels_status mels_check_mp4(mels_opening *opening) {
+static mels_status check_mp4(mels_opening *opening) {
     uint8_t head[HEAD];
     const int64_t first = box_size(head_at(opening, 0, head));
     return first > 0 ? check_units(opening, first, later_box_size) : MELS_OK;
@@ -94,7 +95,7 @@ static int64_t chunk_size(const uint8_t *head) {
     return mels_is_fourcc(head) ? 8 + mels_round_up(mels_le32(head + 4), 2) : NO_UNIT;
 }
 
-mels_status mels_check_riff(mels_opening *opening) {
+static mels_status check_riff(mels_opening *opening) {
     uint8_t head[HEAD];
     const uint32_t size = mels_le32(head_at(opening, 0, head) + 4);
     MELS_TRY(check_size(opening, mels_is_placeholder(size) ? 0 : size));
@@ -102,7 +103,7 @@ mels_status mels_check_riff(mels_opening *opening) {
 }
 
 /* The header, and then the data, whose size a live stream leaves at that of its own header. */
-mels_status mels_check_asf(mels_opening *opening) {
+static mels_status check_asf(mels_opening *opening) {
     uint8_t head[HEAD];
     const int64_t header_bytes = mels_claimed(mels_le64(head_at(opening, 0, head) + 16));
     const int64_t data_bytes = mels_claimed(mels_le64(head_at(opening, header_bytes, head) + 16));
@@ -123,7 +124,7 @@ static int64_t flv_tag_size(const uint8_t *head) {
     return kind == 8 || kind == 9 || kind == 18 ? 15 + (int64_t)(mels_be32(head) & 0xFFFFFF) : NO_UNIT;
 }
 
-mels_status mels_check_flv(mels_opening *opening) {
+static mels_status check_flv(mels_opening *opening) {
     uint8_t head[HEAD];
     return check_units(opening, (int64_t)mels_be32(head_at(opening, 0, head) + 5) + 4, flv_tag_size);
 }
@@ -136,7 +137,7 @@ static int64_t timed_packet_size(const uint8_t *head) {
     return head[4] == 'G' ? 4 + MELS_TRANSPORT_PACKET : NO_UNIT;
 }
 
-mels_status mels_check_transport(mels_opening *opening) {
+static mels_status check_transport(mels_opening *opening) {
     uint8_t head[HEAD];
     const bool plain =
         packet_size(head_at(opening, 0, head)) && packet_size(head_at(opening, MELS_TRANSPORT_PACKET, head));
@@ -148,7 +149,7 @@ static int64_t adts_size(const uint8_t *head) {
     return bytes || head[0] != 0xFF ? bytes : MELS_ADTS_HEADER; /* a header that is itself cut */
 }
 
-mels_status mels_check_adts(mels_opening *opening) {
+static mels_status check_adts(mels_opening *opening) {
     return check_units(opening, 0, adts_size);
 }
 
@@ -156,7 +157,7 @@ static int64_t latm_size(const uint8_t *head) {
     return mels_latm_bytes(head);
 }
 
-mels_status mels_check_latm(mels_opening *opening) {
+static mels_status check_latm(mels_opening *opening) {
     return check_units(opening, 0, latm_size);
 }
 
@@ -171,7 +172,7 @@ static int64_t wide_amr_size(const uint8_t *head) {
     return head[0] && !(head[0] & 0x83) ? sizes[head[0] >> 3] : NO_UNIT;
 }
 
-mels_status mels_check_amr(mels_opening *opening) {
+static mels_status check_amr(mels_opening *opening) {
     uint8_t head[HEAD];
     if (mels_begins(head_at(opening, 0, head), "#!AMR\n"))
         return check_units(opening, 6, narrow_amr_size);
@@ -194,7 +195,7 @@ static int64_t ac3_size(const uint8_t *head) {
     return rate == RATE_44K ? 2 * (bit_rate * 320 / 147 + code % 2) : (rate == RATE_48K ? 4 : 6) * bit_rate;
 }
 
-mels_status mels_check_ac3(mels_opening *opening) {
+static mels_status check_ac3(mels_opening *opening) {
     return check_units(opening, 0, ac3_size);
 }
 
@@ -203,7 +204,7 @@ static int64_t dts_size(const uint8_t *head) {
     return mels_be32(head) == 0x7FFE8001 ? (int64_t)(mels_be32(head + 4) >> 4 & 0x3FFF) + 1 : LAST_UNIT;
 }
 
-mels_status mels_check_dts(mels_opening *opening) {
+static mels_status check_dts(mels_opening *opening) {
     return check_units(opening, 0, dts_size);
 }
 
@@ -211,7 +212,7 @@ static int64_t truehd_size(const uint8_t *head) {
     return 2 * (int64_t)(mels_be16(head) & 0xFFF);
 }
 
-mels_status mels_check_truehd(mels_opening *opening) {
+static mels_status check_truehd(mels_opening *opening) {
     return check_units(opening, 0, truehd_size);
 }
 
@@ -219,7 +220,7 @@ static int64_t voc_block_size(const uint8_t *head) {
     return head[0] >= 1 && head[0] <= 9 ? 4 + (int64_t)(mels_le32(head) >> 8) : NO_UNIT;
 }
 
-mels_status mels_check_voc(mels_opening *opening) {
+static mels_status check_voc(mels_opening *opening) {
     uint8_t head[HEAD];
     return check_units(opening, mels_le16(head_at(opening, 0, head) + 20), voc_block_size);
 }
@@ -228,14 +229,14 @@ static int64_t wavpack_block_size(const uint8_t *head) {
     return mels_begins(head, "wvpk") ? 8 + (int64_t)mels_le32(head + 4) : NO_UNIT;
 }
 
-mels_status mels_check_wavpack(mels_opening *opening) {
+static mels_status check_wavpack(mels_opening *opening) {
     uint8_t head[HEAD];
     const uint32_t samples = mels_le32(head_at(opening, 0, head) + 12);
     opening->promised = samples == UINT32_MAX ? 0 : samples;
     return check_units(opening, 0, wavpack_block_size);
 }
 
-mels_status mels_check_tta(mels_opening *opening) {
+static mels_status check_tta(mels_opening *opening) {
     uint8_t head[HEAD];
     opening->promised = mels_le32(head_at(opening, 0, head) + 14);
     /* A table of the frames' sizes, between two checksums. A frame lasts 256 / 245 seconds. */
@@ -247,7 +248,7 @@ mels_status mels_check_tta(mels_opening *opening) {
     return check_end(opening, end);
 }
 
-mels_status mels_check_ogg(mels_opening *opening) {
+static mels_status check_ogg(mels_opening *opening) {
     mels_ogg_pages pages;
     mels_ogg_pages_start(&pages, opening);
     mels_status status = MELS_OK;
@@ -258,32 +259,48 @@ mels_status mels_check_ogg(mels_opening *opening) {
     return status;
 }
 
-mels_status mels_check_dsd(mels_opening *opening) {
+static mels_status check_dsd(mels_opening *opening) {
     uint8_t head[HEAD];
     const bool is_dsf = mels_begins(head_at(opening, 0, head), "DSD ");
     return check_end(opening, mels_claimed(is_dsf ? mels_le64(head + 12) : mels_be64(head + 4)));
 }
 
-mels_status mels_check_iff(mels_opening *opening) {
+static mels_status check_iff(mels_opening *opening) {
     uint8_t head[HEAD];
     return check_end(opening, mels_be32(head_at(opening, 0, head) + 4));
 }
 
-mels_status mels_check_avr(mels_opening *opening) {
+static mels_status check_avr(mels_opening *opening) {
     uint8_t head[HEAD];
     const int64_t channels = mels_be16(head_at(opening, 0, head) + 12) ? 2 : 1;
     return check_end(opening, 128 + channels * (mels_be16(head + 14) / 8) * mels_be32(head + 26));
 }
 
-mels_status mels_check_wve(mels_opening *opening) {
+static mels_status check_wve(mels_opening *opening) {
     uint8_t head[HEAD];
     return check_end(opening, 32 + (int64_t)mels_be32(head_at(opening, 0, head) + 18));
 }
 
 /* Two arrays, the rate and the samples, each with its kind and size. libsndfile overstates the second by 8 bytes. */
-mels_status mels_check_mat5(mels_opening *opening) {
+static mels_status check_mat5(mels_opening *opening) {
     uint8_t head[HEAD];
     const bool big = head_at(opening, 126, head)[0] == 'M';
     const int64_t second = 136 + (int64_t)mels_u32(head + 6, big);
     return check_end(opening, second + mels_u32(head_at(opening, second, head) + 4, big));
+}
+
+mels_status mels_check_structure(mels_opening *opening, mels_structure structure) {
+    static mels_status (*const checks[])(mels_opening *) = {
+        [MELS_STRUCTURE_MP4] = check_mp4,   [MELS_STRUCTURE_OGG] = check_ogg,
+        [MELS_STRUCTURE_RIFF] = check_riff, [MELS_STRUCTURE_ASF] = check_asf,
+        [MELS_STRUCTURE_FLV] = check_flv,   [MELS_STRUCTURE_TRANSPORT] = check_transport,
+        [MELS_STRUCTURE_ADTS] = check_adts, [MELS_STRUCTURE_LATM] = check_latm,
+        [MELS_STRUCTURE_AMR] = check_amr,   [MELS_STRUCTURE_AC3] = check_ac3,
+        [MELS_STRUCTURE_DTS] = check_dts,   [MELS_STRUCTURE_TRUEHD] = check_truehd,
+        [MELS_STRUCTURE_VOC] = check_voc,   [MELS_STRUCTURE_WAVPACK] = check_wavpack,
+        [MELS_STRUCTURE_TTA] = check_tta,   [MELS_STRUCTURE_DSD] = check_dsd,
+        [MELS_STRUCTURE_IFF] = check_iff,   [MELS_STRUCTURE_AVR] = check_avr,
+        [MELS_STRUCTURE_WVE] = check_wve,   [MELS_STRUCTURE_MAT5] = check_mat5};
+    assert(structure != MELS_STRUCTURE_NONE && opening->input->size >= 0);
+    return checks[structure](opening);
 }

@@ -1,8 +1,9 @@
 #include "os/child.h"
 
-#include "decode/io/input.h"
+#include "os/descriptor.h"
 #include "os/lock.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -12,18 +13,12 @@
 
 enum { INPUT_FD = 3 };
 
-static void close_descriptor(int *fd) {
-    if (*fd >= 0)
-        close(*fd);
-    *fd = -1;
-}
-
 static int open_pipe(int *read_end, int *write_end) {
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0)
         return errno;
-    *read_end = mels_raise_descriptor(ends[0]);
-    *write_end = mels_raise_descriptor(ends[1]);
+    *read_end = mels_fd_raise(ends[0]);
+    *write_end = mels_fd_raise(ends[1]);
     return *read_end < 0 || *write_end < 0 ? EMFILE : 0;
 }
 
@@ -67,6 +62,7 @@ static int spawn(pid_t *pid, const char *const arguments[], int input, int outpu
 }
 
 int mels_child_start(mels_child *child, const char *const arguments[], int input) {
+    assert(input > INPUT_FD);
     int output = -1, log = -1;
     pid_t pid = 0;
     /* A fork by another thread just now would inherit the pipes' write ends, and we would never see them close. */
@@ -76,8 +72,8 @@ int mels_child_start(mels_child *child, const char *const arguments[], int input
         code = open_pipe(&child->log, &log);
     if (!code)
         code = spawn(&pid, arguments, input, output, log);
-    close_descriptor(&output);
-    close_descriptor(&log);
+    mels_fd_close(&output);
+    mels_fd_close(&log);
     mels_unlock(MELS_LOCK_DECODE);
     child->pid = code ? 0 : pid;
     child->parent = getpid();
@@ -86,11 +82,15 @@ int mels_child_start(mels_child *child, const char *const arguments[], int input
 
 static bool reap(mels_child *child, int options) {
     pid_t reaped = -1;
+    int status = 0;
     for (errno = EINTR; child->pid && reaped < 0 && errno == EINTR;)
-        reaped = waitpid(child->pid, &child->status, options);
+        reaped = waitpid(child->pid, &status, options);
     if (reaped == 0)
         return false;
-    child->has_status |= reaped > 0;
+    if (reaped > 0) {
+        child->exit_status = WIFEXITED(status) ? WEXITSTATUS(status) : -1;
+        child->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+    }
     child->pid = 0;
     return true;
 }
@@ -105,6 +105,6 @@ void mels_child_stop(mels_child *child) {
         kill(-child->pid, SIGKILL);
         reap(child, 0);
     }
-    close_descriptor(&child->output);
-    close_descriptor(&child->log);
+    mels_fd_close(&child->output);
+    mels_fd_close(&child->log);
 }

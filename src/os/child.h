@@ -4,20 +4,19 @@
 #define MELS_OS_CHILD_H
 
 #include <stdbool.h>
-#include <sys/types.h>
 
 #define MELS_CHILD_INPUT "/dev/fd/3"
 
 typedef struct mels_child {
-    pid_t pid;    /* 0: never started, or gone */
-    pid_t parent; /* a forked copy of the host must leave the child alone */
-    int output;   /* pipes from its standard output and error, or -1 */
+    int pid;    /* 0: never started, or gone */
+    int parent; /* a forked copy of the host must leave the child alone */
+    int output; /* pipes from its standard output and error, or -1 */
     int log;
-    bool has_status; /* not so if the host, or the system on its behalf, reaped it first */
-    int status;      /* as waitpid gives it */
+    int exit_status; /* -1 until it has exited, and if the host, or the system on its behalf, reaped it first */
+    int signal;      /* that ended it, or 0 */
 } mels_child;
 
-#define MELS_NO_CHILD ((mels_child){.output = -1, .log = -1})
+#define MELS_NO_CHILD ((mels_child){.output = -1, .log = -1, .exit_status = -1})
 
 /* Runs `arguments[0]` from PATH with no shell, and with the file `input` at MELS_CHILD_INPUT. Returns 0 or an errno. */
 int mels_child_start(mels_child *child, const char *const arguments[], int input);

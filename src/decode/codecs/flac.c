@@ -27,6 +27,7 @@ typedef struct flac {
     int64_t next;      /* the number of the sample that should come next; -1 if any may */
     int64_t silence;   /* samples still to be delivered in place of a hole */
     bool ended;
+    bool at_frame;  /* the bytes that libFLAC was last set to decode begin like a frame */
     bool corrupt;   /* libFLAC has met bytes that are no frame, or a frame that fails its checksum */
     bool has_frame; /* `header` and `block` are new */
     bool out_of_memory;
@@ -187,12 +188,12 @@ static mels_status start_stream(flac *self, int64_t offset) {
     return start_codec(self, offset);
 }
 
-static mels_status end_stream(flac *self, bool within_frame) {
+static mels_status end_stream(flac *self) {
     mels_decoder *decoder = &self->decoder;
     self->ended = true;
     if (self->next < self->promised && self->next >= 0)
         return mels_decoder_ended_early(decoder, self->next, self->promised);
-    if (within_frame)
+    if (self->at_frame)
         return mels_damage(decoder->report, "truncated: it ends within a frame, at %.3f s",
                            mels_decoder_seconds(decoder));
     return MELS_OK;
@@ -222,13 +223,13 @@ static mels_status accept_frame(flac *self) {
     return MELS_OK;
 }
 
-static mels_status decode_frame(flac *self, bool at_frame) {
+static mels_status decode_frame(flac *self) {
     self->has_frame = self->corrupt = false;
     for (bool going = true; going && !self->has_frame;)
         going = FLAC__stream_decoder_process_single(self->codec) &&
                 FLAC__stream_decoder_get_state(self->codec) < FLAC__STREAM_DECODER_END_OF_STREAM;
     MELS_TRY(check_memory(self));
-    return self->has_frame ? accept_frame(self) : end_stream(self, at_frame);
+    return self->has_frame ? accept_frame(self) : end_stream(self);
 }
 
 static bool is_frame(const uint8_t *p, size_t bytes) {
@@ -243,18 +244,18 @@ static mels_status advance(flac *self) {
     int64_t offset = self->frames_at + (int64_t)fed - PREAMBLE;
     const uint8_t *p;
     const size_t there = mels_input_view(decoder->input, offset, 2, &p);
-    const bool at_frame = is_frame(p, there);
+    self->at_frame = is_frame(p, there);
     if (self->next < self->promised && self->next >= 0)
-        return decode_frame(self, at_frame);
-    if (at_frame && self->promised) {
+        return decode_frame(self);
+    if (self->at_frame && self->promised) {
         /* The header understates the length, and libFLAC would stop there. Wipe its 36 bits. */
         self->preamble[SIGNAL_AT + 3] &= 0xF0;
         memset(self->preamble + SIGNAL_AT + 4, 0, 4);
         self->promised = 0;
         MELS_TRY(start_codec(self, offset));
     }
-    if (at_frame)
-        return decode_frame(self, true);
+    if (self->at_frame)
+        return decode_frame(self);
     const int64_t untagged = mels_skip_tags(decoder->input, offset);
     if ((p = mels_input_peek(decoder->input, untagged, MARKER)) && mels_begins(p, "fLaC")) {
         MELS_TRY(mels_damage(decoder->report, "damaged: a second FLAC file is joined to the first at %.3f s",
@@ -264,8 +265,8 @@ static mels_status advance(flac *self) {
         return status == MELS_ERR_DAMAGED ? MELS_OK : status;
     }
     if (self->promised || untagged > offset)
-        return end_stream(self, false);
-    MELS_TRY(decode_frame(self, false));
+        return end_stream(self);
+    MELS_TRY(decode_frame(self));
     if (!self->has_frame && decoder->input->size - offset > MELS_LONGEST_PADDING)
         return mels_damage(decoder->report, "truncated or damaged: no frame follows that at %.3f s",
                            mels_decoder_seconds(decoder));

@@ -41,14 +41,14 @@ static int64_t promised_samples(const mels_mpeg_summary *summary) {
 }
 
 /* Encoders disagree on whether the summary's own frame counts, so the size in bytes may settle the last one. */
-static bool part_is_whole(const mp3 *self) {
+static bool part_has_all_frames(const mp3 *self) {
     const mels_mpeg_summary *summary = &self->summary;
     const bool has_all_bytes = summary->bytes && self->part_end - self->part_start >= summary->bytes;
     return self->frames + has_all_bytes >= summary->frames;
 }
 
 static mels_status end_part(mp3 *self) {
-    if (part_is_whole(self))
+    if (part_has_all_frames(self))
         return MELS_OK;
     const int64_t held = mels_max(self->frames * self->frame.samples - self->summary.first, 0);
     return mels_decoder_ended_early(&self->decoder, held, promised_samples(&self->summary));
@@ -76,7 +76,8 @@ static gap cross_gap(mp3 *self) {
     gap crossed = {0};
     for (const uint8_t *p; self->at < self->end && (p = mels_input_peek(input, self->at, 1));) {
         const uint8_t first = *p;
-        if (first == 0xFF && (crossed.has_next = mels_mpeg_run_at(input, self->at, !crossed.junk, &crossed.next)))
+        const mels_mpeg_place place = crossed.junk ? MELS_MPEG_AMONG_JUNK : MELS_MPEG_EXPECTED;
+        if (first == 0xFF && (crossed.has_next = mels_mpeg_run_at(input, self->at, place, &crossed.next)))
             break;
         /* "TAG" is too short to be believed among junk, unless the input ends with that tag. */
         const bool may_be_tag = first == 'I' || first == 'A' ||
@@ -100,7 +101,8 @@ static mels_status resynchronise(mp3 *self) {
     const size_t there = mels_input_view(decoder->input, self->at, MELS_MPEG_HEADER, &p);
     const bool cut_header = there && there < MELS_MPEG_HEADER && *p == 0xFF && self->at < self->end;
     const gap crossed = cross_gap(self);
-    const bool accounted_for = self->summary.frames && part_is_whole(self) && self->frames <= self->summary.frames + 1;
+    const bool accounted_for =
+        self->summary.frames && part_has_all_frames(self) && self->frames <= self->summary.frames + 1;
     if (!crossed.has_next) {
         self->ended = true;
         MELS_TRY(end_part(self));
@@ -247,7 +249,7 @@ static int64_t stated_length(const mp3 *self) {
         return -1;
     mels_mpeg_frame next;
     if (!input->is_pipe && summary.bytes &&
-        mels_mpeg_run_at(input, mels_skip_tags(input, self->at + summary.bytes), true, &next))
+        mels_mpeg_run_at(input, mels_skip_tags(input, self->at + summary.bytes), MELS_MPEG_EXPECTED, &next))
         return -1;
     return promised_samples(&summary);
 }

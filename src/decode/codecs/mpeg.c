@@ -61,7 +61,8 @@ static bool has_summary(mels_input *input, int64_t offset, const mels_mpeg_frame
     return p && mels_mpeg_summarise(p, frame, &summary);
 }
 
-bool mels_mpeg_run_at(mels_input *input, int64_t offset, bool expected, mels_mpeg_frame *first) {
+bool mels_mpeg_run_at(mels_input *input, int64_t offset, mels_mpeg_place place, mels_mpeg_frame *first) {
+    const bool expected = place == MELS_MPEG_EXPECTED;
     const uint8_t *p = mels_input_peek(input, offset, MELS_MPEG_HEADER);
     if (!p || !mels_mpeg_parse(p, expected, first))
         return false;

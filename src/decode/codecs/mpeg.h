@@ -19,9 +19,11 @@ typedef struct mels_mpeg_frame {
 /* `free_bytes` is that of the stream so far. False if these four bytes are no header. */
 bool mels_mpeg_parse(const uint8_t *header, int free_bytes, mels_mpeg_frame *frame);
 
-/* Whether a run of like frames begins at `offset`; `*first` is then its first. Where audio is `expected`, less proof
- * is asked for than among junk. */
-bool mels_mpeg_run_at(mels_input *input, int64_t offset, bool expected, mels_mpeg_frame *first);
+/* Where audio is expected, less proof of it is asked for than among junk. */
+typedef enum mels_mpeg_place { MELS_MPEG_AMONG_JUNK, MELS_MPEG_EXPECTED } mels_mpeg_place;
+
+/* Whether a run of like frames begins at `offset`; `*first` is then its first. */
+bool mels_mpeg_run_at(mels_input *input, int64_t offset, mels_mpeg_place place, mels_mpeg_frame *first);
 
 /* What a Xing, Info or VBRI frame says of the frames that it heads. */
 typedef struct mels_mpeg_summary {
@@ -32,7 +34,7 @@ typedef struct mels_mpeg_summary {
     bool is_audio;  /* the summary's frame decodes to silence, and counts */
 } mels_mpeg_summary;
 
-/* `data` holds the whole frame. */
+/* `data` holds all of the frame. */
 bool mels_mpeg_summarise(const uint8_t *data, const mels_mpeg_frame *frame, mels_mpeg_summary *summary);
 
 /* Whether a run of AAC frames with ADTS headers, which share MPEG audio's sync word, begins at `offset`. */

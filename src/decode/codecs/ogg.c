@@ -111,8 +111,8 @@ static mels_status take_header(ogg *self, ogg_packet *packet) {
                                codec->rate, codec->channels);
 }
 
-/* Takes one packet, or else one page. */
-static mels_status advance(ogg *self, bool unheard) {
+/* Takes one packet, or else one page. The next sample that anyone wants is `distance` samples ahead. */
+static mels_status advance(ogg *self, int64_t distance) {
     ogg_packet packet;
     const int outcome = self->codec ? ogg_stream_packetout(&self->stream, &packet) : 0;
     if (outcome == 0)
@@ -120,7 +120,7 @@ static mels_status advance(ogg *self, bool unheard) {
     if (!is_ready(self))
         return take_header(self, outcome > 0 ? &packet : NULL);
     /* A hole has been reported by its page numbers. */
-    if (outcome < 0 || self->calls->decode(self->codec, &packet, self->last_granule, unheard) == MELS_OK)
+    if (outcome < 0 || self->calls->decode(self->codec, &packet, self->last_granule, distance > LEAD_IN) == MELS_OK)
         return MELS_OK;
     return mels_damage(self->decoder.report, "damaged: a packet at %.3f s cannot be decoded",
                        mels_decoder_seconds(&self->decoder));
@@ -129,7 +129,7 @@ static mels_status advance(ogg *self, bool unheard) {
 static mels_status read_ogg(mels_decoder *decoder, void *samples, int64_t capacity, int64_t *count) {
     ogg *self = (ogg *)decoder;
     while (!self->ended && !(is_ready(self) && (*count = self->calls->take(self->codec, samples, capacity))))
-        MELS_TRY(advance(self, false));
+        MELS_TRY(advance(self, 0));
     return MELS_OK;
 }
 
@@ -137,7 +137,7 @@ static mels_status read_ogg(mels_decoder *decoder, void *samples, int64_t capaci
 static mels_status skip_ogg(mels_decoder *decoder, int64_t count) {
     ogg *self = (ogg *)decoder;
     while (!self->ended && decoder->position < count && !mels_input_cancelled(decoder->input)) {
-        MELS_TRY(advance(self, count - decoder->position > LEAD_IN));
+        MELS_TRY(advance(self, count - decoder->position));
         if (!self->ended && is_ready(self))
             decoder->position += self->calls->take(self->codec, NULL, count - decoder->position);
     }
@@ -159,7 +159,7 @@ mels_status mels_ogg_open(mels_opening *opening) {
     mels_ogg_pages_start(&self->pages, opening);
     mels_status status = MELS_OK;
     while (status == MELS_OK && !self->ended && !is_ready(self))
-        status = advance(self, false);
+        status = advance(self, 0);
     if (status == MELS_DECLINED)
         snprintf(opening->name, sizeof opening->name, "%.32s", decoder->codec);
     MELS_TRY(status);

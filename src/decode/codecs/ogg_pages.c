@@ -25,7 +25,7 @@ const char *mels_ogg_codec_name(const ogg_page *page) {
 }
 
 /* The next page of any stream whose checksum holds. libogg passes over all else. */
-static mels_status next_whole_page(mels_ogg_pages *pages, ogg_page *page, bool *found) {
+static mels_status next_intact_page(mels_ogg_pages *pages, ogg_page *page, bool *found) {
     for (long step; !(*found = (step = ogg_sync_pageseek(&pages->sync, page)) > 0);) {
         if (step < 0)
             continue;
@@ -91,7 +91,7 @@ static mels_status note_follower(mels_ogg_pages *pages, const ogg_page *page, bo
 
 mels_status mels_ogg_pages_next(mels_ogg_pages *pages, ogg_page *page, bool *found) {
     for (bool chosen = false; !chosen;) {
-        MELS_TRY(next_whole_page(pages, page, found));
+        MELS_TRY(next_intact_page(pages, page, found));
         if (!*found)
             return check_end(pages);
         MELS_TRY((ogg_page_bos(page) ? note_opener : note_follower)(pages, page, &chosen));
@@ -110,7 +110,7 @@ int64_t mels_ogg_last_granule(const mels_ogg_pages *pages) {
         mels_ogg_pages scan;
         mels_ogg_pages_start(&scan, &tail);
         ogg_page page;
-        for (bool found; next_whole_page(&scan, &page, &found) == MELS_OK && found;)
+        for (bool found; next_intact_page(&scan, &page, &found) == MELS_OK && found;)
             if (ogg_page_serialno(&page) == pages->serial)
                 granule = ogg_page_granulepos(&page);
             else if (!pages->other_count)

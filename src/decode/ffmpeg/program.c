@@ -4,13 +4,12 @@
 #include "decode/ffmpeg/log.h"
 #include "decode/pcm/layout.h"
 #include "os/child.h"
+#include "os/clock.h"
+#include "os/descriptor.h"
+#include "os/system.h"
 
 #include <errno.h>
-#include <poll.h>
 #include <stdio.h>
-#include <sys/wait.h>
-#include <time.h>
-#include <unistd.h>
 
 enum { DEFAULT_STALL_MS = 30000 };
 
@@ -26,20 +25,14 @@ typedef struct ffmpeg {
     mels_decoder *wav;
 } ffmpeg;
 
-static int64_t now_ms(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
-
 /* Time that the host spends stopped, as by Ctrl-Z, is not held against ffmpeg: a long step counts as a short one. */
-typedef struct patience {
+typedef struct countdown {
     int64_t left_ms;
     int64_t since;
-} patience;
+} countdown;
 
-static bool may_wait(ffmpeg *self, patience *waiting) {
-    const int64_t now = now_ms();
+static bool may_wait(ffmpeg *self, countdown *waiting) {
+    const int64_t now = mels_clock_ms();
     waiting->left_ms -= mels_min(now - waiting->since, (int64_t)4 * MELS_POLL_MS);
     waiting->since = now;
     self->stalled |= waiting->left_ms < 0;
@@ -48,28 +41,25 @@ static bool may_wait(ffmpeg *self, patience *waiting) {
 
 /* Waits a moment for `output` (or -1) to be readable. What ffmpeg logged before it wrote is always taken in first. */
 static bool poll_pipes(ffmpeg *self, int output, int timeout_ms) {
-    struct pollfd pipes[] = {{.fd = output, .events = POLLIN}, {.fd = self->child.log, .events = POLLIN}};
-    if (poll(pipes, 2, timeout_ms) <= 0)
-        return false;
-    if (!pipes[1].revents)
-        return true;
+    const int ready = mels_fd_wait(output, self->child.log, timeout_ms);
+    if (ready <= 0 || ready == MELS_FD_FIRST_READY)
+        return ready > 0;
     char text[1024];
-    const ssize_t bytes = read(self->child.log, text, sizeof text);
+    const int64_t bytes = mels_fd_read(self->child.log, text, sizeof text);
     if (bytes > 0) {
         mels_ffmpeg_log_take(&self->log, text, (size_t)bytes);
     } else if (bytes == 0 || errno != EINTR) {
         mels_ffmpeg_log_take(&self->log, "\n", 1);
-        close(self->child.log);
-        self->child.log = -1;
+        mels_fd_close(&self->child.log);
     }
     return false;
 }
 
 static int64_t read_output(void *user, void *buffer, size_t bytes) {
     ffmpeg *self = user;
-    for (patience waiting = {self->stall_ms, now_ms()}; may_wait(self, &waiting);)
+    for (countdown waiting = {self->stall_ms, mels_clock_ms()}; may_wait(self, &waiting);)
         if (poll_pipes(self, self->child.output, MELS_POLL_MS))
-            return read(self->child.output, buffer, bytes);
+            return mels_fd_read(self->child.output, buffer, bytes);
     return 0;
 }
 
@@ -82,23 +72,23 @@ static mels_status wait_for_exit(ffmpeg *self) {
         mels_error_prefix(error, "ffmpeg's output");
         return error->status;
     }
-    for (patience waiting = {self->stall_ms, now_ms()};
+    for (countdown waiting = {self->stall_ms, mels_clock_ms()};
          (child->log >= 0 || !mels_child_has_ended(child)) && may_wait(self, &waiting);)
         poll_pipes(self, -1, child->log >= 0 ? MELS_POLL_MS : 1);
     mels_child_stop(child);
     if (self->stalled)
         return MELS_FAIL(error, MELS_ERR_IO, "ffmpeg stalled: it gave nothing for %g s, and was stopped",
                          (double)self->stall_ms / 1000);
-    if (child->has_status && WIFSIGNALED(child->status))
-        return MELS_FAIL(error, MELS_ERR_IO, "ffmpeg was ended by signal %d", WTERMSIG(child->status));
+    if (child->signal)
+        return MELS_FAIL(error, MELS_ERR_IO, "ffmpeg was ended by signal %d", child->signal);
     return MELS_OK;
 }
 
 /* For a run that went wrong with no complaint about the input. */
 static mels_status fail_run(const ffmpeg *self, const char *how) {
     char status[32] = "";
-    if (self->child.has_status)
-        snprintf(status, sizeof status, " (exit status %d)", WEXITSTATUS(self->child.status));
+    if (self->child.exit_status >= 0)
+        snprintf(status, sizeof status, " (exit status %d)", self->child.exit_status);
     return MELS_FAIL(&self->decoder.report->error, MELS_ERR_IO, "ffmpeg %s%s%s%s", how, status,
                      self->log.stray[0] ? ": " : "", self->log.stray);
 }
@@ -113,15 +103,15 @@ static mels_status check_log(ffmpeg *self) {
 
 static mels_status read_ffmpeg(mels_decoder *decoder, void *samples, int64_t capacity, int64_t *count) {
     ffmpeg *self = (ffmpeg *)decoder;
-    if (self->child.parent != getpid())
+    if (self->child.parent != mels_os_process())
         return MELS_FAIL(&decoder->report->error, MELS_ERR_STATE,
                          "ffmpeg is decoding it for the process that opened it: open it again after fork");
-    const bool whole_samples = mels_decoder_read(self->wav, samples, capacity, count) == MELS_OK;
+    const bool output_is_intact = mels_decoder_read(self->wav, samples, capacity, count) == MELS_OK;
     if (*count)
         return check_log(self);
     MELS_TRY(wait_for_exit(self));
-    const bool succeeded = self->child.has_status ? self->child.status == 0 : self->log.finished;
-    if (!self->log.complaint[0] && !(succeeded && whole_samples))
+    const bool succeeded = self->child.exit_status >= 0 ? self->child.exit_status == 0 : self->log.finished;
+    if (!self->log.complaint[0] && !(succeeded && output_is_intact))
         return fail_run(self, "failed before the end of the audio");
     MELS_TRY(check_log(self));
     return decoder->position < decoder->length ? mels_decoder_ended_early(decoder, decoder->position, decoder->length)
@@ -146,11 +136,11 @@ static mels_status start_program(ffmpeg *self, const mels_opening *opening, cons
         "-map", "0:a:0", "-map_metadata", "-1", "-c:a", "pcm_f32le", "-flush_packets", "0", "-f", "wav", "pipe:1", NULL};
     /* clang-format on */
     mels_error *error = &opening->report->error;
-    const int file = mels_input_as_file(opening->input, opening->start);
+    int file = mels_input_as_file(opening->input, opening->start);
     if (file < 0)
         return opening->input->failure.status;
     const int code = mels_child_start(&self->child, arguments, file);
-    close(file);
+    mels_fd_close(&file);
     if (code == ENOENT)
         return MELS_FAIL(error, MELS_ERR_FORMAT,
                          "this format (%s) is decoded by the ffmpeg program, which is not on PATH: install ffmpeg "
@@ -195,7 +185,7 @@ static mels_status open_output(ffmpeg *self, const char *name) {
     return mels_decoder_set_signal(&self->decoder, layout.rate, layout.channels);
 }
 
-mels_status mels_ffmpeg_open(mels_opening *opening, const char *demuxer, bool unsized) {
+mels_status mels_ffmpeg_open(mels_opening *opening, const char *demuxer) {
     static const mels_decoder_calls calls = {.read = read_ffmpeg, .release = release_ffmpeg};
     const mels_source_spec *spec = opening->input->spec;
     if (spec->no_ffmpeg)
@@ -209,7 +199,7 @@ mels_status mels_ffmpeg_open(mels_opening *opening, const char *demuxer, bool un
     self->child = MELS_NO_CHILD;
     self->stall_ms = spec->ffmpeg_stall_ms ? spec->ffmpeg_stall_ms : DEFAULT_STALL_MS;
     self->decoder.length = opening->promised ? opening->promised : -1;
-    self->log.short_packets_are_fine = unsized;
+    self->log.short_packets_are_fine = opening->is_unsized;
     snprintf(self->decoder.codec, sizeof self->decoder.codec, "%s, through ffmpeg", opening->name);
     MELS_TRY(start_program(self, opening, demuxer));
     return open_output(self, opening->name);

@@ -2,18 +2,16 @@
 
 #include "base/bounds.h"
 #include "base/error.h"
+#include "os/descriptor.h"
 #include "os/tempfile.h"
 
+#include <assert.h>
 #include <errno.h>
-#include <fcntl.h>
-#include <poll.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 enum {
-    FIRST_FREE_FD = 4,
     PAGE_BYTES = 4096,  /* read after a jump: enough for most headers, and cheap */
     DIRECT_BYTES = 8192 /* from here on, a system call costs less than a copy through the window */
 };
@@ -34,29 +32,18 @@ bool mels_input_cancelled(mels_input *input) {
     return input->failure.status == MELS_ERR_CANCELLED;
 }
 
-int mels_raise_descriptor(int fd) {
-    if (fd >= FIRST_FREE_FD)
-        return fd;
-    const int raised = fcntl(fd, F_DUPFD_CLOEXEC, FIRST_FREE_FD);
-    const int code = errno;
-    close(fd);
-    errno = code;
-    return raised;
-}
-
 static mels_status open_descriptor(mels_input *input) {
     const mels_source_spec *spec = input->spec;
-    /* Without O_NONBLOCK, a named pipe with no writer yet would block here, beyond the reach of `cancelled`. */
-    input->fd = spec->from == MELS_FROM_FD ? spec->fd : open(spec->path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
-    struct stat status;
-    if (input->fd < 0 || fstat(input->fd, &status) != 0)
+    input->fd = spec->from == MELS_FROM_FD ? spec->fd : mels_fd_open(spec->path);
+    int64_t size = 0;
+    if (input->fd < 0 || mels_fd_size(input->fd, &size) != 0)
         return MELS_FAIL_OS(&input->failure, errno, "cannot open");
     /* Files that are made up as they are read, like those of /proc, claim to be empty. */
-    input->is_pipe = !S_ISREG(status.st_mode) || status.st_size == 0;
+    input->is_pipe = size == 0;
     if (input->is_pipe)
         return MELS_OK;
-    input->base = spec->from == MELS_FROM_FD ? mels_max(lseek(input->fd, 0, SEEK_CUR), 0) : 0;
-    input->size = mels_max(status.st_size - input->base, 0);
+    input->base = spec->from == MELS_FROM_FD ? mels_max(mels_fd_offset(input->fd), 0) : 0;
+    input->size = mels_max(size - input->base, 0);
     return MELS_OK;
 }
 
@@ -89,20 +76,18 @@ mels_status mels_input_open(mels_input *input, const mels_source_spec *spec) {
 void mels_input_close(mels_input *input) {
     if (!input->spec)
         return;
-    if (input->spec->from == MELS_FROM_PATH && input->fd >= 0)
-        close(input->fd);
-    if (input->spool >= 0)
-        close(input->spool);
+    if (input->spec->from == MELS_FROM_PATH)
+        mels_fd_close(&input->fd);
+    mels_fd_close(&input->spool);
     free(input->window);
     input->spec = NULL;
 }
 
-/* Returns as read does. Waiting is left to poll, so that it can be cancelled and non-blocking pipes work too. */
+/* Returns as read does. Waiting comes first, so that it can be cancelled and non-blocking pipes work too. */
 static int64_t read_when_ready(mels_input *input, void *buffer, size_t bytes) {
-    struct pollfd waiting = {.fd = input->fd, .events = POLLIN};
-    const int ready = poll(&waiting, 1, input->spec->cancelled ? MELS_POLL_MS : -1);
+    const int ready = mels_fd_wait(input->fd, -1, input->spec->cancelled ? MELS_POLL_MS : -1);
     if (ready > 0)
-        return read(input->fd, buffer, bytes);
+        return mels_fd_read(input->fd, buffer, bytes);
     if (ready == 0)
         errno = EAGAIN;
     return -1;
@@ -116,7 +101,7 @@ static size_t read_origin(mels_input *input, int64_t offset, void *buffer, size_
         errno = 0;
         const int64_t got = input->fd < 0    ? spec->read(spec->user, buffer, bytes)
                             : input->is_pipe ? read_when_ready(input, buffer, bytes)
-                                             : pread(input->fd, buffer, bytes, input->base + offset);
+                                             : mels_fd_read_at(input->fd, input->base + offset, buffer, bytes);
         if (got >= 0 && (uint64_t)got <= bytes) {
             input->cursor = offset + got;
             if (got == 0)
@@ -138,7 +123,7 @@ static int open_temporary(mels_input *input) {
     int fd = -1;
     if (mels_temp_open(input->spec->temp_dir, &fd, &input->failure) != MELS_OK)
         return -1;
-    fd = mels_raise_descriptor(fd);
+    fd = mels_fd_raise(fd);
     if (fd < 0)
         mels_error_set(&input->failure, MELS_ERR_IO, errno, "cannot make a temporary file");
     return fd;
@@ -203,6 +188,7 @@ static void slide(mels_input *input, int64_t offset) {
 
 size_t mels_input_view(mels_input *input, int64_t offset, size_t bytes, const uint8_t **data) {
     static const uint8_t nothing[1];
+    assert(offset >= 0 && bytes <= MELS_INPUT_VIEW);
     *data = nothing;
     if (input->size >= 0 && offset >= input->size)
         return 0;
@@ -247,7 +233,7 @@ void mels_input_commit(mels_input *input) {
 }
 
 static int copy_to_file(mels_input *input, int64_t start) {
-    const int fd = open_temporary(input);
+    int fd = open_temporary(input);
     for (int64_t at = start; at < input->size && !mels_input_cancelled(input) && !failed(input);) {
         const uint8_t *data;
         const size_t bytes = mels_input_view(input, at, MELS_INPUT_VIEW, &data);
@@ -255,9 +241,9 @@ static int copy_to_file(mels_input *input, int64_t start) {
             mels_temp_write(fd, at - start, data, bytes, &input->failure);
         at += (int64_t)bytes;
     }
-    if (fd >= 0 && failed(input))
-        close(fd);
-    return failed(input) ? -1 : fd;
+    if (failed(input))
+        mels_fd_close(&fd);
+    return fd;
 }
 
 mels_status mels_input_spool(mels_input *input) {
@@ -275,10 +261,10 @@ mels_status mels_input_spool(mels_input *input) {
 int mels_input_as_file(mels_input *input, int64_t start) {
     if (mels_input_spool(input) != MELS_OK)
         return -1;
-    const int whole = input->spool >= 0 ? input->spool : input->fd;
-    if (whole < 0 || input->base + start != 0)
+    const int held = input->spool >= 0 ? input->spool : input->fd;
+    if (held < 0 || input->base + start != 0)
         return copy_to_file(input, start);
-    const int fd = fcntl(whole, F_DUPFD_CLOEXEC, FIRST_FREE_FD);
+    const int fd = mels_fd_duplicate(held);
     if (fd < 0)
         fail_read(input, errno);
     return fd;

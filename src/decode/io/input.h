@@ -63,8 +63,4 @@ int mels_input_as_file(mels_input *input, int64_t start);
 /* Asks the caller's `cancelled`; a yes becomes the input's failure. */
 bool mels_input_cancelled(mels_input *input);
 
-/* Moves `fd` clear of the standard streams, which the host may have closed but still write to, and of the numbers that
- * a child is given. Returns the new descriptor, or -1 with errno set; the old one is closed in both cases. */
-int mels_raise_descriptor(int fd);
-
 #endif

@@ -41,6 +41,9 @@ typedef struct mels_layout {
 typedef mels_status mels_layout_parser(mels_opening *opening, mels_layout *layout);
 mels_layout_parser mels_wav_parse, mels_w64_parse, mels_aiff_parse, mels_caf_parse, mels_au_parse, mels_sphere_parse;
 
+/* A WAV's chunk of odd size is followed by a zero byte at `offset`, which some writers leave out. */
+int64_t mels_riff_skip_padding(mels_input *input, int64_t offset, int64_t chunk_bytes);
+
 /* Looks behind a WAV's data for more audio: the rest of a recording whose header was last updated some time before it
  * stopped, or a second WAV joined to the first. Moves the layout there and sets `*found` if there is some. */
 mels_status mels_wav_sequel(mels_input *input, mels_report *report, mels_layout *layout, bool *found);

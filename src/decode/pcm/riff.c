@@ -1,7 +1,6 @@
 /* WAV, with its big-endian (RIFX) and 64-bit (RF64, BW64, Wave64) forms. */
-#include "decode/identify.h"
 #include "decode/io/bytes.h"
-#include "decode/io/tags.h"
+#include "decode/pcm/layout.h"
 
 #include <stdio.h>
 
@@ -45,22 +44,13 @@ static mels_status parse_format(mels_opening *opening, int64_t offset, int64_t b
     return MELS_OK;
 }
 
-/* A chunk of odd size is followed by a zero byte, which some writers leave out. */
-static int64_t skip_padding(mels_input *input, int64_t offset, int64_t chunk_bytes) {
+int64_t mels_riff_skip_padding(mels_input *input, int64_t offset, int64_t chunk_bytes) {
     const uint8_t *p = chunk_bytes % 2 ? mels_input_peek(input, offset, 1) : NULL;
     if (!p || !*p)
         return offset + (p != NULL);
     p = mels_input_peek(input, offset, CHUNK_HEADER);
     /* A filler other than zero pushes the name's last letter into the size, and the size's top byte out of it. */
     return p && mels_is_fourcc(p) && (!mels_is_fourcc(p + 1) || mels_begins(p, "data")) ? offset : offset + 1;
-}
-
-/* Whether a chunk begins at `offset`. Audio can look like a name, but hardly like a name and a size that fits. */
-static bool is_chunk(const uint8_t *p, int64_t offset, const mels_layout *layout) {
-    enum { MODEST = 1 << 20 };
-    const int64_t size = mels_u32(p + 4, layout->big_endian);
-    const bool within_riff = offset + CHUNK_HEADER + size <= layout->riff_end;
-    return mels_is_metadata_chunk(p) || (mels_is_fourcc(p) && (within_riff || size < MODEST));
 }
 
 /* Whether a data chunk that claims to be empty is so: the file's own size is real, and covers a chunk after it. */
@@ -107,7 +97,7 @@ mels_status mels_wav_parse(mels_opening *opening, mels_layout *layout) {
             wide_size = mels_le64(p + 8);
         }
         if (!(has_format && layout->start))
-            at = skip_padding(input, at + size, size);
+            at = mels_riff_skip_padding(input, at + size, size);
     }
     return MELS_OK;
 }
@@ -133,32 +123,5 @@ mels_status mels_w64_parse(mels_opening *opening, mels_layout *layout) {
             has_format = true;
         }
         at += mels_round_up(size, 8);
-    }
-}
-
-mels_status mels_wav_sequel(mels_input *input, mels_report *report, mels_layout *layout, bool *found) {
-    const int64_t end = layout->start + layout->bytes, first = skip_padding(input, end, layout->bytes);
-    *found = false;
-    for (int64_t at = first;;) {
-        at = mels_skip_tags(input, at);
-        const uint8_t *p = mels_input_peek(input, at, RIFF_HEADER);
-        if (p && mels_is_fourcc(p) && mels_begins(p + 8, "WAVE") && mels_format_at(input, at)) {
-            mels_opening next = {.input = input, .report = report, .start = at, .name = "second WAV"};
-            *layout = (mels_layout){0};
-            *found = mels_wav_parse(&next, layout) == MELS_OK;
-            return *found ? MELS_OK : mels_damage(report, "damaged: a second WAV follows, and its header is not whole");
-        }
-        bool joined;
-        MELS_TRY(mels_check_joined(input, report, at, &joined));
-        if (joined)
-            return MELS_OK;
-        if (!(p = mels_input_peek(input, at, RIFF_HEADER)) || !is_chunk(p, at, layout)) {
-            *found = at == first && mels_is_more_than_padding(input, end);
-            layout->start = end;
-            layout->bytes = MELS_UNSIZED;
-            return MELS_OK;
-        }
-        const int64_t size = mels_u32(p + 4, layout->big_endian);
-        at = skip_padding(input, at + CHUNK_HEADER + size, size);
     }
 }

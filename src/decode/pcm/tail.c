@@ -2,8 +2,11 @@
 #include "decode/identify.h"
 #include "decode/io/bytes.h"
 #include "decode/io/tags.h"
+#include "decode/pcm/layout.h"
 
 #include <inttypes.h>
+
+enum { RIFF_HEADER = 12, CHUNK_HEADER = 8 };
 
 /* A little of anything is padding, and so is some more of one byte over and over. */
 bool mels_is_more_than_padding(mels_input *input, int64_t offset) {
@@ -43,6 +46,42 @@ static int64_t padded(mels_chunks chunks, int64_t bytes) {
 
 static mels_status report_unread(mels_report *report, int64_t offset) {
     return mels_damage(report, "damaged: its header's audio ends, but more follows at byte %" PRId64, offset);
+}
+
+/* Whether a chunk begins at `offset`. Audio can look like a name, but hardly like a name and a size that fits. */
+static bool is_chunk(const uint8_t *p, int64_t offset, const mels_layout *layout) {
+    enum { MODEST = 1 << 20 };
+    const int64_t size = mels_u32(p + 4, layout->big_endian);
+    const bool within_riff = offset + CHUNK_HEADER + size <= layout->riff_end;
+    return mels_is_metadata_chunk(p) || (mels_is_fourcc(p) && (within_riff || size < MODEST));
+}
+
+mels_status mels_wav_sequel(mels_input *input, mels_report *report, mels_layout *layout, bool *found) {
+    const int64_t end = layout->start + layout->bytes, first = mels_riff_skip_padding(input, end, layout->bytes);
+    *found = false;
+    for (int64_t at = first;;) {
+        at = mels_skip_tags(input, at);
+        const uint8_t *p = mels_input_peek(input, at, RIFF_HEADER);
+        if (p && mels_is_fourcc(p) && mels_begins(p + 8, "WAVE") && mels_format_at(input, at)) {
+            mels_opening next = {.input = input, .report = report, .start = at, .name = "second WAV"};
+            *layout = (mels_layout){0};
+            *found = mels_wav_parse(&next, layout) == MELS_OK;
+            return *found ? MELS_OK
+                          : mels_damage(report, "damaged: a second WAV follows, and its header is cut or damaged");
+        }
+        bool joined;
+        MELS_TRY(mels_check_joined(input, report, at, &joined));
+        if (joined)
+            return MELS_OK;
+        if (!(p = mels_input_peek(input, at, RIFF_HEADER)) || !is_chunk(p, at, layout)) {
+            *found = at == first && mels_is_more_than_padding(input, end);
+            layout->start = end;
+            layout->bytes = MELS_UNSIZED;
+            return MELS_OK;
+        }
+        const int64_t size = mels_u32(p + 4, layout->big_endian);
+        at = mels_riff_skip_padding(input, at + CHUNK_HEADER + size, size);
+    }
 }
 
 static mels_status check_wav_tail(mels_input *input, mels_report *report, mels_layout layout) {
