@@ -1,0 +1,1 @@
+target_sources(mels_objects PRIVATE inverse.c overlap.c synthesis.c)
