@@ -1,4 +1,4 @@
-# What `cmake --install` lays down: the libraries, the header, the command, a CMake package and a pkg-config file.
+# What `cmake --install` lays down: the libraries, the headers, the command, a CMake package and a pkg-config file.
 include(CMakePackageConfigHelpers)
 
 # Appends the linker arguments that the given libraries and imported targets stand for to the list named `result`.
@@ -27,10 +27,9 @@ set_property(TARGET melstream_static PROPERTY INTERFACE_LINK_LIBRARIES ${static_
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/melstream)
 install(TARGETS melstream melstream_static EXPORT melstream INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
-install(FILES include/melstream.h DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(DIRECTORY include/ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 if(TARGET melstream_cuda)
   install(TARGETS melstream_cuda EXPORT melstream INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
-  install(FILES include/melstream_cuda.h DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 endif()
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
 if(TARGET melstream_cli)

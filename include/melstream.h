@@ -64,6 +64,14 @@ typedef enum mels_status {
     MELS_ERR_DEVICE = 12       /* the GPU or its driver is missing or failed */
 } mels_status;
 
+/* Whose fault an error is. A program that works through many inputs may pass over those with MELS_FAULT_INPUT. Any
+ * other fault would strike the next input too, so it should stop. */
+enum {
+    MELS_FAULT_CALLER, /* the settings, the arguments or the order of calls; also a cancellation */
+    MELS_FAULT_INPUT,  /* this clip or file: it is missing, unreadable or damaged, or the settings do not suit it */
+    MELS_FAULT_MACHINE /* memory, descriptors, temporary files or the GPU */
+};
+
 #define MELS_MESSAGE_BYTES 1024
 
 typedef struct mels_error {
@@ -72,6 +80,7 @@ typedef struct mels_error {
     int32_t os_error;                 /* the errno behind MELS_ERR_IO, or 0 */
     char message[MELS_MESSAGE_BYTES]; /* one line: which value, why, and what would work. It may quote a file's
                                          name byte for byte, so escape it before showing it on a terminal. */
+    int64_t fault;                    /* MELS_FAULT_ */
 } mels_error;
 
 /* Bits of the `warnings` fields. */
@@ -188,7 +197,8 @@ typedef struct mels_config {
     size_t stats_count; /* (v - mean) / deviation takes the place of `normalize`; a deviation of 0 gives 0 */
 } mels_config;
 
-/* Fills every field from a preset. NULL names the default, "logmel". */
+/* Fills every field from a preset. NULL names the default, "logmel". A preset that needs a field which the caller's
+ * struct lacks gives MELS_ERR_UNSUPPORTED. */
 MELS_API mels_status mels_config_preset(mels_config *config, const char *preset, mels_error *error);
 
 /* Sets one option from text, in any locale: "80", "1e-10", "true", "slaney". Dashes in `name` read as underscores. */
@@ -222,6 +232,7 @@ typedef struct mels_option_info {
     const char *help;    /* one line */
     const char *choices; /* the words that it takes, as "htk|slaney", or NULL. `channel` takes numbers as well. */
     int64_t type;        /* MELS_OPTION_ */
+    int64_t on_gpu;      /* 0: the GPU back end refuses any value but the default */
 } mels_option_info;
 
 typedef struct mels_preset_info {
@@ -234,10 +245,61 @@ typedef struct mels_preset_info {
 MELS_API int mels_option_at(size_t index, mels_option_info *info);
 MELS_API int mels_preset_at(size_t index, mels_preset_info *info);
 
+/* ---- Tables -------------------------------------------------------------------------------------------------- */
+
 /* Reads a window, a filterbank or the file of `melstream stats`: a .npy of float32 or float64 with one axis (one row)
  * or two. With `values` NULL it reports the shape alone; otherwise it stores rows * columns floats, row by row. */
 MELS_API mels_status mels_table_read(const char *path, float *values, size_t capacity, size_t *rows, size_t *columns,
                                      mels_error *error);
+
+/* Points the settings at the caller's `table`, which is "custom_window", "custom_filterbank" or "stats", and checks its
+ * shape. Call it once the options are set. A window sets win_length, a filterbank sets n_mels, and stats switch
+ * normalize off, unless that option is among `given`: the names of those that the user set, ended by NULL. `given` may
+ * be NULL. */
+MELS_API mels_status mels_config_attach(mels_config *config, const char *table, const float *values, size_t rows,
+                                        size_t columns, const char *const *given, mels_error *error);
+
+/* The tables in force, the caller's own or those that the options describe. A window is win_length floats, without
+ * stft_norm. A filterbank is n_mels rows of n_fft / 2 + 1 floats. */
+MELS_API mels_status mels_config_window(const mels_config *config, float *values, size_t capacity, mels_error *error);
+MELS_API mels_status mels_config_filterbank(const mels_config *config, float *values, size_t capacity,
+                                            mels_error *error);
+
+/* ---- Settings files ------------------------------------------------------------------------------------------ */
+/*     mels_config_json(&config, "whisper", NULL, &text, &error);       write `text` to a file, then mels_free(text)
+ *
+ *     mels_config_load(&config, "whisper.json", NULL, &loaded, &error);
+ *     mels_plan_create(&config, &plan, &error);
+ *     mels_free(loaded);
+ *
+ * One JSON file holds every option and the caller's own tables; docs/settings.md describes it. Every later release
+ * reads it. A corpus folder's settings.json is such a file, with further members.
+ */
+
+/* Validates settings and gives the text of their file. `preset` is only a label: a preset's name, or NULL. `members` is
+ * NULL, or further members of the JSON object, each followed by a comma. */
+MELS_API mels_status mels_config_json(const mels_config *config, const char *preset, const char *members, char **text,
+                                      mels_error *error);
+
+/* Whether that file records the option. Options that came after release 0.1.0 are left out while they are at their
+ * defaults, so that adding one changes no stored settings. */
+MELS_API int mels_config_records(const mels_config *config, const char *name);
+
+/* What mels_config_load found. It also holds the tables that the settings point at. */
+typedef struct mels_loaded {
+    size_t size;
+    const char *preset; /* the file's label if this release has that preset, and otherwise "logmel" */
+} mels_loaded;
+
+/* Fills every field from a settings file or a corpus folder. A file that is damaged gives MELS_ERR_DAMAGED or
+ * MELS_ERR_FORMAT, and one that needs a later release MELS_ERR_UNSUPPORTED. Folders of release 0.1.0 lack their tables,
+ * which gives MELS_ERR_CONFIG, unless the caller will attach them and names them in `given`, as for mels_config_attach.
+ */
+MELS_API mels_status mels_config_load(mels_config *config, const char *path, const char *const *given,
+                                      mels_loaded **loaded, mels_error *error);
+
+/* Frees what mels_config_json or mels_config_load gave. */
+MELS_API void mels_free(void *memory);
 
 /* ---- Plans --------------------------------------------------------------------------------------------------- */
 
@@ -314,6 +376,9 @@ typedef struct mels_clip {
     int64_t frame_count; /* 0: to the end */
 } mels_clip;
 
+/* Says whether the plan takes such a clip: its rate, its channels and its range. It allocates nothing. */
+MELS_API mels_status mels_plan_check_clip(const mels_plan *plan, const mels_clip *clip, mels_error *error);
+
 /* Where frames go. Bin b of frame t of channel c is data[c * channel_stride + t * frame_stride + b * bin_stride]; only
  * MELS_CHANNEL_ALL gives more than one channel, and then there must be room for all that the clip or source has.
  * Strides count floats. With all three 0 the array is dense in the settings' layout: [channel][bins][capacity] or
@@ -344,7 +409,8 @@ typedef struct mels_result {
 
 /* ---- Whole clips --------------------------------------------------------------------------------------------- */
 /*     output.capacity = mels_plan_frames(plan, count, clip.sample_rate);
- *     output.data = ...;                                      capacity * bins floats
+ *     output.data = ...;                                      capacity * bins * floats_per_bin floats, times the
+ *                                                             clip's channels with MELS_CHANNEL_ALL
  *     mels_transform(workspace, &clip, samples, count, &output, &result, &error);
  *
  * These calls reset the workspace themselves and apply clip-wide steps. `result` may be NULL. After an error
@@ -440,7 +506,7 @@ typedef struct mels_source_spec {
     int32_t raw_rate;
     int32_t raw_channels;
     int32_t on_damage;       /* MELS_DAMAGE_KEEP reads what it can, non-finite samples as zero, and warns */
-    int32_t no_ffmpeg;       /* never start the ffmpeg program, which otherwise decodes what libsndfile cannot */
+    int32_t no_ffmpeg;       /* never start the ffmpeg program, which otherwise decodes M4A, WebM and the like */
     int32_t ffmpeg_stall_ms; /* stop ffmpeg when it gives nothing for this long; 0: 30 seconds */
 
     /* For those who read the samples themselves. A transform needs none of these: its settings say the same. */
@@ -476,6 +542,12 @@ MELS_API void mels_source_describe(const mels_source *source, mels_source_info *
  * the same samples as that slice of a full decode, and fewer if the audio ends first. A second call narrows the first
  * one's selection. Resampling treats the selection as the whole clip. */
 MELS_API mels_status mels_source_select(mels_source *source, int64_t start, int64_t length, mels_error *error);
+
+/* The same in seconds, each turned into samples by mels_seconds_to_samples. A negative `duration` means all. */
+MELS_API mels_status mels_source_select_seconds(mels_source *source, double offset, double duration, mels_error *error);
+
+/* The nearest count of samples; a half rounds up. -1 if `seconds` is negative or not finite. */
+MELS_API int64_t mels_seconds_to_samples(double seconds, int32_t sample_rate);
 
 /* Reads up to `capacity` interleaved samples. `*count` is 0 only at the end. MELS_S16 needs mels_source_info.format to
  * be MELS_S16; it is faster, and exactly 32768 times what MELS_F32 gives. */

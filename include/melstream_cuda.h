@@ -5,10 +5,13 @@
  * mates nor the choice among the three transforms below changes a bit of them.
  *
  * - Loading the library touches no device, and no call ever falls back to the CPU.
- * - Every call leaves the thread's current device as it found it, and so must every callback.
+ * - Every call leaves the thread's current device as it found it, and so must every callback. None makes a
+ *   context on a device other than the workspace's.
  * - No driver, no such device, a failing one, and use in a child forked after CUDA had started all give
  *   MELS_ERR_DEVICE, with a message that says which. Too little memory gives MELS_ERR_MEMORY.
  * - libsamplerate runs on the host, so its converters take no samples that are on the device: MELS_ERR_UNSUPPORTED.
+ * - An option that mels_option_info.on_gpu does not mark is refused by name, with MELS_ERR_UNSUPPORTED, unless it is at
+ *   its default.
  * - An output's drain may be called before the output is full.
  */
 #ifndef MELSTREAM_CUDA_H
@@ -44,6 +47,9 @@ typedef struct mels_cuda_memory {
 /* Validates settings and reports their memory. It needs no GPU and allocates nothing. `memory` may be NULL. */
 MELS_API mels_status mels_cuda_check(const mels_config *config, const mels_cuda_spec *spec, mels_cuda_memory *memory,
                                      mels_error *error);
+
+/* The thread's current device, which is 0 until the thread has chosen another. */
+MELS_API mels_status mels_cuda_current_device(int32_t *device, mels_error *error);
 
 /* A device's free and total memory, as its driver counts them for all processes. */
 MELS_API mels_status mels_cuda_device_memory(int32_t device, size_t *free_bytes, size_t *total_bytes,

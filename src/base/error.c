@@ -1,6 +1,8 @@
 #include "base/error.h"
 
+#include <errno.h>
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -14,12 +16,43 @@ static const char *text_stored(int status, const char *buffer) {
     return status == 0 ? buffer : "unknown error";
 }
 
+static bool has_fault(const mels_error *error) {
+    return error && error->size >= offsetof(mels_error, fault) + sizeof error->fault;
+}
+
+void mels_error_blame(mels_error *error, int fault) {
+    if (has_fault(error))
+        error->fault = fault;
+}
+
+static bool is_shortage(int os_error) {
+    return os_error == ENOMEM || os_error == EMFILE || os_error == ENFILE || os_error == ENOBUFS ||
+           os_error == ENOSPC || os_error == EDQUOT || os_error == EAGAIN;
+}
+
+static int usual_fault(mels_status status, int os_error) {
+    switch (status) {
+    case MELS_ERR_SAMPLE:
+    case MELS_ERR_FORMAT:
+    case MELS_ERR_DAMAGED:
+        return MELS_FAULT_INPUT;
+    case MELS_ERR_IO:
+        return is_shortage(os_error) ? MELS_FAULT_MACHINE : MELS_FAULT_INPUT;
+    case MELS_ERR_MEMORY:
+    case MELS_ERR_DEVICE:
+        return MELS_FAULT_MACHINE;
+    default:
+        return MELS_FAULT_CALLER;
+    }
+}
+
 void mels_error_set(mels_error *error, mels_status status, int os_error, const char *format, ...) {
     if (!error)
         return;
     /* These three fields are in every release, so the size need not be consulted. */
     error->status = status;
     error->os_error = os_error;
+    mels_error_blame(error, usual_fault(status, os_error));
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(error->message, sizeof error->message, format, arguments);
@@ -41,7 +74,6 @@ void mels_error_prefix(mels_error *error, const char *name) {
     memcpy(cause, error->message, sizeof cause);
     const size_t length = strlen(name);
     const size_t dropped = length > NAME_BYTES ? length - NAME_BYTES : 0;
-    const int os_error = error->os_error;
-    mels_error_set(error, error->status, 0, "%s%s: %s", dropped ? "..." : "", name + dropped, cause);
-    error->os_error = os_error;
+    const int written = snprintf(error->message, sizeof error->message, "%s%s: ", dropped ? "..." : "", name + dropped);
+    snprintf(error->message + written, sizeof error->message - (size_t)written, "%s", cause);
 }

@@ -5,6 +5,8 @@
 #include "base/sized.h"
 
 #include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
 
 enum { KNOWN_FLAGS = MELS_CLIP_INTERMEDIATE | MELS_CLIP_SEED | MELS_CLIP_DECODED | MELS_CLIP_CUT_TO_FIT };
 
@@ -13,22 +15,51 @@ mels_status mels_clip_read(const mels_clip *theirs, mels_clip *clip, mels_error 
     return theirs ? mels_sized_read(clip, sizeof *clip, theirs, "mels_clip", error) : MELS_OK;
 }
 
+mels_status mels_clip_of_source(const mels_clip *theirs, const mels_source_info *source, mels_clip *clip,
+                                mels_error *error) {
+    MELS_TRY(mels_clip_read(theirs, clip, error));
+    clip->sample_rate = source->sample_rate;
+    clip->channels = source->channels;
+    clip->format = source->format;
+    clip->flags |= MELS_CLIP_DECODED;
+    return MELS_OK;
+}
+
+mels_status mels_clip_refuse_wide_steps(const mels_config *config, const char *request, const char *otherwise,
+                                        mels_error *error) {
+    const struct {
+        bool on;
+        const char *name, *off;
+    } steps[] = {{config->dynamic_range != 0, "dynamic_range", "0"},
+                 {config->normalize != MELS_NORMALIZE_NONE, "normalize", "none"}};
+    char names[128] = "", remedy[128] = "";
+    for (size_t i = 0; i < sizeof steps / sizeof *steps; i++) {
+        if (!steps[i].on)
+            continue;
+        const char *and = *names ? " and " : "";
+        snprintf(names + strlen(names), sizeof names - strlen(names), "%s%s", and, steps[i].name);
+        snprintf(remedy + strlen(remedy), sizeof remedy - strlen(remedy), "%s%s=%s", and, steps[i].name, steps[i].off);
+    }
+    if (!*names)
+        return MELS_OK;
+    return MELS_FAIL(error, MELS_ERR_CONFIG, "%s cannot go with %s, for which the whole clip is needed: set %s, or %s",
+                     request, names, remedy, otherwise);
+}
+
 const char *mels_clip_wide_step(const mels_config *config) {
-    if (config->dynamic_range != 0)
-        return config->normalize != MELS_NORMALIZE_NONE ? "dynamic_range and normalize" : "dynamic_range";
-    return config->normalize != MELS_NORMALIZE_NONE ? "normalize" : NULL;
+    return config->dynamic_range != 0 ? "dynamic_range" : config->normalize != MELS_NORMALIZE_NONE ? "normalize" : NULL;
 }
 
 static mels_status check_channels(const mels_clip *clip, const mels_config *config, mels_error *error) {
     if (clip->channels < 1 || clip->channels > MELS_MAX_CHANNELS)
-        return MELS_FAIL(error, MELS_ERR_ARGUMENT, "the clip has %d channels, but may have 1 to %d", clip->channels,
-                         MELS_MAX_CHANNELS);
+        return MELS_FAIL_INPUT(error, MELS_ERR_ARGUMENT, "the clip has %d channels, but may have 1 to %d",
+                               clip->channels, MELS_MAX_CHANNELS);
     if (config->channel >= clip->channels)
-        return MELS_FAIL(error, MELS_ERR_CONFIG, "channel is %d, but the clip's channels go from 0 to %d",
-                         config->channel, clip->channels - 1);
+        return MELS_FAIL_INPUT(error, MELS_ERR_CONFIG, "channel is %d, but the clip's channels go from 0 to %d",
+                               config->channel, clip->channels - 1);
     if (config->channel == MELS_CHANNEL_ALL && clip->channels > config->max_channels)
-        return MELS_FAIL(error, MELS_ERR_CONFIG, "the clip has %d channels, but max_channels is %d: raise it",
-                         clip->channels, config->max_channels);
+        return MELS_FAIL_INPUT(error, MELS_ERR_CONFIG, "the clip has %d channels, but max_channels is %d: raise it",
+                               clip->channels, config->max_channels);
     return MELS_OK;
 }
 
@@ -41,17 +72,12 @@ static mels_status check_range(const mels_clip *clip, const mels_config *config,
                          clip->frame_count, clip->first_frame, last);
     if (!clip->first_frame && !clip->frame_count)
         return MELS_OK;
-    if (mels_clip_wide_step(config))
-        return MELS_FAIL(
-            error, MELS_ERR_CONFIG,
-            "a range of frames cannot be had with %s, which depends on the whole clip: switch that off, or "
-            "take the whole clip",
-            mels_clip_wide_step(config));
+    MELS_TRY(
+        mels_clip_refuse_wide_steps(config, "a range of frames", "cut the audio by an offset and a duration", error));
     if (config->compress == MELS_COMPRESS_PCEN)
-        return MELS_FAIL(
-            error, MELS_ERR_CONFIG,
-            "a range of frames cannot be had with compress=pcen, which depends on the whole past: take the "
-            "whole clip");
+        return MELS_FAIL(error, MELS_ERR_CONFIG,
+                         "a range of frames cannot be had with compress=pcen, which depends on the whole past: cut the "
+                         "audio by an offset and a duration");
     return MELS_OK;
 }
 

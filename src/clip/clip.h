@@ -8,6 +8,10 @@
 /* Copies the caller's struct, which may be NULL. */
 mels_status mels_clip_read(const mels_clip *theirs, mels_clip *clip, mels_error *error);
 
+/* The same, with the rate, channels and format that a source delivers. */
+mels_status mels_clip_of_source(const mels_clip *theirs, const mels_source_info *source, mels_clip *clip,
+                                mels_error *error);
+
 /* Checks a clip against settings, fills in its rate, channels and seed, and gives its ratio. */
 mels_status mels_clip_settle(mels_clip *clip, const mels_settings *settings, mels_ratio *ratio, mels_error *error);
 
@@ -20,6 +24,10 @@ bool mels_clip_settled(const mels_clip *clip, const mels_extent *extent, int64_t
 
 /* The real and filled frames among `written` final ones, and the warnings. `ended`: the extent is the whole clip's. */
 mels_result mels_clip_result(const mels_clip *clip, const mels_extent *extent, int64_t written, bool ended);
+
+/* If the settings have clip-wide steps, fails with "REQUEST cannot go with ...: set ..., or OTHERWISE". */
+mels_status mels_clip_refuse_wide_steps(const mels_config *config, const char *request, const char *otherwise,
+                                        mels_error *error);
 
 /* The name of a clip-wide step of the settings, or NULL. */
 const char *mels_clip_wide_step(const mels_config *config);

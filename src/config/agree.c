@@ -1,11 +1,17 @@
-/* The rules that tie one setting to another. Each message names the options involved. */
+#include "config/agree.h"
+
 #include "base/error.h"
-#include "config/settings.h"
 
 #include <float.h>
 #include <math.h>
+#include <stdbool.h>
 
 #define REFUSE(...) return MELS_FAIL(error, MELS_ERR_CONFIG, __VA_ARGS__)
+
+double mels_config_nyquist(const mels_config *config) {
+    const int32_t dropped = config->bin_spacing == MELS_SPACING_LINSPACE ? config->sample_rate % 2 : 0;
+    return (config->sample_rate - dropped) / 2.0;
+}
 
 static mels_status check_frames(const mels_config *config, mels_error *error) {
     if (config->win_length > config->n_fft)
@@ -22,7 +28,7 @@ static mels_status check_bands(const mels_config *config, mels_error *error) {
     if (config->f_min >= config->f_max)
         REFUSE("f_min (%g Hz) must be below f_max (%g Hz at sample_rate %d)", config->f_min, config->f_max,
                config->sample_rate);
-    if (config->f_max > mels_settings_nyquist(config) && config->bin_spacing == MELS_SPACING_EXACT)
+    if (config->f_max > mels_config_nyquist(config) && config->bin_spacing == MELS_SPACING_EXACT)
         REFUSE("f_max (%g Hz) is above half of sample_rate (%d): lower it, or set bin_spacing=linspace to keep the "
                "empty bands as torchaudio does",
                config->f_max, config->sample_rate);
@@ -80,24 +86,23 @@ static mels_status check_table(const char *name, const float *values, size_t cou
     return MELS_OK;
 }
 
-static mels_status check_tables(const mels_settings *settings, mels_error *error) {
-    const mels_config *config = &settings->config;
+static mels_status check_tables(const mels_config *config, int32_t fft_bins, int32_t width, mels_error *error) {
     MELS_TRY(check_table("custom_window", config->custom_window, config->custom_window_count, 1, config->win_length,
                          "one row of win_length", error));
     MELS_TRY(check_table("custom_filterbank", config->custom_filterbank, config->custom_filterbank_count,
-                         config->n_mels, settings->fft_bins, "n_mels rows of n_fft / 2 + 1", error));
-    MELS_TRY(check_table("stats", config->stats, config->stats_count, 2, settings->width,
+                         config->n_mels, fft_bins, "n_mels rows of n_fft / 2 + 1", error));
+    MELS_TRY(check_table("stats", config->stats, config->stats_count, 2, width,
                          "a mean and a deviation for each bin (see n_mels, n_mfcc and deltas)", error));
-    for (int32_t bin = 0; config->stats && bin < settings->width; bin++)
-        if (config->stats[settings->width + bin] < 0)
+    for (int32_t bin = 0; config->stats && bin < width; bin++)
+        if (config->stats[width + bin] < 0)
             REFUSE("the deviation of bin %d in stats is negative: means come first, then deviations", bin);
     return MELS_OK;
 }
 
-mels_status mels_settings_agree(const mels_settings *settings, mels_error *error) {
-    MELS_TRY(check_frames(&settings->config, error));
-    MELS_TRY(check_complex(&settings->config, error));
-    MELS_TRY(check_bands(&settings->config, error));
-    MELS_TRY(check_output(&settings->config, error));
-    return check_tables(settings, error);
+mels_status mels_config_agree(const mels_config *config, int32_t fft_bins, int32_t width, mels_error *error) {
+    MELS_TRY(check_frames(config, error));
+    MELS_TRY(check_complex(config, error));
+    MELS_TRY(check_bands(config, error));
+    MELS_TRY(check_output(config, error));
+    return check_tables(config, fft_bins, width, error);
 }

@@ -17,68 +17,74 @@
 #define REAL(name, low, high) FIELD(name), MELS_STORED_DOUBLE, MELS_OPTION_REAL, low, high, NULL
 #define CHOICE(name, words) FIELD(name), MELS_STORED_INT32, MELS_OPTION_CHOICE, 0, 0, words
 
+/* Whether the GPU back end has code for an option. It refuses the others unless they are at their defaults. */
+enum { CPU_ONLY, GPU };
+
+/* A stored folder's id depends on the order of these rows, so rows may be inserted but never moved. */
 static const mels_option options[] = {
-    {INTEGER(sample_rate, MELS_MIN_RATE, MELS_MAX_RATE), "signal", "rate in Hz that audio is resampled to"},
-    {FIELD(channel), MELS_STORED_INT32, MELS_OPTION_INTEGER, 0, MELS_MAX_CHANNELS - 1, "mean|all", "signal",
+    {INTEGER(sample_rate, MELS_MIN_RATE, MELS_MAX_RATE), GPU, "signal", "rate in Hz that audio is resampled to"},
+    {FIELD(channel), MELS_STORED_INT32, MELS_OPTION_INTEGER, 0, MELS_MAX_CHANNELS - 1, "mean|all", GPU, "signal",
      "the mean of the channels, all (each by itself), or one index from 0"},
-    {INTEGER(max_channels, 1, MELS_MAX_CHANNELS), "signal", "the most channels that channel=all takes"},
-    {CHOICE(resampler, "hq|sinc|ffmpeg|src-best|src-medium|src-fastest"), "signal",
+    {INTEGER(max_channels, 1, MELS_MAX_CHANNELS), GPU, "signal", "the most channels that channel=all takes"},
+    {CHOICE(resampler, "hq|sinc|ffmpeg|src-best|src-medium|src-fastest"), GPU, "signal",
      "as in soxr and librosa, torchaudio and Kaldi, ffmpeg, or libsamplerate"},
-    {SWITCH(low_latency), "signal", "resample sample by sample, not in blocks: slower, for live streams"},
-    {SWITCH(round_to_int16), "signal", "round decoded audio to 16 bits after resampling"},
-    {REAL(gain, -BIG, BIG), "signal", "factor on samples, whose full scale is 1"},
-    {INTEGER(clip_samples, 0, 1 << 26), "signal", "cut or fill every clip to this many samples; 0: off"},
-    {CHOICE(clip_fill, "zero|repeat"), "signal", "what fills a clip up to clip_samples"},
+    {SWITCH(low_latency), GPU, "signal", "resample sample by sample, not in blocks: slower, for live streams"},
+    {SWITCH(round_to_int16), GPU, "signal", "round decoded audio to 16 bits after resampling"},
+    {REAL(gain, -BIG, BIG), GPU, "signal", "factor on samples, whose full scale is 1"},
+    {INTEGER(clip_samples, 0, 1 << 26), GPU, "signal", "cut or fill every clip to this many samples; 0: off"},
+    {CHOICE(clip_fill, "zero|repeat"), GPU, "signal", "what fills a clip up to clip_samples"},
 
-    {INTEGER(n_fft, 1, MELS_MAX_FFT), "frames", "size of the FFT"},
-    {INTEGER(win_length, 0, MELS_MAX_FFT), "frames", "samples in a window; 0: n_fft"},
-    {INTEGER(hop_length, 0, MELS_MAX_FFT), "frames", "samples from frame to frame; 0: half a window"},
-    {CHOICE(framing, "center|none|same|snip|kaldi"), "frames", "where frames lie, and how far the ends are padded"},
-    {CHOICE(pad_mode, "reflect|zero|symmetric"), "frames", "what lies beyond the ends"},
-    {SWITCH(drop_last_frame), "frames", "leave out the last frame"},
-    {REAL(dither, 0, BIG), "frames", "deviation of Gaussian noise added to each frame, after gain"},
-    {FIELD(dither_seed), MELS_STORED_UINT64, MELS_OPTION_INTEGER, 0, 0, NULL, "frames", "seed of that noise"},
-    {SWITCH(remove_dc), "frames", "subtract each frame's mean"},
-    {REAL(preemphasis, 0, 1), "frames", "p in x[i] - p x[i-1]"},
-    {CHOICE(preemphasis_scope, "frame|signal"), "frames", "pre-emphasize within each frame, or before framing"},
-    {CHOICE(window, "hann|hamming|povey|blackman|rectangular"), "frames", "shape of the window"},
-    {SWITCH(periodic), "frames", "a periodic window, not a symmetric one"},
+    {INTEGER(n_fft, 1, MELS_MAX_FFT), GPU, "frames", "size of the FFT"},
+    {INTEGER(win_length, 0, MELS_MAX_FFT), GPU, "frames", "samples in a window; 0: n_fft"},
+    {INTEGER(hop_length, 0, MELS_MAX_FFT), GPU, "frames", "samples from frame to frame; 0: half a window"},
+    {CHOICE(framing, "center|none|same|snip|kaldi"), GPU, "frames",
+     "where frames lie, and how far the ends are padded"},
+    {CHOICE(pad_mode, "reflect|zero|symmetric"), GPU, "frames", "what lies beyond the ends"},
+    {SWITCH(drop_last_frame), GPU, "frames", "leave out the last frame"},
+    {REAL(dither, 0, BIG), GPU, "frames", "deviation of Gaussian noise added to each frame, after gain"},
+    {FIELD(dither_seed), MELS_STORED_UINT64, MELS_OPTION_INTEGER, 0, 0, NULL, GPU, "frames", "seed of that noise"},
+    {SWITCH(remove_dc), GPU, "frames", "subtract each frame's mean"},
+    {REAL(preemphasis, 0, 1), GPU, "frames", "p in x[i] - p x[i-1]"},
+    {CHOICE(preemphasis_scope, "frame|signal"), GPU, "frames", "pre-emphasize within each frame, or before framing"},
+    {CHOICE(window, "hann|hamming|povey|blackman|rectangular"), GPU, "frames", "shape of the window"},
+    {SWITCH(periodic), GPU, "frames", "a periodic window, not a symmetric one"},
 
-    {INTEGER(power, 0, 2), "spectrum", "2: power; 1: magnitude; 0: complex bins"},
-    {REAL(magnitude_eps, 0, BIG), "spectrum", "added to the power before its root is taken"},
-    {CHOICE(stft_norm, "none|window|length"), "spectrum", "divide bins by the root of the window's energy or of n_fft"},
-    {INTEGER(n_mels, 0, MELS_MAX_MELS), "spectrum", "mel bands; 0: keep the FFT's bins"},
-    {REAL(f_min, 0, MELS_MAX_RATE), "spectrum", "lower edge of the first band, in Hz"},
-    {REAL(f_max, -MELS_MAX_RATE, MELS_MAX_RATE), "spectrum",
+    {INTEGER(power, 0, 2), GPU, "spectrum", "2: power; 1: magnitude; 0: complex bins"},
+    {REAL(magnitude_eps, 0, BIG), GPU, "spectrum", "added to the power before its root is taken"},
+    {CHOICE(stft_norm, "none|window|length"), GPU, "spectrum",
+     "divide bins by the root of the window's energy or of n_fft"},
+    {INTEGER(n_mels, 0, MELS_MAX_MELS), GPU, "spectrum", "mel bands; 0: keep the FFT's bins"},
+    {REAL(f_min, 0, MELS_MAX_RATE), GPU, "spectrum", "lower edge of the first band, in Hz"},
+    {REAL(f_max, -MELS_MAX_RATE, MELS_MAX_RATE), GPU, "spectrum",
      "upper edge of the last band, in Hz; 0 or less: added to half the sample rate"},
-    {CHOICE(mel_scale, "htk|slaney"), "spectrum", "formula of the mel scale"},
-    {CHOICE(mel_triangles, "hz|mel"), "spectrum", "the unit in which filters are triangles"},
-    {CHOICE(mel_norm, "none|slaney"), "spectrum", "filters of equal height, or of equal area"},
-    {CHOICE(bin_spacing, "exact|linspace"), "spectrum",
+    {CHOICE(mel_scale, "htk|slaney"), GPU, "spectrum", "formula of the mel scale"},
+    {CHOICE(mel_triangles, "hz|mel"), GPU, "spectrum", "the unit in which filters are triangles"},
+    {CHOICE(mel_norm, "none|slaney"), GPU, "spectrum", "filters of equal height, or of equal area"},
+    {CHOICE(bin_spacing, "exact|linspace"), GPU, "spectrum",
      "linspace follows torchaudio for odd sizes and rates, and lets f_max pass half the rate"},
 
-    {CHOICE(compress, "none|ln|log10|db|pcen"), "output", "compression of each band"},
-    {REAL(log_offset, 0, BIG), "output", "added before the logarithm"},
-    {REAL(log_floor, 0, BIG), "output", "least value that the logarithm sees"},
-    {REAL(pcen_time, 1e-6, 1e6), "output", "PCEN's time constant, in seconds"},
-    {REAL(pcen_eps, 1e-30, BIG), "output", "added to PCEN's smoothed level"},
-    {REAL(pcen_gain, 0, 100), "output", "exponent of PCEN's gain control"},
-    {REAL(pcen_bias, 0, BIG), "output", "added before PCEN's root"},
-    {REAL(pcen_power, 1e-6, 100), "output", "exponent of PCEN's root"},
-    {REAL(dynamic_range, 0, BIG), "output", "raise values to the clip's largest less this (clip-wide); 0: off"},
-    {INTEGER(n_mfcc, 0, MELS_MAX_MELS), "output", "cepstral coefficients; 0: keep the bands"},
-    {REAL(lifter, 0, 1e6), "output", "cepstral liftering; 0: off"},
-    {SWITCH(energy), "output", "put the frame's log energy in coefficient 0"},
-    {INTEGER(deltas, 0, 2), "output", "append deltas up to this order"},
-    {CHOICE(normalize, "none|mean|mean-std"), "output", "normalize each bin over the clip (clip-wide)"},
-    {REAL(var_eps, 0, BIG), "output", "added to the variance in mean-std"},
-    {REAL(std_eps, 0, BIG), "output", "added to the deviation in mean-std"},
-    {REAL(out_scale, -BIG, BIG), "output", "factor on the result"},
-    {REAL(out_offset, -BIG, BIG), "output", "added after that factor"},
-    {INTEGER(out_frames, 0, 1 << 24), "output", "cut or fill to this many frames, before stacking; 0: off"},
-    {REAL(out_fill, -BIG, BIG), "output", "the value that fills for out_frames and stack"},
-    {INTEGER(stack, 1, 64), "output", "join this many frames into one"},
-    {CHOICE(layout, "bins-frames|frames-bins"), "output", "order of the result's axes"},
+    {CHOICE(compress, "none|ln|log10|db|pcen"), GPU, "output", "compression of each band"},
+    {REAL(log_offset, 0, BIG), GPU, "output", "added before the logarithm"},
+    {REAL(log_floor, 0, BIG), GPU, "output", "least value that the logarithm sees"},
+    {REAL(pcen_time, 1e-6, 1e6), GPU, "output", "PCEN's time constant, in seconds"},
+    {REAL(pcen_eps, 1e-30, BIG), GPU, "output", "added to PCEN's smoothed level"},
+    {REAL(pcen_gain, 0, 100), GPU, "output", "exponent of PCEN's gain control"},
+    {REAL(pcen_bias, 0, BIG), GPU, "output", "added before PCEN's root"},
+    {REAL(pcen_power, 1e-6, 100), GPU, "output", "exponent of PCEN's root"},
+    {REAL(dynamic_range, 0, BIG), GPU, "output", "raise values to the clip's largest less this (clip-wide); 0: off"},
+    {INTEGER(n_mfcc, 0, MELS_MAX_MELS), GPU, "output", "cepstral coefficients; 0: keep the bands"},
+    {REAL(lifter, 0, 1e6), GPU, "output", "cepstral liftering; 0: off"},
+    {SWITCH(energy), GPU, "output", "put the frame's log energy in coefficient 0"},
+    {INTEGER(deltas, 0, 2), GPU, "output", "append deltas up to this order"},
+    {CHOICE(normalize, "none|mean|mean-std"), GPU, "output", "normalize each bin over the clip (clip-wide)"},
+    {REAL(var_eps, 0, BIG), GPU, "output", "added to the variance in mean-std"},
+    {REAL(std_eps, 0, BIG), GPU, "output", "added to the deviation in mean-std"},
+    {REAL(out_scale, -BIG, BIG), GPU, "output", "factor on the result"},
+    {REAL(out_offset, -BIG, BIG), GPU, "output", "added after that factor"},
+    {INTEGER(out_frames, 0, 1 << 24), GPU, "output", "cut or fill to this many frames, before stacking; 0: off"},
+    {REAL(out_fill, -BIG, BIG), GPU, "output", "the value that fills for out_frames and stack"},
+    {INTEGER(stack, 1, 64), GPU, "output", "join this many frames into one"},
+    {CHOICE(layout, "bins-frames|frames-bins"), GPU, "output", "order of the result's axes"},
 };
 
 const mels_option *mels_option_by_index(size_t index) {
@@ -89,13 +95,21 @@ int mels_option_at(size_t index, mels_option_info *info) {
     const mels_option *option = mels_option_by_index(index);
     if (!option)
         return 0;
-    const mels_option_info ours = {sizeof ours,  option->name,    option->group,
-                                   option->help, option->choices, option->type};
+    const mels_option_info ours = {sizeof ours,     option->name, option->group, option->help,
+                                   option->choices, option->type, option->on_gpu};
     mels_sized_write(info, &ours, sizeof ours);
     return 1;
 }
 
-static bool same_name(const char *typed, const char *name) {
+size_t mels_option_bytes(const mels_option *option) {
+    return option->storage == MELS_STORED_INT32 ? sizeof(int32_t) : sizeof(uint64_t);
+}
+
+bool mels_option_is_original(const mels_option *option) {
+    return option->offset < offsetof(mels_config, custom_window);
+}
+
+bool mels_same_name(const char *typed, const char *name) {
     while (*name && (*typed == *name || (*typed == '-' && *name == '_')))
         typed++, name++;
     return !*typed && !*name;
@@ -105,7 +119,7 @@ mels_status mels_option_find(const char *name, const mels_option **option, mels_
     if (!name)
         return MELS_FAIL(error, MELS_ERR_ARGUMENT, "the option's name is NULL");
     for (size_t i = 0; (*option = mels_option_by_index(i)) != NULL; i++)
-        if (same_name(name, (*option)->name))
+        if (mels_same_name(name, (*option)->name))
             return MELS_OK;
     return MELS_FAIL(error, MELS_ERR_CONFIG, "unknown option \"%.80s\"; `melstream --help` lists them", name);
 }

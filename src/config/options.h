@@ -4,6 +4,8 @@
 
 #include "melstream.h"
 
+#include <stdbool.h>
+
 typedef enum mels_storage { MELS_STORED_INT32, MELS_STORED_UINT64, MELS_STORED_DOUBLE } mels_storage;
 
 typedef struct mels_option {
@@ -14,6 +16,7 @@ typedef struct mels_option {
     double low, high; /* the range of a number */
     /* Words between bars. They stand for 0, 1, ...; for an integer option, for -1, -2, ... */
     const char *choices;
+    bool on_gpu;
     const char *group;
     const char *help;
 } mels_option;
@@ -21,7 +24,14 @@ typedef struct mels_option {
 /* NULL past the last. */
 const mels_option *mels_option_by_index(size_t index);
 
-/* Dashes in `name` read as underscores. */
+/* The size of its field. */
+size_t mels_option_bytes(const mels_option *option);
+
+/* Whether release 0.1.0 had it. */
+bool mels_option_is_original(const mels_option *option);
+
+/* In what a user has typed, dashes read as underscores. */
+bool mels_same_name(const char *typed, const char *name);
 mels_status mels_option_find(const char *name, const mels_option **option, mels_error *error);
 
 /* The word for a value and its length, or NULL. */

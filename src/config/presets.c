@@ -1,7 +1,8 @@
 /* The presets: rows of data. Each is the defaults, then a family's settings, then its own; a later value wins. */
+#include "config/presets.h"
+
 #include "base/error.h"
 #include "base/sized.h"
-#include "config/settings.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -115,14 +116,53 @@ int mels_preset_at(size_t index, mels_preset_info *info) {
     return 1;
 }
 
+const mels_config mels_config_defaults = {DEFAULTS};
+
+bool mels_option_at_default(const mels_option *option, const mels_config *config) {
+    return memcmp((const char *)config + option->offset, (const char *)&mels_config_defaults + option->offset,
+                  mels_option_bytes(option)) == 0;
+}
+
 mels_status mels_config_read(const mels_config *theirs, mels_config *ours, mels_error *error) {
-    static const mels_config defaults = {DEFAULTS};
-    *ours = defaults;
+    *ours = mels_config_defaults;
     return mels_sized_read(ours, sizeof *ours, theirs, "mels_config", error);
 }
 
+static mels_status refuse_short_struct(const char *field, mels_error *error) {
+    return MELS_FAIL(error, MELS_ERR_UNSUPPORTED,
+                     "these settings use %s, which this program's mels_config lacks: build it with the melstream.h of "
+                     "release " MELS_VERSION,
+                     field);
+}
+
+mels_status mels_config_write(mels_config *theirs, const mels_config *ours, mels_error *error) {
+    mels_config unused;
+    MELS_TRY(mels_config_read(theirs, &unused, error));
+    const mels_option *option = NULL;
+    for (size_t i = 0; (option = mels_option_by_index(i)) != NULL; i++)
+        if (option->offset + mels_option_bytes(option) > theirs->size && !mels_option_at_default(option, ours))
+            return refuse_short_struct(option->name, error);
+    if (theirs->size <= offsetof(mels_config, stats_count) &&
+        (ours->custom_window || ours->custom_filterbank || ours->stats))
+        return refuse_short_struct("a table", error);
+    mels_sized_write(theirs, ours, sizeof *ours);
+    return MELS_OK;
+}
+
+static const struct preset *find_preset(const char *name) {
+    for (size_t i = 0; i < PRESETS; i++)
+        if (strcmp(name, presets[i].name) == 0)
+            return &presets[i];
+    return NULL;
+}
+
+const char *mels_preset_named(const char *name) {
+    const struct preset *found = find_preset(name);
+    return found ? found->name : NULL;
+}
+
 static mels_status refuse_preset(const char *name, mels_error *error) {
-    char names[512];
+    char names[MELS_MESSAGE_BYTES - 128];
     int length = 0;
     for (size_t i = 0; i < PRESETS && length < (int)sizeof names; i++)
         length += snprintf(names + length, sizeof names - (size_t)length, "%s%s", i ? ", " : "", presets[i].name);
@@ -130,12 +170,6 @@ static mels_status refuse_preset(const char *name, mels_error *error) {
 }
 
 mels_status mels_config_preset(mels_config *config, const char *preset, mels_error *error) {
-    mels_config unused;
-    MELS_TRY(mels_config_read(config, &unused, error));
-    for (size_t i = 0; i < PRESETS; i++)
-        if (!preset || strcmp(preset, presets[i].name) == 0) {
-            mels_sized_write(config, &presets[i].config, sizeof(mels_config));
-            return MELS_OK;
-        }
-    return refuse_preset(preset, error);
+    const struct preset *found = preset ? find_preset(preset) : presets;
+    return found ? mels_config_write(config, &found->config, error) : refuse_preset(preset, error);
 }

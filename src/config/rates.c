@@ -20,11 +20,11 @@ mels_status mels_ratio_make(int32_t resampler, int32_t source_rate, int32_t targ
         return MELS_FAIL(error, MELS_ERR_ARGUMENT, "resampler %d is not one of the MELS_RESAMPLER_ values", resampler);
     const int32_t low = (int32_t)mels_min(source_rate, target_rate), high = (int32_t)mels_max(source_rate, target_rate);
     if (low < MELS_MIN_RATE || high > MELS_MAX_RATE)
-        return MELS_FAIL(error, MELS_ERR_ARGUMENT, "the sample rate is %d Hz, but must be from %d to %d",
-                         low < MELS_MIN_RATE ? low : high, MELS_MIN_RATE, MELS_MAX_RATE);
+        return MELS_FAIL_INPUT(error, MELS_ERR_ARGUMENT, "the sample rate is %d Hz, but must be from %d to %d",
+                               low < MELS_MIN_RATE ? low : high, MELS_MIN_RATE, MELS_MAX_RATE);
     if (high > low * MELS_MAX_RATIO)
-        return MELS_FAIL(error, MELS_ERR_ARGUMENT, "the sample rates %d and %d Hz are more than %d to 1 apart",
-                         source_rate, target_rate, MELS_MAX_RATIO);
+        return MELS_FAIL_INPUT(error, MELS_ERR_ARGUMENT, "the sample rates %d and %d Hz are more than %d to 1 apart",
+                               source_rate, target_rate, MELS_MAX_RATIO);
     const int32_t factor = common_factor(source_rate, target_rate);
     *ratio = (mels_ratio){resampler, target_rate / factor, source_rate / factor};
     return MELS_OK;

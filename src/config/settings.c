@@ -2,7 +2,8 @@
 
 #include "base/bounds.h"
 #include "base/error.h"
-#include "config/options.h"
+#include "config/agree.h"
+#include "config/presets.h"
 
 #include <float.h>
 #include <math.h>
@@ -38,11 +39,6 @@ static void count_widths(mels_settings *settings) {
     settings->finishing_passes = (config->dynamic_range > 0) + (config->normalize != MELS_NORMALIZE_NONE);
 }
 
-double mels_settings_nyquist(const mels_config *config) {
-    const int32_t dropped = config->bin_spacing == MELS_SPACING_LINSPACE ? config->sample_rate % 2 : 0;
-    return (config->sample_rate - dropped) / 2.0;
-}
-
 double mels_settings_log_unit(const mels_config *config) {
     return config->compress == MELS_COMPRESS_DB      ? 10 * M_LOG10E
            : config->compress == MELS_COMPRESS_LOG10 ? M_LOG10E
@@ -51,6 +47,14 @@ double mels_settings_log_unit(const mels_config *config) {
 
 float mels_settings_log_floor(const mels_config *config) {
     return config->log_floor > FLT_MIN ? (float)config->log_floor : FLT_MIN;
+}
+
+int mels_settings_overflow_fault(const mels_config *config) {
+    /* Audio at full scale has a power of at most (gain * win_length)^2. Below this bound there is room to spare for the
+     * filters' sums, so the samples must be far beyond full scale. */
+    const double amplitude = fmax(fabs(config->gain), config->dither) * config->win_length;
+    const double largest = amplitude * amplitude * fmax(1, fabs(config->out_scale));
+    return largest < 1e32 ? MELS_FAULT_INPUT : MELS_FAULT_CALLER;
 }
 
 double mels_settings_pcen_weight(const mels_config *config) {
@@ -70,10 +74,10 @@ mels_status mels_settings_make(const mels_config *config, mels_settings *setting
     if (!ours->hop_length)
         ours->hop_length = ours->win_length / 2;
     if (ours->f_max <= 0)
-        ours->f_max += mels_settings_nyquist(ours);
+        ours->f_max += mels_config_nyquist(ours);
     place_frames(settings);
     count_widths(settings);
-    return mels_settings_agree(settings, error);
+    return mels_config_agree(ours, settings->fft_bins, settings->width, error);
 }
 
 int64_t mels_settings_framed(const mels_settings *settings, int64_t samples) {

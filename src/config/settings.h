@@ -24,21 +24,15 @@ typedef struct mels_settings {
     int32_t finishing_passes; /* one for each clip-wide step */
 } mels_settings;
 
-/* Copies the caller's struct. Fields of a later release than the caller's get their defaults. */
-mels_status mels_config_read(const mels_config *theirs, mels_config *ours, mels_error *error);
-
 /* Validates. The settings still point to the caller's own tables. */
 mels_status mels_settings_make(const mels_config *config, mels_settings *settings, mels_error *error);
-
-/* Refuses settings that contradict each other. Each is within its own range. */
-mels_status mels_settings_agree(const mels_settings *settings, mels_error *error);
-
-/* The frequency that the last FFT bin would have for an even n_fft. */
-double mels_settings_nyquist(const mels_config *config);
 
 /* What a natural logarithm is multiplied by, and the least that it is taken of. */
 double mels_settings_log_unit(const mels_config *config);
 float mels_settings_log_floor(const mels_config *config);
+
+/* Whose fault it is when features overflow: a MELS_FAULT_. */
+int mels_settings_overflow_fault(const mels_config *config);
 
 /* The share of a new frame in PCEN's smoother. */
 double mels_settings_pcen_weight(const mels_config *config);

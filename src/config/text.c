@@ -1,20 +1,16 @@
 /* Options from and to text. */
 #include "base/error.h"
 #include "config/options.h"
-#include "config/settings.h"
+#include "config/presets.h"
+#include "os/locale.h"
 
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
-#include <locale.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-
-static size_t stored_bytes(const mels_option *option) {
-    return option->storage == MELS_STORED_INT32 ? sizeof(int32_t) : sizeof(uint64_t);
-}
 
 static bool parse_switch(const char *text, int32_t *value) {
     static const char *const words[] = {"false", "true", "0", "1", "no", "yes", "off", "on"};
@@ -88,19 +84,6 @@ static void print(const mels_option *option, const void *field, char text[MELS_V
         print_real(*(const double *)field, text);
 }
 
-/* Puts this thread in the C locale, where the decimal mark is a point. */
-static mels_status enter_c_locale(locale_t *saved, mels_error *error) {
-    const locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    if (!plain)
-        return MELS_FAIL_MEMORY(error, "a locale");
-    *saved = uselocale(plain);
-    return MELS_OK;
-}
-
-static void leave_c_locale(locale_t saved) {
-    freelocale(uselocale(saved));
-}
-
 /* Copies the caller's settings, and finds an option that their release has. */
 static mels_status locate(const mels_config *config, const char *name, const void *text, mels_config *copy,
                           const mels_option **option, mels_error *error) {
@@ -108,7 +91,7 @@ static mels_status locate(const mels_config *config, const char *name, const voi
     MELS_TRY(mels_option_find(name, option, error));
     if (!text)
         return MELS_FAIL(error, MELS_ERR_ARGUMENT, "the text for %s is NULL", (*option)->name);
-    if ((*option)->offset + stored_bytes(*option) > config->size)
+    if ((*option)->offset + mels_option_bytes(*option) > config->size)
         return MELS_FAIL(error, MELS_ERR_UNSUPPORTED, "%s needs a program built with a later melstream.h",
                          (*option)->name);
     return MELS_OK;
@@ -117,27 +100,27 @@ static mels_status locate(const mels_config *config, const char *name, const voi
 mels_status mels_config_set(mels_config *config, const char *name, const char *text, mels_error *error) {
     mels_config copy;
     const mels_option *option = NULL;
-    locale_t saved = (locale_t)0;
+    void *saved = NULL;
     MELS_TRY(locate(config, name, text, &copy, &option, error));
-    MELS_TRY(enter_c_locale(&saved, error));
+    MELS_TRY(mels_locale_enter(&saved, error));
     void *field = (char *)&copy + option->offset;
     const mels_status status = parse(option, text, field) ? MELS_OK : mels_option_refuse(option, text, error);
-    leave_c_locale(saved);
+    mels_locale_leave(saved);
     if (status == MELS_OK)
-        memcpy((char *)config + option->offset, field, stored_bytes(option));
+        memcpy((char *)config + option->offset, field, mels_option_bytes(option));
     return status;
 }
 
 mels_status mels_config_get(const mels_config *config, const char *name, char *text, size_t bytes, mels_error *error) {
     mels_config copy;
     const mels_option *option = NULL;
-    locale_t saved = (locale_t)0;
+    void *saved = NULL;
     MELS_TRY(locate(config, name, text, &copy, &option, error));
     MELS_TRY(mels_option_check(option, &copy, error));
-    MELS_TRY(enter_c_locale(&saved, error));
+    MELS_TRY(mels_locale_enter(&saved, error));
     char value[MELS_VALUE_BYTES];
     print(option, (const char *)&copy + option->offset, value);
-    leave_c_locale(saved);
+    mels_locale_leave(saved);
     if (strlen(value) >= bytes)
         return MELS_FAIL(error, MELS_ERR_CAPACITY, "the text of %s needs %zu bytes, not %zu", option->name,
                          strlen(value) + 1, bytes);

@@ -1,12 +1,12 @@
 # libmelstream_cuda, where the CUDA toolkit is found. It has no FFTW, and nothing else links it.
-set(host_files calls.c clip.c download.c filters.c items.c plan.c queue.c ring.c round.c runs.c runtime.c sizes.c tile.c
+set(host_files calls.c clip.c context.c download.c filters.c items.c plan.c queue.c ring.c round.c runs.c runtime.c sizes.c tile.c
                upload.c workspace.c ../resample/libsrc.c)
 list(TRANSFORM host_files PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 
 # The host side. The tests build these same sources against stand-ins for CUDA.
 add_library(mels_cuda_host INTERFACE)
 target_sources(mels_cuda_host INTERFACE ${host_files} $<TARGET_OBJECTS:mels_common>)
-target_link_libraries(mels_cuda_host INTERFACE mels_common PkgConfig::MELS_SAMPLERATE Threads::Threads m)
+target_link_libraries(mels_cuda_host INTERFACE mels_common PkgConfig::MELS_SAMPLERATE Threads::Threads ${CMAKE_DL_LIBS} m)
 
 if(NOT CMAKE_CUDA_COMPILER_LOADED)
   return()

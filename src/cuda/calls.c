@@ -1,6 +1,8 @@
 /* The public calls that do work: their order on the device, and what is left of it after a failure. */
+#include "cuda/download.h"
 #include "cuda/items.h"
-#include "cuda/workspace.h"
+#include "cuda/round.h"
+#include "cuda/runs.h"
 
 #include <inttypes.h>
 
@@ -115,6 +117,7 @@ static mels_status end_on_host(mels_cuda_workspace *workspace, size_t count, mel
     mels_error_set(
         error, MELS_ERR_SAMPLE, 0,
         "the features overflow float32: the samples (whose full scale is 1), gain or out_scale are too large");
+    mels_error_blame(error, mels_settings_overflow_fault(&workspace->settings.config));
     if (count > 1)
         mels_gpu_name_item(item - 1, error);
     return MELS_ERR_SAMPLE;

@@ -1,5 +1,4 @@
-/* Features from the device to the host. */
-#include "cuda/workspace.h"
+#include "cuda/download.h"
 
 #include <string.h>
 

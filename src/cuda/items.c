@@ -2,7 +2,8 @@
 
 #include "base/sized.h"
 #include "clip/clip.h"
-#include "cuda/workspace.h"
+#include "cuda/clip.h"
+#include "cuda/runs.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
-/* Settings and tables in the form that kernels take. */
+#include "cuda/plan.h"
+
 #include "base/fpmode.h"
-#include "cuda/workspace.h"
 #include "tables/bank.h"
 #include "tables/tables.h"
 
@@ -53,8 +53,7 @@ void mels_gpu_describe(const mels_settings *settings, mels_gpu_plan *plan) {
     mels_fpmode_leave(mode);
 }
 
-/* Returns the copy, or NULL after a failure, which it keeps in `*status`. The source may be freed at once: CUDA takes
- * pageable memory before it returns. */
+/* Returns the copy, or NULL after a failure, which it keeps in `*status`. */
 static const void *send(mels_cuda_workspace *workspace, const void *table, int64_t count, size_t item_bytes,
                         mels_status *status, mels_error *error) {
     if (!table || *status != MELS_OK)
@@ -98,6 +97,8 @@ mels_status mels_gpu_send_tables(mels_cuda_workspace *workspace, mels_error *err
     plan->filterbank = send_bank(workspace, tables.filterbank, &status, error);
     plan->dct = send_bank(workspace, tables.dct, &status, error);
     plan->stats = send(workspace, tables.stats, 2 * (int64_t)plan->width, sizeof(float), &status, error);
+    /* The copies may still be reading the tables. */
+    MELS_KEEP_FIRST(MELS_CUDA(cudaStreamSynchronize(workspace->stream)));
     mels_tables_release(&tables);
     return status;
 }

@@ -1,6 +1,6 @@
 #include "cuda/queue.h"
 
-#include "cuda/workspace.h"
+#include "cuda/state.h"
 
 mels_gpu_piece *mels_gpu_queue_add(mels_gpu_launch *queue, int64_t blocks) {
     queue->first_block[queue->count + 1] = queue->first_block[queue->count] + (int32_t)blocks;

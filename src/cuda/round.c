@@ -1,7 +1,8 @@
 #include "cuda/round.h"
 
+#include "cuda/download.h"
 #include "cuda/queue.h"
-#include "cuda/workspace.h"
+#include "cuda/tile.h"
 
 static int64_t count_of(mels_gpu_span span) {
     return span.end - span.first;

@@ -1,7 +1,8 @@
-/* From a clip's samples, wherever they are, to audio at the settings' rate on the device. */
+#include "cuda/runs.h"
+
 #include "base/fpmode.h"
 #include "cuda/queue.h"
-#include "cuda/workspace.h"
+#include "cuda/upload.h"
 
 #include <string.h>
 

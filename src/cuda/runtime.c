@@ -1,5 +1,6 @@
 #include "cuda/runtime.h"
 
+#include "cuda/context.h"
 #include "melstream_cuda.h"
 #include "os/system.h"
 
@@ -57,25 +58,44 @@ bool mels_gpu_forked(void) {
     return process != 0 && process != mels_os_process();
 }
 
-mels_status mels_gpu_enter(int device, mels_gpu_visit *visit, mels_error *error) {
+/* Starts CUDA, which makes no context yet, and notes where the thread is. */
+static mels_status look_around(int *count, mels_gpu_visit *visit, mels_error *error) {
     if (mels_gpu_forked())
         return MELS_FAIL(error, MELS_ERR_DEVICE, AFTER_FORK);
-    int count = 0;
-    MELS_TRY(MELS_CUDA(cudaGetDeviceCount(&count)));
+    MELS_TRY(MELS_CUDA(cudaGetDeviceCount(count)));
     atomic_store(&owner, mels_os_process());
+    *visit = (mels_gpu_visit){.had_context = mels_gpu_has_context()};
+    return visit->had_context ? MELS_CUDA(cudaGetDevice(&visit->previous)) : MELS_OK;
+}
+
+mels_status mels_gpu_enter(int device, mels_gpu_visit *visit, mels_error *error) {
+    int count = 0;
+    MELS_TRY(look_around(&count, visit, error));
     if (device < 0 || device >= count)
         return MELS_FAIL(error, MELS_ERR_DEVICE, "there is no CUDA device %d: the driver shows %d, counted from 0",
                          device, count);
     visit->device = device;
-    MELS_TRY(MELS_CUDA(cudaGetDevice(&visit->previous)));
     /* Even if it is current: on a new thread this also binds the context, which cuFFT expects. */
     return MELS_CUDA(cudaSetDevice(device));
 }
 
 mels_status mels_gpu_leave(const mels_gpu_visit *visit, mels_status status, mels_error *error) {
-    if (visit->previous != visit->device)
+    if (visit->previous == visit->device)
+        return status;
+    /* A thread with no context is on device 0, but setting that device would make a context there. */
+    if (visit->had_context || !mels_gpu_drop_context())
         MELS_KEEP_FIRST(MELS_CUDA(cudaSetDevice(visit->previous)));
     return status;
+}
+
+mels_status mels_cuda_current_device(int32_t *device, mels_error *error) {
+    if (!device)
+        return MELS_FAIL(error, MELS_ERR_ARGUMENT, "the place for the device is NULL");
+    mels_gpu_visit visit = {0};
+    int count = 0;
+    MELS_TRY(look_around(&count, &visit, error));
+    *device = visit.previous;
+    return MELS_OK;
 }
 
 mels_status mels_cuda_device_memory(int32_t device, size_t *free_bytes, size_t *total_bytes, mels_error *error) {

@@ -31,6 +31,7 @@ bool mels_gpu_forked(void);
 
 typedef struct mels_gpu_visit {
     int device, previous;
+    bool had_context;
 } mels_gpu_visit;
 
 /* Makes `device` current, or says why it cannot be used. */

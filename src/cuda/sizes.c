@@ -1,5 +1,6 @@
-/* How large each buffer of a workspace is, and where it lies. */
-#include "cuda/workspace.h"
+#include "cuda/sizes.h"
+
+#include "cuda/plan.h"
 #include "tables/polyphase.h"
 #include "tables/tables.h"
 

@@ -1,7 +1,8 @@
-/* From audio to bands: frames of any clips fill the tile, which then goes through cuFFT and the spectrum kernel.
- * workspace->framings also keeps the tile's state, in tile_rows and held_row. */
+#include "cuda/tile.h"
+
 #include "cuda/queue.h"
-#include "cuda/workspace.h"
+#include "cuda/runs.h"
+#include "cuda/sizes.h"
 
 static mels_status flush_framings(mels_cuda_workspace *workspace, mels_error *error) {
     MELS_TRY(mels_gpu_runs_flush(workspace, error));

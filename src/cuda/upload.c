@@ -1,5 +1,4 @@
-/* Samples from the host to the device. */
-#include "cuda/staging.h"
+#include "cuda/upload.h"
 
 /* Each piece begins on a boundary of this many floats. */
 enum { PIECE_FLOATS = 4 };

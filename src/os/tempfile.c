@@ -31,7 +31,7 @@ mels_status mels_temp_open(const char *folder, int *fd, mels_error *error) {
     *fd = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
     if (*fd < 0)
         *fd = open_and_unlink(folder);
-    return *fd >= 0 ? MELS_OK : MELS_FAIL_OS(error, errno, "cannot make a temporary file in %s", folder);
+    return *fd >= 0 ? MELS_OK : MELS_FAIL_MACHINE(error, errno, "cannot make a temporary file in %s", folder);
 }
 
 void mels_temp_close(int fd) {
@@ -45,7 +45,7 @@ mels_status mels_temp_write(int fd, int64_t offset, const void *data, size_t byt
         if (step > 0)
             done += (size_t)step;
         else if (step == 0 || errno != EINTR)
-            return MELS_FAIL_OS(error, step ? errno : ENOSPC, "cannot write a temporary file");
+            return MELS_FAIL_MACHINE(error, step ? errno : ENOSPC, "cannot write a temporary file");
     }
     return MELS_OK;
 }
@@ -56,7 +56,7 @@ mels_status mels_temp_read(int fd, int64_t offset, void *data, size_t bytes, mel
         if (step > 0)
             done += (size_t)step;
         else if (step == 0 || errno != EINTR)
-            return MELS_FAIL_OS(error, step ? errno : EIO, "cannot read a temporary file back");
+            return MELS_FAIL_MACHINE(error, step ? errno : EIO, "cannot read a temporary file back");
     }
     return MELS_OK;
 }

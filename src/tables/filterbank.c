@@ -1,5 +1,6 @@
 /* Mel filterbanks, and the caller's own. */
 #include "base/error.h"
+#include "config/agree.h"
 #include "tables/bank.h"
 #include "tables/cache.h"
 #include "tables/tables.h"
@@ -109,7 +110,7 @@ const mels_bank *mels_filterbank_fetch(const mels_config *config, mels_error *er
     const bool linspace = config->bin_spacing == MELS_SPACING_LINSPACE && bins > 1;
     const mel_key key = {.f_min = config->f_min,
                          .f_max = config->f_max,
-                         .span = linspace ? mels_settings_nyquist(config) : config->sample_rate,
+                         .span = linspace ? mels_config_nyquist(config) : config->sample_rate,
                          .divisions = linspace ? bins - 1 : config->n_fft,
                          .bins = bins,
                          .filters = config->n_mels,

@@ -1,12 +1,12 @@
 /* Reading a caller's table from a .npy file. */
 #include "base/error.h"
+#include "os/stdfile.h"
 
 #include <errno.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 /* NumPy itself reads no longer header; no table has a longer axis. */
 enum { HEADER_BYTES = 10000, LONGEST_AXIS = 1 << 24 };
@@ -87,10 +87,10 @@ static mels_status read_header(FILE *file, npy_header *header, mels_error *error
     text[length] = '\0';
     MELS_TRY(parse_header(text, header, error));
     /* Callers size memory from the shape, so the file must bear it out. */
-    struct stat facts;
+    const int64_t bytes = mels_stdfile_bytes(file);
     const uint64_t needed =
         sizeof start + size_bytes + length + (uint64_t)header->rows * header->columns * header->item_bytes;
-    if (fstat(fileno(file), &facts) == 0 && S_ISREG(facts.st_mode) && (uint64_t)facts.st_size < needed)
+    if (bytes >= 0 && (uint64_t)bytes < needed)
         return MELS_FAIL(error, MELS_ERR_DAMAGED, "the .npy file is truncated");
     return MELS_OK;
 }
@@ -123,8 +123,10 @@ mels_status mels_table_read(const char *path, float *values, size_t capacity, si
     if (!path || !rows || !columns)
         return MELS_FAIL(error, MELS_ERR_ARGUMENT, "mels_table_read needs a path, and places for rows and columns");
     npy_header header = {0};
-    FILE *file = fopen(path, "rbe");
-    mels_status status = file ? read_header(file, &header, error) : MELS_FAIL_OS(error, errno, "cannot open it");
+    FILE *file = NULL;
+    mels_status status = mels_stdfile_open(path, &file, error);
+    if (status == MELS_OK)
+        status = read_header(file, &header, error);
     if (status == MELS_OK && values)
         status = read_values(file, &header, values, capacity, error);
     if (file)

@@ -7,7 +7,7 @@ pkg_check_modules(FFTW_DOUBLE REQUIRED IMPORTED_TARGET fftw3)
 add_library(cuda_standin SHARED standin/device.c standin/fft.c standin/kernels.c standin/launches.c standin/memory.c
                                 standin/streams.c)
 target_include_directories(cuda_standin PUBLIC standin)
-target_compile_definitions(cuda_standin INTERFACE STANDIN)
+target_compile_definitions(cuda_standin INTERFACE STANDIN PRIVATE MELS_CUDA_DRIVER="libcuda_standin.so")
 target_link_libraries(cuda_standin PRIVATE mels_cuda_host PkgConfig::FFTW_DOUBLE)
 target_link_options(cuda_standin PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/standin/exports.map
                                          LINKER:--wrap=malloc)

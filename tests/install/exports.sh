@@ -1,9 +1,10 @@
 #!/usr/bin/env bash
-# exports.sh HEADER SHARED [STATIC]: the shared library exports the header's functions and nothing else, and the static
+# exports.sh HEADERS SHARED [STATIC]: the shared library exports the headers' functions and nothing else, and the static
 # one defines no global name outside the prefix.
 set -euo pipefail
 
-declared=$(sed -nE 's/^MELS_API [^(]*(mels_[a-z0-9_]+)\(.*/\1/p' "$1" | sort)
+IFS=: read -ra headers <<<"$1"
+declared=$(sed -nE 's/^MELS_API [^(]*(mels_[a-z0-9_]+)\(.*/\1/p' "${headers[@]}" | sort)
 exported=$(nm --dynamic --defined-only "$2" | awk '{ print $3 }' | sort)
 diff --unified=0 --label declared --label exported <(echo "$declared") <(echo "$exported")
 echo "$(wc -l <<<"$exported") functions exported"

@@ -28,7 +28,7 @@ set_tests_properties(soak_recreate soak_churn soak_files PROPERTIES LABELS threa
 add_executable(soak_planted planted.c)
 target_link_libraries(soak_planted PRIVATE mels_soak)
 target_link_options(soak_planted PRIVATE LINKER:--wrap=mels_transform,--wrap=mels_transform_source,--wrap=mels_push
-                                         LINKER:--wrap=mels_device_transform_source)
+                                         LINKER:--wrap=mels_engine_transform_source)
 mels_add_test(soak_tool SOURCES test_tool.c LIBRARIES mels_test_support LABELS plain)
 if(TARGET test_soak_tool)
   add_dependencies(test_soak_tool soak_planted cuda_standin)

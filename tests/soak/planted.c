@@ -1,5 +1,5 @@
 /* Wraps the library's calls with the fault that MELS_PLANT names, for the soak tool to find. */
-#include "device.h"
+#include "melstream_engine.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -53,7 +53,7 @@ static bool in_worker(void) {
 __typeof__(mels_transform) __real_mels_transform, __wrap_mels_transform;
 __typeof__(mels_transform_source) __real_mels_transform_source, __wrap_mels_transform_source;
 __typeof__(mels_push) __real_mels_push, __wrap_mels_push;
-__typeof__(mels_device_transform_source) __real_mels_device_transform_source, __wrap_mels_device_transform_source;
+__typeof__(mels_engine_transform_source) __real_mels_engine_transform_source, __wrap_mels_engine_transform_source;
 
 mels_status __wrap_mels_transform(mels_workspace *workspace, const mels_clip *clip, const void *samples, int64_t count,
                                   const mels_output *output, mels_result *result, mels_error *error) {
@@ -83,16 +83,14 @@ mels_status __wrap_mels_push(mels_workspace *workspace, const void *samples, int
     return __real_mels_push(workspace, samples, count, output, result, error);
 }
 
-mels_status __wrap_mels_device_transform_source(mels_cuda_workspace *workspace, const mels_clip *clip,
-                                                mels_source *source, const char *temp_dir, const mels_output *output,
-                                                mels_result *result, mels_error *error) {
+mels_status __wrap_mels_engine_transform_source(mels_engine *engine, const mels_clip *clip, mels_source *source,
+                                                const mels_output *output, mels_result *result, mels_error *error) {
     mels_config config = MELS_INIT(mels_config);
-    const mels_cuda_library *cuda;
-    mels_cuda_workspace *forgotten;
+    const mels_engine_spec spec = {.size = sizeof spec, .config = &config, .device = MELS_DEVICE_CUDA_0};
+    mels_engine *forgotten;
     if (planted("device") && in_worker() &&
-        (mels_config_preset(&config, NULL, error) || mels_device_load(&cuda, error) ||
-         cuda->workspace_create(&config, NULL, &forgotten, error)))
+        (mels_config_preset(&config, NULL, error) || mels_engine_create(&spec, &forgotten, error)))
         abort();
-    return __real_mels_device_transform_source(workspace, clip, source, temp_dir, output, result, error);
+    return __real_mels_engine_transform_source(engine, clip, source, output, result, error);
 }
 /* NOLINTEND(bugprone-reserved-identifier) */

@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <getopt.h>
 #include <inttypes.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,26 +13,6 @@ static const scenario *const scenarios[] = {&reuse_scenario, &recreate_scenario,
                                             &files_scenario, &endless_scenario,  &fork_scenario};
 
 /* Other threads may be running, so no exit handler may. */
-_Noreturn void give_up(const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    fputs("melstream-soak: ", stderr);
-    vfprintf(stderr, format, arguments);
-    fputc('\n', stderr);
-    va_end(arguments);
-    _exit(EXIT_CANNOT_RUN);
-}
-
-/* The pages are touched at once, so that the tool's own buffers cannot look like growth later. */
-void *allocate(size_t count, size_t size) {
-    volatile char *block = calloc(count ? count : 1, size);
-    if (!block)
-        give_up("out of memory");
-    for (size_t i = 0; i < count * size; i += 4096)
-        block[i] = 0;
-    return (void *)block;
-}
-
 static void print_help(void) {
     puts("Usage: melstream-soak [OPTION...] [FILE...]\n"
          "Runs many transforms while it watches resident memory, the heap, descriptors and threads, and checks every\n"

@@ -1,7 +1,8 @@
 #include "probe.h"
 
+#include "give_up.h"
 #include "heap.h"
-#include "soak.h"
+#include "transformer.h"
 
 #include <dirent.h>
 #include <errno.h>

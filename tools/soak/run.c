@@ -2,46 +2,36 @@
 #include "examples.h"
 
 #include <pthread.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
-typedef struct crew {
+typedef struct team {
     const scenario *scenario;
     pthread_barrier_t barrier; /* the workers and the thread that measures */
     int64_t goal;              /* transforms, by all workers, at the end of this round; -1: leave */
-} crew;
+} team;
 
 typedef struct member {
     worker worker;
-    crew *crew;
+    team *team;
     pthread_t thread;
 } member;
-
-void note_drift(worker *w, const char *format, ...) {
-    if (w->drifted++)
-        return;
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(w->first_drift, sizeof w->first_drift, format, arguments);
-    va_end(arguments);
-}
 
 static void *work(void *argument) {
     member *m = argument;
     worker *w = &m->worker;
-    const scenario *s = m->crew->scenario;
+    const scenario *s = m->team->scenario;
     if (s->enter)
         s->enter(w);
     for (int64_t next = w->index;;) {
-        pthread_barrier_wait(&m->crew->barrier);
-        if (m->crew->goal < 0)
+        pthread_barrier_wait(&m->team->barrier);
+        if (m->team->goal < 0)
             break;
-        for (; next < m->crew->goal; next += w->options->threads)
+        for (; next < m->team->goal; next += w->options->threads)
             s->step(w);
-        pthread_barrier_wait(&m->crew->barrier);
+        pthread_barrier_wait(&m->team->barrier);
     }
     if (s->leave)
         s->leave(w);
@@ -50,7 +40,7 @@ static void *work(void *argument) {
     return NULL;
 }
 
-static void run_round(crew *c, int64_t goal) {
+static void run_round(team *c, int64_t goal) {
     c->goal = goal;
     pthread_barrier_wait(&c->barrier);
     if (goal >= 0)
@@ -70,7 +60,7 @@ static double now(void) {
 }
 
 /* The first round is one transform for each thread. */
-static void run_rounds(crew *c, record *out) {
+static void run_rounds(team *c, record *out) {
     const int64_t first = out->options.threads, rest = out->options.transforms - first;
     const int rounds = rest < ROUNDS ? (int)rest : ROUNDS;
     const double started = now();
@@ -96,12 +86,12 @@ void run_scenario(const scenario *s, const options *given, record *out) {
         s->prepare(o);
     o->transforms = o->transforms > o->threads ? o->transforms : o->threads + 1;
 
-    crew c = {.scenario = s};
+    team c = {.scenario = s};
     member *members = allocate((size_t)o->threads, sizeof *members);
     pthread_barrier_init(&c.barrier, NULL, (unsigned)o->threads + 1);
     for (int i = 0; i < o->threads; i++) {
         members[i] =
-            (member){.worker = {.options = o, .index = i, .random = random_stream(o->seed, (uint64_t)i)}, .crew = &c};
+            (member){.worker = {.options = o, .index = i, .random = random_stream(o->seed, (uint64_t)i)}, .team = &c};
         const int code = pthread_create(&members[i].thread, NULL, work, &members[i]);
         if (code)
             give_up("cannot start thread %d: %s", i + 1, strerror(code));

@@ -2,11 +2,11 @@
 #ifndef MELS_SOAK_SOAK_H
 #define MELS_SOAK_SOAK_H
 
+#include "give_up.h"
 #include "probe.h"
 #include "random.h"
 #include "transformer.h"
 
-enum { EXIT_FLAT = 0, EXIT_GROWTH_OR_DRIFT = 1, EXIT_CANNOT_RUN = 2 };
 enum { MOST_THREADS = 256, ROUNDS = 100, CACHE_LIMIT = 8 << 20 };
 
 typedef struct options {
@@ -66,6 +66,8 @@ typedef struct record {
 
 /* run.c */
 void run_scenario(const scenario *s, const options *given, record *out);
+
+/* drift.c */
 void note_drift(worker *w, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 /* verdict.c */
@@ -80,11 +82,5 @@ verdict judge(const record *r);
 /* report.c */
 void show_progress(const record *r);
 void print_report(const record *r, const verdict *v);
-
-/* main.c. These end the program when it cannot go on. */
-_Noreturn void give_up(const char *format, ...) __attribute__((format(printf, 1, 2)));
-void *allocate(size_t count, size_t size);
-
-#define OR_GIVE_UP(call, error) ((call) == MELS_OK ? (void)0 : give_up("%s", (error).message))
 
 #endif

@@ -1,4 +1,4 @@
-/* The one place that knows which device runs a transform. */
+/* Transforms on the device that the user has named. */
 #ifndef MELS_SOAK_TRANSFORMER_H
 #define MELS_SOAK_TRANSFORMER_H
 
@@ -10,7 +10,7 @@
 bool is_gpu(const char *device);
 int64_t device_bytes_in_use(const char *device);
 
-/* A plan and a workspace. */
+/* A plan and an engine. */
 typedef struct transformer transformer;
 
 mels_status transformer_create(const char *device, const mels_config *config, transformer **out, mels_error *error);

@@ -8,6 +8,7 @@ standin_controls standin = {.devices = 2, .device_bytes = (size_t)4 << 30, .work
 standin_counts counts;
 _Thread_local int current_device;
 
+static _Thread_local bool has_context;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 __attribute__((constructor)) static void read_environment(void) {
@@ -65,6 +66,28 @@ cudaError_t cudaGetDevice(int *device) {
     CALL((*device = current_device, cudaSuccess));
 }
 
+static cudaError_t set_device(int device) {
+    if (device < 0 || device >= standin.devices)
+        return cudaErrorInvalidDevice;
+    current_device = device;
+    has_context = true;
+    counts.contexts |= 1U << device;
+    return cudaSuccess;
+}
+
 cudaError_t cudaSetDevice(int device) {
-    CALL(device < 0 || device >= standin.devices ? cudaErrorInvalidDevice : (current_device = device, cudaSuccess));
+    CALL(set_device(device));
+}
+
+int cuCtxGetCurrent(void **context) {
+    *context = has_context ? &current_device : NULL;
+    return 0;
+}
+
+int cuCtxSetCurrent(void *context) {
+    if (context)
+        return 1;
+    has_context = false;
+    current_device = 0;
+    return 0;
 }

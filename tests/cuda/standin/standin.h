@@ -33,10 +33,15 @@ typedef struct standin_counts {
     int64_t host_waits; /* calls that would block until the device has caught up */
     int64_t launches, ffts;
     size_t device_bytes, pinned_bytes; /* live */
+    uint32_t contexts;                 /* bit n: device n has been made current, which gives it a context */
 } standin_counts;
 
 extern standin_controls standin;
 standin_counts standin_count(void);
+
+/* The driver's own calls. The second takes NULL alone. */
+int cuCtxGetCurrent(void **context);
+int cuCtxSetCurrent(void *context);
 
 /* One of the kernels, by its mels_gpu_kernel. */
 const void *standin_kernel(int kernel);

@@ -1,4 +1,5 @@
-/* The GPU workspace. Work passes through it in stages, each of which fills a fixed buffer and launches when it is full:
+/* The data of a GPU workspace. Work passes through it in stages, each of which fills a fixed buffer and launches when
+ * it is full:
  *
  *   ring, staging   host samples, through two pinned buffers
  *   runs            resampled audio, in `signal`
@@ -7,15 +8,15 @@
  *   staging         features for the host, through two more pinned buffers
  *
  * All kernels run on one stream, so a device buffer can be filled again as soon as its reader has been launched. */
-#ifndef MELS_CUDA_WORKSPACE_H
-#define MELS_CUDA_WORKSPACE_H
+#ifndef MELS_CUDA_STATE_H
+#define MELS_CUDA_STATE_H
 
 #include "base/arena.h"
 #include "cuda/filters.h"
 #include "cuda/launch.h"
 #include "cuda/ring.h"
-#include "cuda/round.h"
 #include "cuda/staging.h"
+#include "cuda/work.h"
 
 /* Every buffer's size follows from the settings and tile_rows. */
 typedef struct mels_gpu_sizes {
@@ -59,22 +60,5 @@ struct mels_cuda_workspace {
     int64_t signal_used;
     mels_gpu_round round;
 };
-
-/* sizes.c: the largest tiles within the cap, and what they take. */
-mels_status mels_gpu_choose_sizes(const mels_settings *settings, size_t max_device_bytes, mels_gpu_sizes *sizes,
-                                  mels_cuda_memory *memory, mels_error *error);
-
-/* Lays the buffers out in workspace->blocks, or measures them if those have no memory. */
-void mels_gpu_carve(mels_cuda_workspace *workspace);
-
-/* The most samples that a run of frames reads beyond its hops, with what the padding mirrors. */
-int64_t mels_gpu_frame_span(const mels_settings *settings);
-
-/* The frames to each side of a frame that its deltas read. */
-int64_t mels_gpu_halo(const mels_settings *settings);
-
-/* plan.c: the scalars of workspace->plan; and its tables, which are sent on workspace->stream. */
-void mels_gpu_describe(const mels_settings *settings, mels_gpu_plan *plan);
-mels_status mels_gpu_send_tables(mels_cuda_workspace *workspace, mels_error *error);
 
 #endif

@@ -1,0 +1,62 @@
+#include "os/library.h"
+
+#include "os/system.h"
+
+#include <dlfcn.h>
+#include <glob.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* The last is for the command as pip installs it. */
+static const char *const places[] = {".", ("../" MELS_LIBRARY_FOLDER), "../lib*/python3*/*-packages/melstream"};
+
+/* The folder of the program or extension that this code is in, with glob's special characters escaped. */
+static bool find_own_folder(char pattern[2 * PATH_MAX]) {
+    char path[PATH_MAX];
+    Dl_info self;
+    const bool in_library = dladdr(places, &self) && strstr(self.dli_fname, ".so");
+    if (!realpath(in_library ? self.dli_fname : "/proc/self/exe", path))
+        return false;
+    for (const char *c = path, *end = strrchr(path, '/'); c < end; c++) {
+        if (strchr("*?[\\", *c))
+            *pattern++ = '\\';
+        *pattern++ = *c;
+    }
+    *pattern = '\0';
+    return true;
+}
+
+void *mels_library_load(const char *name, const char *variable) {
+    const char *named = mels_os_variable(variable);
+    if (named)
+        return dlopen(named, RTLD_NOW | RTLD_LOCAL);
+    char folder[2 * PATH_MAX], pattern[3 * PATH_MAX];
+    const size_t count = find_own_folder(folder) ? sizeof places / sizeof *places : 0;
+    for (size_t i = 0; i < count; i++) {
+        glob_t found;
+        snprintf(pattern, sizeof pattern, "%s/%s/%s", folder, places[i], name);
+        if (glob(pattern, 0, NULL, &found) == 0) {
+            void *library = dlopen(found.gl_pathv[0], RTLD_NOW | RTLD_LOCAL);
+            globfree(&found);
+            return library;
+        }
+    }
+    return dlopen(name, RTLD_NOW | RTLD_LOCAL);
+}
+
+void *mels_library_loaded(const char *name) {
+    return dlopen(name, RTLD_NOW | RTLD_NOLOAD);
+}
+
+bool mels_library_bind(void *library, const char *name, void *function) {
+    void *address = dlsym(library, name);
+    memcpy(function, &address, sizeof address);
+    return address != NULL;
+}
+
+const char *mels_library_problem(void) {
+    const char *problem = dlerror();
+    return problem ? problem : "no reason was given";
+}
