@@ -110,13 +110,9 @@ mels_status mels_transform_source(mels_workspace *workspace, const mels_clip *cl
     if (!workspace || !source)
         return MELS_FAIL(error, MELS_ERR_ARGUMENT, "the %s is NULL", workspace ? "source" : "workspace");
     mels_clip ours;
-    MELS_TRY(mels_clip_read(clip, &ours, error));
     mels_source_info info = MELS_INIT(mels_source_info);
     mels_source_describe(source, &info);
-    ours.sample_rate = info.sample_rate;
-    ours.channels = info.channels;
-    ours.format = info.format;
-    ours.flags |= MELS_CLIP_DECODED;
+    MELS_TRY(mels_clip_of_source(clip, &info, &ours, error));
     job work = {.source = source, .file = -1};
     mels_status status = mels_whole_open(&work.whole, workspace, &ours, output, error);
     /* Only a fresh source at its own rate can skip ahead; any other is read through. */

@@ -62,11 +62,13 @@ static mels_status check_overflow(mels_workspace *workspace, const mels_pipeline
         return MELS_OK;
     const mels_config *config = &workspace->plan->settings.config;
     workspace->phase = MELS_IDLE;
-    return MELS_FAIL(
-        error, MELS_ERR_SAMPLE,
+    mels_error_set(
+        error, MELS_ERR_SAMPLE, 0,
         "the features overflow float32 near frame %" PRId64 " (%.2f s): the samples (whose full scale is 1), "
         "gain or out_scale are too large",
         pipeline->post.out / config->stack, (double)pipeline->post.out * config->hop_length / config->sample_rate);
+    mels_error_blame(error, mels_settings_overflow_fault(config));
+    return MELS_ERR_SAMPLE;
 }
 
 /* Gives each pipeline the same input, and its own channel of the output. */

@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/isa.h"
 #include "base/sized.h"
+#include "clip/clip.h"
 #include "features/workspace.h"
 #include "tables/cache.h"
 
@@ -114,6 +115,15 @@ int64_t mels_plan_frames(const mels_plan *plan, int64_t samples, int32_t sample_
 
 int64_t mels_plan_intermediate_frames(const mels_plan *plan, int64_t samples, int32_t sample_rate) {
     return extent_of(plan, samples, sample_rate).framed;
+}
+
+mels_status mels_plan_check_clip(const mels_plan *plan, const mels_clip *clip, mels_error *error) {
+    if (!plan)
+        return MELS_FAIL(error, MELS_ERR_ARGUMENT, "the plan is NULL");
+    mels_clip ours;
+    mels_ratio ratio;
+    MELS_TRY(mels_clip_read(clip, &ours, error));
+    return mels_clip_settle(&ours, &plan->settings, &ratio, error);
 }
 
 int64_t mels_plan_latency(const mels_plan *plan, int32_t sample_rate) {

@@ -14,12 +14,10 @@ mels_status mels_reset(mels_workspace *workspace, const mels_clip *clip, mels_er
     workspace->phase = MELS_IDLE;
     mels_clip ours;
     MELS_TRY(mels_clip_read(clip, &ours, error));
-    const char *step = mels_clip_wide_step(&workspace->plan->settings.config);
-    if (step && !(ours.flags & MELS_CLIP_INTERMEDIATE))
-        return MELS_FAIL(error, MELS_ERR_CONFIG,
-                         "a live stream cannot apply %s, which needs the whole clip: switch that off, transform whole "
-                         "clips, or ask for intermediate frames",
-                         step);
+    if (!(ours.flags & MELS_CLIP_INTERMEDIATE))
+        MELS_TRY(mels_clip_refuse_wide_steps(&workspace->plan->settings.config, "a live stream",
+                                             "transform whole clips; in C, you can also ask for intermediate frames",
+                                             error));
     MELS_TRY(mels_passes_open(workspace, &ours, error));
     mels_passes_start(workspace, INT64_MAX);
     workspace->unused = (mels_samples){0};
