@@ -102,6 +102,7 @@ static mels_status conclude(mels_source *source, mels_status status, mels_error 
     if (error) {
         mels_error_set(error, cause->status, 0, "%s", cause->message);
         error->os_error = cause->os_error;
+        mels_error_blame(error, (int)cause->fault);
         mels_error_prefix(error, source->spec.name);
     }
     return cause->status;
@@ -109,7 +110,7 @@ static mels_status conclude(mels_source *source, mels_status status, mels_error 
 
 static mels_status open_stages(mels_source *source) {
     const mels_source_spec *spec = &source->spec;
-    source->report.keep = spec->on_damage == MELS_DAMAGE_KEEP;
+    source->report = (mels_report){.keep = spec->on_damage == MELS_DAMAGE_KEEP, .error = MELS_INIT(mels_error)};
     MELS_TRY(mels_input_open(&source->input, spec));
     mels_opening opening = {.input = &source->input, .report = &source->report};
     const mels_status status = mels_open_by_content(&opening);

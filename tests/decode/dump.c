@@ -111,5 +111,6 @@ int main(int argc, char **argv) {
     mels_source_close(source);
     fprintf(report, "status %d\nmessage %s\nbytes_read %" PRId64 "\npeak_heap %" PRId64 "\n", status, error.message,
             bytes_read, peak_heap - heap_before);
+    fprintf(report, "fault %" PRId64 "\n", error.fault);
     return fclose(report) != 0;
 }

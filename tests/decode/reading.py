@@ -21,6 +21,7 @@ def last_report():
     lines = (line.partition(" ") for line in Path("report").read_text(errors="replace").splitlines())
     report = SimpleNamespace(**{name: int(text) if text.lstrip("-").isdigit() else text for name, _, text in lines})
     report.status = STATUSES[report.status]
+    report.fault = ["caller", "input", "machine"][report.fault]
     return report
 
 
@@ -45,6 +46,7 @@ def refused(content, status, cause, way="path", **options):
     report = read(content, way, **options)
     assert report.status == status and cause in report.message, report.message
     assert report.message.startswith("-: " if way == "pipe" else "clip.au: ")
+    return report
 
 
 def assert_same(ours, theirs):

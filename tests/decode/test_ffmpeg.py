@@ -27,7 +27,8 @@ def assert_gone():
 def test_without_it_the_error_says_what_to_install(studio):
     refused(studio("m4a"), "format", "(MP4/M4A)", env={**os.environ, "PATH": "/nowhere"})
     refused(studio("webm"), "format", "install ffmpeg", env={**os.environ, "PATH": "/nowhere"})
-    refused(studio("ogg-flac"), "format", "switched off", no_ffmpeg=1)
+    assert read(studio("m4a"), env={**os.environ, "PATH": "/nowhere"}).fault == "machine"
+    assert refused(studio("ogg-flac"), "format", "switched off", no_ffmpeg=1).fault == "input"
 
 
 def test_it_is_given_one_demuxer_and_a_descriptor(studio, fake):

@@ -74,7 +74,7 @@ def test_a_pipe_is_spooled_to_a_file_with_no_name(studio):
     report = read(studio("wav-ima", 120), "pipe", env={**os.environ, "TMPDIR": "spool"})
     assert report.status == "ok" and report.peak_heap < HEAP and not os.listdir("spool")
     report = read(studio("wav-ima", 120), "pipe", env={**os.environ, "TMPDIR": "nowhere"})
-    assert report.status == "io" and "nowhere" in report.message
+    assert report.status == "io" and "nowhere" in report.message and report.fault == "machine"
 
 
 @pytest.mark.parametrize("name", ["wav-s16le", "flac", "mp3", "vorbis"])

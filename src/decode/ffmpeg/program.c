@@ -70,6 +70,7 @@ static mels_status wait_for_exit(ffmpeg *self) {
     if (self->wav_input.failure.status != MELS_OK) {
         *error = self->wav_input.failure;
         mels_error_prefix(error, "ffmpeg's output");
+        mels_error_blame(error, MELS_FAULT_MACHINE);
         return error->status;
     }
     for (countdown waiting = {self->stall_ms, mels_clock_ms()};
@@ -89,8 +90,8 @@ static mels_status fail_run(const ffmpeg *self, const char *how) {
     char status[32] = "";
     if (self->child.exit_status >= 0)
         snprintf(status, sizeof status, " (exit status %d)", self->child.exit_status);
-    return MELS_FAIL(&self->decoder.report->error, MELS_ERR_IO, "ffmpeg %s%s%s%s", how, status,
-                     self->log.stray[0] ? ": " : "", self->log.stray);
+    return MELS_FAIL_MACHINE(&self->decoder.report->error, 0, "ffmpeg %s%s%s%s", how, status,
+                             self->log.stray[0] ? ": " : "", self->log.stray);
 }
 
 static mels_status check_log(ffmpeg *self) {
@@ -141,14 +142,17 @@ static mels_status start_program(ffmpeg *self, const mels_opening *opening, cons
         return opening->input->failure.status;
     const int code = mels_child_start(&self->child, arguments, file);
     mels_fd_close(&file);
-    if (code == ENOENT)
-        return MELS_FAIL(error, MELS_ERR_FORMAT,
-                         "this format (%s) is decoded by the ffmpeg program, which is not on PATH: install ffmpeg "
-                         "(sudo apt-get install ffmpeg)",
-                         opening->name);
+    if (code == ENOENT) {
+        mels_error_set(error, MELS_ERR_FORMAT, 0,
+                       "this format (%s) is decoded by the ffmpeg program, which is not on PATH: install ffmpeg "
+                       "(sudo apt-get install ffmpeg)",
+                       opening->name);
+        mels_error_blame(error, MELS_FAULT_MACHINE);
+        return MELS_ERR_FORMAT;
+    }
     if (code == ENOMEM)
         return MELS_FAIL_MEMORY(error, "starting ffmpeg");
-    return code ? MELS_FAIL_OS(error, code, "cannot start ffmpeg, which decodes this format (%s)", opening->name)
+    return code ? MELS_FAIL_MACHINE(error, code, "cannot start ffmpeg, which decodes this format (%s)", opening->name)
                 : MELS_OK;
 }
 
@@ -171,6 +175,7 @@ static mels_status open_output(ffmpeg *self, const char *name) {
     if (mels_input_open(&self->wav_input, &self->wav_spec) != MELS_OK)
         return MELS_FAIL_MEMORY(&self->decoder.report->error, "ffmpeg's output");
     mels_input_commit(&self->wav_input);
+    self->wav_report.error = MELS_INIT(mels_error);
     mels_opening wav = {.input = &self->wav_input, .report = &self->wav_report, .name = "WAV"};
     mels_layout layout = {0};
     if (mels_wav_parse(&wav, &layout) != MELS_OK || layout.encoding != MELS_ENCODING_F32)

@@ -60,7 +60,7 @@ static void open_callbacks(mels_input *input) {
 }
 
 mels_status mels_input_open(mels_input *input, const mels_source_spec *spec) {
-    *input = (mels_input){.spec = spec, .fd = -1, .size = -1, .spool = -1};
+    *input = (mels_input){.spec = spec, .fd = -1, .size = -1, .spool = -1, .failure = MELS_INIT(mels_error)};
     if (spec->from == MELS_FROM_MEMORY) {
         input->size = (int64_t)spec->bytes;
         return MELS_OK;
@@ -125,7 +125,7 @@ static int open_temporary(mels_input *input) {
         return -1;
     fd = mels_fd_raise(fd);
     if (fd < 0)
-        mels_error_set(&input->failure, MELS_ERR_IO, errno, "cannot make a temporary file");
+        (void)MELS_FAIL_MACHINE(&input->failure, errno, "cannot make a temporary file");
     return fd;
 }
 
