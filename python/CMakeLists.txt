@@ -6,10 +6,10 @@ find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module ${SK
 if(SKBUILD_SABI_VERSION)
   set(stable_abi USE_SABI ${SKBUILD_SABI_VERSION})
 endif()
-python_add_library(melstream_python MODULE WITH_SOABI ${stable_abi} native/buffers.c native/call.c native/gpu.c
-                   native/module.c native/plan.c native/source.c native/stream.c native/transform.c)
+file(GLOB sources CONFIGURE_DEPENDS native/*.c)
+python_add_library(melstream_python MODULE WITH_SOABI ${stable_abi} ${sources})
 set_target_properties(melstream_python PROPERTIES OUTPUT_NAME _native)
-target_link_libraries(melstream_python PRIVATE mels_device)
+target_link_libraries(melstream_python PRIVATE melstream_static)
 # Python's type slots hold functions as void pointers, which ISO C forbids.
 target_compile_options(melstream_python PRIVATE -Wno-pedantic)
 # Export nothing of the library or FFTW, so that no other copy in the process, such as torch's MKL, can stand in.

@@ -13,9 +13,6 @@ Array: TypeAlias = NDArray[Any]
 FLOAT32 = np.dtype(np.float32)
 INT16 = np.dtype(np.int16)
 
-# The most that is allocated on the word of a file's header.
-TRUSTED_BYTES = 16 << 20
-
 # A last axis this short, after a longer one, is a count of channels (7th-order ambisonics has 64), not a clip.
 _LIKELY_CHANNELS = 64
 _GROWTH = 4
@@ -126,6 +123,16 @@ def sample_count(value: ArrayLike) -> int:
     return shape[-1]
 
 
+def refuse_overlap(out: Array, samples: object) -> None:
+    """Features are written while samples are still being read."""
+    if is_tensor(samples):
+        tensor: Any = samples
+        if tensor.is_cpu and tensor.dtype is not sys.modules["torch"].bfloat16:
+            samples = tensor.detach().numpy()
+    if isinstance(samples, np.ndarray) and np.may_share_memory(out, samples) and np.shares_memory(out, samples):
+        raise ValueError("out overlaps the samples, which writing the features would destroy")
+
+
 def time_slice(array: Array, axis: int, start: int, stop: int | None) -> Array:
     """A slice along axis -1 or -2."""
     return array[..., start:stop] if axis == -1 else array[..., start:stop, :]
@@ -138,29 +145,34 @@ class Growing:
     at most a quarter of it. If it is false, the array is still never longer than four times what has really come.
     """
 
-    def __init__(self, allocate: Callable[[int], Array], axis: int, expected: int, start: Array | None = None) -> None:
+    def __init__(self, allocate: Callable[[int], Array], axis: int, expected: int) -> None:
         self._allocate = allocate
         self._axis = axis
         self._expected = expected
-        self._array = allocate(0) if start is None else start
-        self._filled: int = self._array.shape[axis]
+        self._array = allocate(0)
+        self.filled = 0
+
+    def reserve(self, capacity: int) -> Array:
+        """Makes room at once, for a claim that is believed, and returns the array."""
+        self._move_to(capacity)
+        return self._array
 
     def append(self, block: Array) -> None:
-        end = self._filled + block.shape[self._axis]
+        end = self.filled + block.shape[self._axis]
         if end > self._array.shape[self._axis]:
             capacity = self._expected if self._expected >= end else 2 * end
             while capacity // _GROWTH >= end:
                 capacity //= _GROWTH
             self._move_to(capacity)
-        time_slice(self._array, self._axis, self._filled, end)[...] = block
-        self._filled = end
+        time_slice(self._array, self._axis, self.filled, end)[...] = block
+        self.filled = end
 
     def result(self) -> Array:
-        if self._array.shape[self._axis] != self._filled:
-            self._move_to(self._filled)
+        if self._array.shape[self._axis] != self.filled:
+            self._move_to(self.filled)
         return self._array
 
     def _move_to(self, capacity: int) -> None:
         array = self._allocate(capacity)
-        time_slice(array, self._axis, 0, self._filled)[...] = time_slice(self._array, self._axis, 0, self._filled)
+        time_slice(array, self._axis, 0, self.filled)[...] = time_slice(self._array, self._axis, 0, self.filled)
         self._array = array

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _native
-from ._arrays import FLOAT32, INT16, TRUSTED_BYTES, Array, Growing, as_rate, as_samples, whole
-from ._decoder import AudioFile, Decoder, Folder, OnDamage
+from ._arrays import FLOAT32, INT16, Array, Growing, as_rate, as_samples, whole
+from ._decoder import AudioFile, Decoder, Folder, OnDamage, is_trusted
 from ._warnings import warn_of_damage
 
 _BLOCK_FLOATS = 1 << 15
@@ -40,17 +40,14 @@ def count_samples(source: _native.Source) -> int:
     return sum(iter(lambda: source.read(block), 0))
 
 
-def _read_all(source: _native.Source, mono: bool) -> Array:
+def _read_all(file: AudioFile, source: _native.Source, mono: bool) -> Array:
     _, channels, length = source.describe()
     lead = () if mono else (channels,)
-    start = None
-    if channels == 1 and 0 < length * FLOAT32.itemsize <= TRUSTED_BYTES:
-        # With nothing to interleave, samples are decoded straight into the result.
-        start = np.empty((*lead, length), FLOAT32)
-        count = source.read(start)
-        if count < length:
-            return start[..., :count].copy()
-    waveform = Growing(lambda samples: np.empty((*lead, samples), FLOAT32), -1, length, start)
+    waveform = Growing(lambda samples: np.empty((*lead, samples), FLOAT32), -1, length)
+    if length > 0 and is_trusted(file, length, channels * length * FLOAT32.itemsize):
+        room = waveform.reserve(length)
+        if channels == 1:  # With nothing to interleave, samples are decoded straight into the result.
+            waveform.filled = source.read(room)
     block = _block_for(channels)
     while count := source.read(block):
         waveform.append(block[:count].T)
@@ -79,7 +76,7 @@ def load(
     with decoder.open(path_or_bytes, mono, as_rate(sample_rate), _native.resampler_named(resampler)) as source:
         if selection != (0, -1):
             source.select(*selection)
-        waveform = _read_all(source, mono)
+        waveform = _read_all(path_or_bytes, source, mono)
         if damage := source.damage():
             warn_of_damage(damage)
         return waveform, source.describe()[0]

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _native
-from ._arrays import Array, as_rate, as_samples, is_tensor, sample_count, tensor_view, time_slice, whole
+from ._arrays import Array, as_rate, as_samples, is_tensor, refuse_overlap, sample_count, tensor_view, time_slice, whole
 from ._decoder import FILE_TYPES, AudioFile
 from ._engine import Engine, Extracted, FileClip
 
@@ -147,7 +147,7 @@ class _Filler:
         try:
             step(index)
         except (OSError, ValueError) as error:
-            if not self._skip or isinstance(error, _native.CapacityError):
+            if not self._skip or hasattr(error, "_beyond_input"):
                 if hasattr(error, "add_note"):  # since Python 3.11
                     error.add_note(f"in item {index} of the batch")
                 raise
@@ -182,6 +182,8 @@ def fill(
     if out is not None:
         features = engine.check_out(_rows_of(out, len(clips)), lead, width or 0)
         features = features if width is None else engine.head(features, width)
+        for clip in clips:
+            refuse_overlap(features, clip[0])
     elif width is not None:
         features = engine.empty(lead, width)
     else:

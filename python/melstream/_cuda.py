@@ -9,6 +9,7 @@ import numpy as np
 from . import _native
 from ._arrays import as_rate, check_time_is_last, is_tensor, without_gradient
 from ._batch import ArrayClip, Batch, Clip, ItemStatus, check_item_shape
+from ._decoder import Decoder
 from ._engine import Engine, Shape
 
 Tensor: TypeAlias = Any  # torch is no requirement
@@ -17,6 +18,21 @@ Tensor: TypeAlias = Any  # torch is no requirement
 def gpu_of(value: Any) -> int | None:
     """The number of the GPU that holds `value`, if it is a CUDA tensor."""
     return int(value.device.index) if is_tensor(value) and value.is_cuda else None
+
+
+def device_name(device: object) -> str:
+    """As the library reads it. torch knows best which GPU is current, since it sets that lazily."""
+    name, torch = str(device), sys.modules.get("torch")
+    if name == "cuda" and torch is not None and torch.cuda.is_initialized():
+        return f"cuda:{torch.cuda.current_device()}"
+    return name
+
+
+def resampler(target_rate: int, device: object) -> Engine:
+    """An engine for `resample` alone. With frames of one sample it has the least of buffers, and plans no FFT."""
+    options = {"sample_rate": str(target_rate), "resampler": "sinc", "n_fft": "1", "hop_length": "1"}
+    plan = _native.Plan("spectrogram", options, {}, device_name(device), 0)
+    return Engine(plan, Decoder.of("error", False, None))
 
 
 def _current_stream(tensor: Tensor) -> int:
@@ -51,6 +67,16 @@ def _features(engine: Engine, like: Tensor, lead: Shape, frames: int, out: Any) 
     if out.numel() and any(stride == 0 and size > 1 for stride, size in zip(out.stride(), out.shape, strict=True)):
         raise ValueError("out must not be broadcast along any axis")
     return without_gradient(out, "out").narrow(engine.time_axis, 0, frames)
+
+
+def _refuse_overlap(out: Tensor, samples: Tensor) -> None:
+    def span(tensor: Tensor) -> range:
+        last = sum((size - 1) * stride for size, stride in zip(tensor.shape, tensor.stride(), strict=True))
+        return range(tensor.data_ptr(), tensor.data_ptr() + (last + 1) * tensor.element_size())
+
+    written, read = span(out), span(samples)
+    if out.numel() and samples.numel() and (written.start in read or read.start in written):
+        raise ValueError("out overlaps the samples, which writing the features would destroy")
 
 
 def _addresses(tensor: Tensor, axes: int) -> list[int]:
@@ -94,6 +120,8 @@ def transform(engine: Engine, value: Any, rate: int, out: Any, seed: int | None)
     samples = _as_samples(engine, value)
     frames = engine.plan.frames(samples.shape[-1], rate)
     features = _features(engine, samples, tuple(samples.shape[:-1]), frames, out)
+    if out is not None:
+        _refuse_overlap(features, samples)
     return features, _queue_clips(engine, samples, rate, features, _room(engine, features, False), seed)
 
 
@@ -137,6 +165,8 @@ def fill(engine: Engine, clips: Sequence[Clip], width: int | None, skip: bool, o
     like, lead = clips[0][0], (len(clips), *engine.batch_channel_axis())
     frames = width or max((frames for _, _, frames in good.values()), default=0)
     features = _features(engine, like, lead, frames, out[: len(clips)] if is_tensor(out) else out)
+    for index in good if out is not None else ():
+        _refuse_overlap(features, clips[index][0])
     features.fill_(float(engine.plan.option("out_fill")))
     rows, room = _addresses(features, 1), _room(engine, features, len(lead) > 1)
     items = [

@@ -13,6 +13,12 @@ Folder: TypeAlias = str | os.PathLike[str]
 CONTENT_TYPES = (bytes, bytearray, memoryview)
 FILE_TYPES = (str, *CONTENT_TYPES, os.PathLike)
 
+# Any header is believed up to this much memory.
+_TRUSTED_BYTES = 16 << 20
+
+# Opus at its lowest bit rate packs 64 samples into a byte.
+_MOST_SAMPLES_PER_BYTE = 128
+
 
 class Decoder(NamedTuple):
     """How files are read."""
@@ -50,3 +56,11 @@ class Decoder(NamedTuple):
 def can_reopen(file: AudioFile) -> bool:
     """False for a named pipe or a device, which can be read only once."""
     return isinstance(file, CONTENT_TYPES) or os.path.isfile(file)
+
+
+def is_trusted(file: AudioFile, samples: int, result_bytes: int) -> bool:
+    """Whether a result may be allocated on the word of a header: it is small, or the file's size bears it out."""
+    if result_bytes <= _TRUSTED_BYTES:
+        return True
+    size = memoryview(file).nbytes if isinstance(file, CONTENT_TYPES) else os.path.getsize(file)
+    return samples <= size * _MOST_SAMPLES_PER_BYTE

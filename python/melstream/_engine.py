@@ -7,8 +7,8 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from . import _native
-from ._arrays import FLOAT32, TRUSTED_BYTES, Array, Growing, is_tensor, tensor_view, time_slice
-from ._decoder import AudioFile, Decoder, can_reopen
+from ._arrays import FLOAT32, Array, Growing, is_tensor, tensor_view, time_slice
+from ._decoder import AudioFile, Decoder, can_reopen, is_trusted
 
 Shape: TypeAlias = tuple[int, ...]
 
@@ -38,22 +38,21 @@ class Extracted(NamedTuple):
 
 
 class Engine:
-    gpu: int | None = None
-    device_bytes = 0
-
     def __init__(self, plan: _native.Plan, decoder: Decoder) -> None:
         self.plan = plan
         self.decoder = decoder
         (
             self.sample_rate,
             self.bins,
+            self.win_length,
             self.hop_length,
             self.empty_filters,
             is_complex,
             frames_last,
             self.all_channels,
-            self.memory_bytes,
+            gpu,
         ) = plan.describe()
+        self.gpu = None if gpu < 0 else gpu
         self.dtype = np.dtype(np.complex64) if is_complex else FLOAT32
         self.time_axis = -1 if frames_last else -2
 
@@ -131,7 +130,8 @@ class Engine:
 
             expected = self._expected_frames(clip, rate, length) if believe_header else -1
             frame_bytes = math.prod(lead) * self.bins * self.dtype.itemsize
-            if clip.frame_count == 0 or (0 <= expected * frame_bytes <= TRUSTED_BYTES and can_reopen(clip.file)):
+            trusted = expected >= 0 and is_trusted(clip.file, length, expected * frame_bytes)
+            if clip.frame_count == 0 or (trusted and can_reopen(clip.file)):
                 extracted = self._into(source, clip, self.empty(lead, max(expected, 0)), cut)
                 features = extracted.features
                 return extracted if features.base is None else extracted._replace(features=features.copy())

@@ -1,22 +1,21 @@
 """Extractor: the package's front door."""
 
 import math
-from collections.abc import Iterable
+import os
+from collections.abc import Callable, Iterable
 from typing import Any, Protocol, overload
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _cuda, _native
-from ._arrays import Array, as_rate, as_samples, as_seed, whole
+from ._arrays import FLOAT32, Array, as_rate, as_samples, as_seed, refuse_overlap, whole
 from ._batch import Batch, Item, OnError, as_clip, check_on_error, fill
 from ._decoder import FILE_TYPES, AudioFile, Decoder, Folder, OnDamage
 from ._engine import Engine, FileClip
-from ._options import Table, Value, as_table, settings_of, to_texts
+from ._options import Table, Value, as_table, load_arguments, settings_of, to_texts
 from ._stream import Stream
 from ._warnings import warn_of_damage, warn_of_flags
-
-# Past the end of any file, and small enough that a start and a length add up within 64 bits.
-_FAR_SAMPLE = 2.0**61
 
 
 def check_seconds(name: str, seconds: float) -> float:
@@ -25,8 +24,7 @@ def check_seconds(name: str, seconds: float) -> float:
     return float(seconds)
 
 
-def nearest_sample(seconds: float, rate: int) -> int:
-    return math.floor(min(seconds * rate + 0.5, _FAR_SAMPLE))
+nearest_sample = _native.seconds_to_samples
 
 
 class _Tensor(Protocol):
@@ -41,13 +39,15 @@ class Extractor:
 
     Args:
         preset: a name from `melstream.presets()`.
-        custom_window: win_length weights in place of `window`. This and the next two are arrays or .npy files.
-        custom_filterbank: (n_mels, n_fft // 2 + 1) weights in place of the mel filters.
+        custom_window: weights in place of `window`, whose number sets win_length. This and the next two are arrays or
+            .npy files.
+        custom_filterbank: (n_mels, n_fft // 2 + 1) weights in place of the mel filters; its rows set n_mels.
         stats: (2, bins) means and deviations to normalise by, as `melstream stats` writes them.
         on_damage: "keep" reads what it can of a damaged file, and warns.
-        use_ffmpeg: whether the ffmpeg program may decode what libsndfile cannot.
+        use_ffmpeg: whether the ffmpeg program may decode M4A, WebM and the other formats that need it.
         temp_dir: where pipes, and long files under clip-wide steps, spill to; by default $TMPDIR or /tmp.
-        device: "cpu", "cuda" or "cuda:N". An Extractor on a GPU takes its memory there at once, and survives no fork.
+        device: "cpu", "cuda" (the current GPU) or "cuda:N". An Extractor on a GPU takes its memory there at once, and
+            survives no fork.
         max_device_bytes: caps that memory for each thread; by default at 128 MiB.
         options: any of `melstream.options()`.
     """
@@ -64,30 +64,36 @@ class Extractor:
         temp_dir: Folder | None = None,
         device: object = "cpu",
         max_device_bytes: int | None = None,
-        **options: Value,
+        **options: Value | None,
     ) -> None:
         tables = {
             "custom_window": as_table("custom_window", custom_window),
             "custom_filterbank": as_table("custom_filterbank", custom_filterbank),
             "stats": as_table("stats", stats),
         }
-        window, filterbank, statistics = tables.values()
-        plan = _native.Plan(preset, to_texts(options), window, filterbank, statistics)
-        self._engine = Engine(plan, Decoder.of(on_damage, use_ffmpeg, temp_dir))
-        if filterbank is not None:
-            _check_rows("custom_filterbank", filterbank, int(plan.option("n_mels")))
-        if statistics is not None:
-            _check_rows("stats", statistics, 2)
         reading = {"on_damage": on_damage, "use_ffmpeg": use_ffmpeg, "temp_dir": temp_dir}
         self._arguments: dict[str, Any] = {"preset": preset, **options, **tables, **reading}
+        cap = 0
         if str(device) != "cpu":
-            engine = self._engine
             cap = 0 if max_device_bytes is None else whole("max_device_bytes", max_device_bytes, 1)
-            engine.gpu, engine.device_bytes, host_bytes = plan.use_device(
-                str(device), cap, window, filterbank, statistics
-            )
-            engine.memory_bytes += host_bytes
             self._arguments.update(device=str(device), max_device_bytes=max_device_bytes)
+        given = {name: table for name, table in tables.items() if table is not None}
+        plan = _native.Plan(preset, to_texts(options), given, _cuda.device_name(device), cap)
+        self._engine = Engine(plan, Decoder.of(on_damage, use_ffmpeg, temp_dir))
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str], **overrides: Any) -> "Extractor":
+        """The Extractor of a file that `save` wrote, or of a corpus folder. `overrides` are arguments of Extractor."""
+        return cls(**load_arguments(path, overrides))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes the options and tables as one JSON file, for `load` and for the command's `--settings`.
+
+        The device and the arguments that say how files are read belong to a machine, and are left out.
+        """
+        text = self._engine.plan.json(self._arguments["preset"])
+        with open(path, "wb") as file:
+            file.write(text)
 
     @overload
     def __call__(
@@ -122,9 +128,11 @@ class Extractor:
         clips = as_samples(samples)
         rate = as_rate(sample_rate)
         lead, frames = clips.shape[:-1], engine.plan.frames(clips.shape[-1], rate)
-        features = (
-            engine.empty(lead, frames) if out is None else engine.head(engine.check_out(out, lead, frames), frames)
-        )
+        if out is None:
+            features = engine.empty(lead, frames)
+        else:
+            features = engine.head(engine.check_out(out, lead, frames), frames)
+            refuse_overlap(features, clips)
         _, _, flags = engine.from_samples(clips, features, rate, 0, as_seed(dither_seed))
         if flags:
             warn_of_flags(flags)
@@ -204,6 +212,10 @@ class Extractor:
         channels = whole("channels", channels, 1, 2**31 - 1)
         return Stream(self._engine, as_rate(sample_rate), channels, as_seed(dither_seed))
 
+    def wait(self) -> None:
+        """Waits for the work queued on CUDA tensors, and raises ValueError if a feature of it is not finite."""
+        self._engine.plan.wait()
+
     def frames(self, samples: int, sample_rate: int | None = None) -> int:
         """How many frames a clip of that many samples gives."""
         return self._engine.plan.frames(whole("samples", samples), as_rate(sample_rate))
@@ -220,6 +232,18 @@ class Extractor:
     def settings(self) -> dict[str, Value]:
         """Every option's value."""
         return settings_of(self._engine.plan)
+
+    @property
+    def window(self) -> Array:
+        """The window, (win_length,), without `stft_norm`. It is read-only."""
+        return _read_only(self._engine.plan.window, self._engine.win_length)
+
+    @property
+    def filterbank(self) -> Array | None:
+        """The mel filters, (n_mels, n_fft // 2 + 1), or None if n_mels is 0. They are read-only."""
+        plan = self._engine.plan
+        bands, size = int(plan.option("n_mels")), int(plan.option("n_fft"))
+        return _read_only(plan.filterbank, bands, size // 2 + 1) if bands else None
 
     @property
     def sample_rate(self) -> int:
@@ -244,7 +268,7 @@ class Extractor:
     @property
     def memory_bytes(self) -> int:
         """The most that one thread needs for a clip of any length, apart from the result and the decoder."""
-        return self._engine.memory_bytes
+        return self._engine.plan.memory()[0]
 
     @property
     def device(self) -> str:
@@ -254,7 +278,7 @@ class Extractor:
     @property
     def device_bytes(self) -> int:
         """The GPU memory that one thread needs, for any clips."""
-        return self._engine.device_bytes
+        return self._engine.plan.memory()[1]
 
     def __repr__(self) -> str:
         defaults = Extractor.__init__.__kwdefaults__ or {}
@@ -274,7 +298,8 @@ class Extractor:
         Extractor.__init__(self, **self._arguments)
 
 
-def _check_rows(name: str, table: Array, rows: int) -> None:
-    # The library sees only the number of floats, which a transposed table shares.
-    if table.ndim != 2 or len(table) != rows:
-        raise ValueError(f"{name} has shape {table.shape}, but must be {(rows, table.size // rows)}; is it transposed?")
+def _read_only(fill: Callable[[Array], None], *shape: int) -> Array:
+    table = np.empty(shape, FLOAT32)
+    fill(table)
+    table.flags.writeable = False
+    return table

@@ -20,14 +20,21 @@ class Plan:
         cls,
         preset: str,
         options: dict[str, str],
-        window: NDArray[Any] | None,
-        filterbank: NDArray[Any] | None,
-        stats: NDArray[Any] | None,
+        tables: dict[str, NDArray[Any]],
+        device: str,
+        max_device_bytes: int,
         /,
     ) -> Plan: ...
-    def describe(self) -> tuple[int, int, int, int, int, int, int, int]:
-        """Rate, bins, hop, empty filters, complex?, frames last?, all channels?, memory in bytes."""
+    def describe(self) -> tuple[int, int, int, int, int, int, int, int, int]:
+        """Rate, bins, window, hop, empty filters, complex?, frames last?, all channels?, the GPU (negative: none)."""
 
+    def memory(self) -> tuple[int, int]:
+        """One thread's bytes on the host and on the GPU."""
+
+    def json(self, preset: str, /) -> bytes: ...
+    def window(self, out: NDArray[Any], /) -> None: ...
+    def filterbank(self, out: NDArray[Any], /) -> None: ...
+    def wait(self) -> None: ...
     def frames(self, samples: int, sample_rate: int, /) -> int: ...
     def latency(self, sample_rate: int, /) -> int: ...
     def option(self, name: str, /) -> str: ...
@@ -35,17 +42,6 @@ class Plan:
         self, samples: NDArray[Any], out: NDArray[Any], sample_rate: int, channels: int, seed: int | None, cut: bool, /
     ) -> _Outcome:
         """The last axis of `samples` interleaves `channels`. With 0 it is mono, and `out` has no channel axis."""
-
-    def use_device(
-        self,
-        device: str,
-        max_bytes: int,
-        window: NDArray[Any] | None,
-        filterbank: NDArray[Any] | None,
-        stats: NDArray[Any] | None,
-        /,
-    ) -> tuple[int, int, int]:
-        """Moves whole clips to a GPU. Returns its number, and one workspace's bytes there and on the host."""
 
     def transform_device(
         self, items: list[tuple[int, ...]], stream: int, seed: int | None, cut: bool, resample: bool, /
@@ -97,7 +93,11 @@ class Stream:
     def push(self, samples: NDArray[Any], out: NDArray[Any], /) -> _Outcome: ...
     def finish(self, out: NDArray[Any], /) -> _Outcome: ...
 
-def option_at(index: int, /) -> tuple[str, str, str, str | None] | None: ...
+def load_settings(path: bytes, given: dict[str, Any], /) -> tuple[str, dict[str, str], bytes, bytes, bytes]:
+    """The preset, the options, and the float32 values of the window, the filterbank and the stats."""
+
+def seconds_to_samples(seconds: float, sample_rate: int, /) -> int: ...
+def option_at(index: int, /) -> tuple[str, str, str, str | None, int] | None: ...
 def preset_at(index: int, /) -> tuple[str, str] | None: ...
 def read_table(path: bytes, out: NDArray[Any] | None, /) -> tuple[int, int]: ...
 def resample(

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping
-from typing import Literal, NamedTuple, TypeAlias, TypeVar, cast
+from typing import Any, Literal, NamedTuple, NoReturn, TypeAlias, TypeVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -33,7 +33,44 @@ def _rows(row_at: Callable[[int], _Row | None]) -> list[_Row]:
 
 _OPTIONS = {
     name: Option(cast(_Kind, kind), text, tuple(choices.split("|")) if choices else ())
-    for name, kind, text, choices in _rows(_native.option_at)
+    for name, kind, text, choices, _ in _rows(_native.option_at)
+}
+
+
+# How librosa, torchaudio and Kaldi spell values. These mean the same in all of them, so they are taken.
+_PEERS_VALUES: dict[tuple[str, str | None], Value] = {
+    ("f_max", None): 0,
+    ("win_length", None): 0,
+    ("power", None): 0,
+    ("mel_norm", None): "none",
+    ("pad_mode", "constant"): "zero",
+    ("window", "hanning"): "hann",
+    ("window", "boxcar"): "rectangular",
+}
+
+# And their names for options, which are translated in the message.
+_PEERS_NAMES = {
+    **dict.fromkeys(["sr", "sampling_rate", "sample_frequency"], "sample_rate"),
+    **dict.fromkeys(["fmin", "low_freq"], "f_min"),
+    **dict.fromkeys(["fmax", "high_freq"], "f_max"),
+    **dict.fromkeys(["num_mel_bins", "feature_size"], "n_mels"),
+    **dict.fromkeys(["window_fn", "window_type"], "window, or custom_window"),
+    "center": "framing='center' for True, and framing='none' for False",
+    "snip_edges": "framing='snip' for True, and framing='kaldi' for False",
+    "htk": "mel_scale='htk' or mel_scale='slaney'",
+    "norm": "mel_norm='slaney' or mel_norm='none'",
+    "normalized": "stft_norm='window' or stft_norm='length'",
+    "top_db": "dynamic_range",
+    "amin": "log_floor",
+    "res_type": "resampler",
+    "mono": "channel='mean' or channel='all'",
+    "frame_length": "win_length, in samples",
+    "frame_shift": "hop_length, in samples",
+    "num_ceps": "n_mfcc",
+    "cepstral_lifter": "lifter",
+    "use_energy": "energy",
+    "remove_dc_offset": "remove_dc",
+    "preemphasis_coefficient": "preemphasis",
 }
 
 
@@ -47,13 +84,21 @@ def presets() -> dict[str, str]:
     return dict(_rows(_native.preset_at))
 
 
+def _refuse_name(name: str) -> NoReturn:
+    import difflib
+
+    near = difflib.get_close_matches(name, _OPTIONS, 1)
+    advice = f"did you mean {near[0]!r}?" if near else "melstream.options() lists them"
+    if name in _PEERS_NAMES:
+        advice = f"here that is {_PEERS_NAMES[name]}"
+    raise TypeError(f"there is no option {name!r}; {advice}")
+
+
 def _to_text(name: str, value: object) -> str:
     if name not in _OPTIONS:
-        import difflib
-
-        near = difflib.get_close_matches(name, _OPTIONS, 1)
-        advice = f"did you mean {near[0]!r}?" if near else "melstream.options() lists them"
-        raise TypeError(f"there is no option {name!r}; {advice}")
+        _refuse_name(name)
+    if value is None or isinstance(value, str):
+        value = _PEERS_VALUES.get((name, value), value)
     if isinstance(value, np.generic):
         value = value.item()
     if isinstance(value, str):
@@ -65,6 +110,8 @@ def _to_text(name: str, value: object) -> str:
     if isinstance(value, float):
         return str(int(value)) if _OPTIONS[name].kind != "real" and value.is_integer() else repr(float(value))
     advice = "; an array goes in custom_window" if name == "window" else ""
+    if (name, value is None) == ("hop_length", True):
+        advice = "; librosa's None is win_length // 4, and torchaudio's win_length // 2"
     raise TypeError(f"{name} must be a number, a bool or a string, not {type(value).__name__}{advice}")
 
 
@@ -75,7 +122,7 @@ def to_texts(values: Mapping[str, object]) -> dict[str, str]:
 def _from_text(option: Option, text: str) -> Value:
     if option.kind == "switch":
         return text == "true"
-    if text in option.choices:
+    if text in option.choices and not text.isdigit():
         return text
     return float(text) if option.kind == "real" else int(text)
 
@@ -94,6 +141,17 @@ def as_table(name: str, table: Table | None) -> Array | None:
         _native.read_table(path, values)
     else:
         values = as_array(table, name).astype(FLOAT32, order="C", casting="same_kind")
-    if values.size == 0:
-        raise ValueError(f"{name} is empty")
     return values
+
+
+def load_arguments(path: str | os.PathLike[str], overrides: dict[str, Any]) -> dict[str, Any]:
+    """The arguments of Extractor that a settings file stands for: its preset, and whatever differs from that."""
+    preset, texts, window, filterbank, stats = _native.load_settings(os.fsencode(path), overrides)
+    base = _native.Plan(preset, {}, {}, "cpu", 0)
+    arguments: dict[str, Any] = {"preset": preset}
+    arguments |= {name: _from_text(_OPTIONS[name], text) for name, text in texts.items() if text != base.option(name)}
+    shapes = {"custom_window": (-1,), "custom_filterbank": (int(texts["n_mels"]), -1), "stats": (2, -1)}
+    for (name, shape), values in zip(shapes.items(), (window, filterbank, stats), strict=True):
+        if values:
+            arguments[name] = np.frombuffer(values, FLOAT32).reshape(shape)
+    return arguments | overrides

@@ -1,4 +1,4 @@
-/* Python buffers as the library's samples and outputs. */
+/* Python's buffers and numbers as the library's samples, outputs and results. */
 #include "native.h"
 
 #include <string.h>
@@ -72,26 +72,14 @@ void *mels_py_clip_at(const Py_buffer *view, int leading, Py_ssize_t index) {
     return start;
 }
 
-static bool lend_table(PyObject *table, Py_buffer *view, const float **values, size_t *count) {
-    if (table == Py_None)
-        return true;
-    if (!mels_py_get_floats(table, view, false))
-        return false;
-    *values = view->buf;
-    *count = (size_t)view->len / sizeof(float);
-    return true;
+int mels_py_to_seed(PyObject *object, void *clip) {
+    if (object == Py_None)
+        return 1;
+    ((mels_clip *)clip)->flags |= MELS_CLIP_SEED;
+    ((mels_clip *)clip)->dither_seed = PyLong_AsUnsignedLongLong(object);
+    return !PyErr_Occurred();
 }
 
-bool mels_py_lend_tables(mels_py_tables *tables, const mels_config *config, PyObject *window, PyObject *filterbank,
-                         PyObject *stats) {
-    *tables = (mels_py_tables){.config = *config};
-    mels_config *own = &tables->config;
-    return lend_table(window, &tables->views[0], &own->custom_window, &own->custom_window_count) &&
-           lend_table(filterbank, &tables->views[1], &own->custom_filterbank, &own->custom_filterbank_count) &&
-           lend_table(stats, &tables->views[2], &own->stats, &own->stats_count);
-}
-
-void mels_py_return_tables(mels_py_tables *tables) {
-    for (int i = 0; i < 3; i++)
-        PyBuffer_Release(&tables->views[i]);
+PyObject *mels_py_outcome(const mels_result *result) {
+    return Py_BuildValue("(LLI)", (long long)result->frames, (long long)result->real_frames, result->warnings);
 }

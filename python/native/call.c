@@ -93,7 +93,7 @@ static PyObject *exception_for(mels_status status) {
 }
 
 PyObject *mels_py_raise_of_file(mels_error error) {
-    if (error.status == MELS_ERR_SAMPLE)
+    if (error.status == MELS_ERR_SAMPLE && error.fault == MELS_FAULT_INPUT)
         error.status = MELS_ERR_DAMAGED;
     return mels_py_raise(&error);
 }
@@ -101,14 +101,25 @@ PyObject *mels_py_raise_of_file(mels_error error) {
 PyObject *mels_py_raise(const mels_error *error) {
     if (PyErr_Occurred())
         return NULL;
-    PyObject *message = mels_py_text(error->message);
+    /* The library puts advice that only C can follow last, behind these words. */
+    char text[MELS_MESSAGE_BYTES];
+    const char *advice = strstr(error->message, "; in C, ");
+    snprintf(text, advice ? (size_t)(advice - error->message) + 1 : sizeof text, "%s", error->message);
+    PyObject *message = mels_py_text(error->fault == MELS_FAULT_CALLER ? text : error->message);
     /* Given an errno, OSError turns into FileNotFoundError and its kin. */
     bool has_errno = error->status == MELS_ERR_IO && error->os_error != 0;
     PyObject *arguments = has_errno ? Py_BuildValue("(iN)", error->os_error, message) : Py_BuildValue("(N)", message);
     PyObject *exception = arguments ? PyObject_CallObject(exception_for(error->status), arguments) : NULL;
-    if (exception)
+    if (exception &&
+        (error->fault == MELS_FAULT_INPUT || PyObject_SetAttrString(exception, "_beyond_input", Py_True) == 0))
         PyErr_SetObject((PyObject *)Py_TYPE(exception), exception);
     Py_XDECREF(exception);
     Py_XDECREF(arguments);
     return NULL;
+}
+
+void mels_py_free(PyObject *self) {
+    PyObject *type = (PyObject *)Py_TYPE(self);
+    PyObject_Free(self);
+    Py_DECREF(type);
 }

@@ -1,14 +1,6 @@
 /* The module, and its functions that need no plan. */
 #include "native.h"
 
-PyTypeObject *mels_py_plan_type, *mels_py_source_type;
-
-void mels_py_free(PyObject *self) {
-    PyObject *type = (PyObject *)Py_TYPE(self);
-    PyObject_Free(self);
-    Py_DECREF(type);
-}
-
 static PyObject *option_at(PyObject *Py_UNUSED(module), PyObject *args) {
     static const char *const kinds[] = {[MELS_OPTION_SWITCH] = "switch",
                                         [MELS_OPTION_INTEGER] = "integer",
@@ -20,7 +12,7 @@ static PyObject *option_at(PyObject *Py_UNUSED(module), PyObject *args) {
     mels_option_info info = MELS_INIT(mels_option_info);
     if (!mels_option_at((size_t)index, &info))
         Py_RETURN_NONE;
-    return Py_BuildValue("(sssz)", info.name, kinds[info.type], info.help, info.choices);
+    return Py_BuildValue("(ssszi)", info.name, kinds[info.type], info.help, info.choices, (int)info.on_gpu);
 }
 
 static PyObject *preset_at(PyObject *Py_UNUSED(module), PyObject *args) {
@@ -98,7 +90,17 @@ static PyObject *read_table(PyObject *Py_UNUSED(module), PyObject *args) {
     return status == MELS_OK ? Py_BuildValue("(nn)", (Py_ssize_t)rows, (Py_ssize_t)columns) : mels_py_raise(&error);
 }
 
-static PyMethodDef functions[] = {{"option_at", option_at, METH_VARARGS, NULL},
+static PyObject *seconds_to_samples(PyObject *Py_UNUSED(module), PyObject *args) {
+    double seconds;
+    int sample_rate;
+    if (!PyArg_ParseTuple(args, "di", &seconds, &sample_rate))
+        return NULL;
+    return PyLong_FromLongLong(mels_seconds_to_samples(seconds, sample_rate));
+}
+
+static PyMethodDef functions[] = {{"load_settings", mels_py_load_settings, METH_VARARGS, NULL},
+                                  {"seconds_to_samples", seconds_to_samples, METH_VARARGS, NULL},
+                                  {"option_at", option_at, METH_VARARGS, NULL},
                                   {"preset_at", preset_at, METH_VARARGS, NULL},
                                   {"read_table", read_table, METH_VARARGS, NULL},
                                   {"resample", resample, METH_VARARGS, NULL},

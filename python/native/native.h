@@ -9,7 +9,13 @@
 
 #include <stdbool.h>
 
-#include "melstream_cuda.h"
+#include "melstream_engine.h"
+
+/* From Python 3.12 on, these macros take no reference even under the stable ABI of 3.11, which then frees None. */
+#undef Py_RETURN_NONE
+#undef Py_RETURN_TRUE
+#undef Py_RETURN_FALSE
+#define Py_RETURN_NONE return Py_NewRef(Py_None)
 
 /* ---- call.c: leaving the interpreter, and coming back ---- */
 
@@ -28,16 +34,26 @@ int mels_py_poll(void *user);
 
 int mels_py_add_exceptions(PyObject *module);
 
-/* Raises the usual exception for `error`, unless a callback has raised its own. Returns NULL. */
+/* Raises the usual exception for `error`, unless a callback has raised its own. Returns NULL. Unless the input is at
+ * fault, the exception gets the attribute `_beyond_input`, which keeps a batch from skipping the item. */
 PyObject *mels_py_raise(const mels_error *error);
 
-/* The same, but a sample that is not finite is damage too. */
+/* The same, but a sample that the file is to blame for is damage too. */
 PyObject *mels_py_raise_of_file(mels_error error);
 
 /* A library string, which may quote a file name that is not UTF-8, as printable text. */
 PyObject *mels_py_text(const char *text);
 
-/* ---- buffers.c ---- */
+/* The last step of every type's destructor. */
+void mels_py_free(PyObject *self);
+
+/* ---- buffers.c: arguments and results ---- */
+
+/* An "O&" converter from None or an integer to a mels_clip's dither seed. */
+int mels_py_to_seed(PyObject *object, void *clip);
+
+/* (frames, real frames, warnings) */
+PyObject *mels_py_outcome(const mels_result *result);
 
 /* Each of these takes a buffer that the caller releases, or raises and returns false. */
 
@@ -55,75 +71,56 @@ bool mels_py_get_output(PyObject *object, const mels_plan_info *plan, int leadin
 /* The start of the `index`th clip, counting in C order over the first `leading` axes. */
 void *mels_py_clip_at(const Py_buffer *view, int leading, Py_ssize_t index);
 
-/* Settings that point at the caller's tables, each of which is an array or None. */
-typedef struct mels_py_tables {
+/* ---- settings.c ---- */
+
+enum { MELS_PY_TABLES = 3 };
+
+/* Settings that point at the caller's tables. */
+typedef struct mels_py_settings {
     mels_config config;
-    Py_buffer views[3];
-} mels_py_tables;
+    Py_buffer tables[MELS_PY_TABLES];
+} mels_py_settings;
 
-/* Return the tables even if lending fails. */
-bool mels_py_lend_tables(mels_py_tables *tables, const mels_config *config, PyObject *window, PyObject *filterbank,
-                         PyObject *stats);
-void mels_py_return_tables(mels_py_tables *tables);
+/* From a preset, a dict of options as text and a dict of tables. Release the settings even if this fails. */
+bool mels_py_settings_make(mels_py_settings *settings, const char *preset, PyObject *options, PyObject *tables);
+void mels_py_settings_release(mels_py_settings *settings);
 
-/* ---- plan.c ---- */
+PyObject *mels_py_option(const mels_config *config, const char *name);
 
-typedef struct mels_py_gpu mels_py_gpu;
+/* A function of the module. */
+PyObject *mels_py_load_settings(PyObject *module, PyObject *args);
 
-/* Threads hand workspaces straight on to each other, so a few idle ones serve any number of threads. */
-enum { MELS_PY_IDLE_WORKSPACES = 4 };
+/* ---- pool.c ---- */
+
+/* Threads hand engines straight on to each other, so a few idle ones serve any number of threads. */
+enum { MELS_PY_IDLE_ENGINES = 4 };
 
 typedef struct mels_py_plan {
     PyObject ob_base;
+    mels_py_settings settings;
     mels_plan *plan;
-    mels_config config; /* without the caller's tables, which the plan has copied */
     mels_plan_info info;
-    mels_memory memory;
+    mels_engine_spec spec;
     /* Guarded by the GIL. With no lock of its own, the pool is sound in the child of a fork. */
-    mels_workspace *idle[MELS_PY_IDLE_WORKSPACES];
+    mels_engine *idle[MELS_PY_IDLE_ENGINES];
     int idle_count;
-    mels_py_gpu *gpu; /* NULL on the CPU */
 } mels_py_plan;
 
-/* Lends a workspace, or raises and returns NULL. */
-mels_workspace *mels_py_borrow(mels_py_plan *plan);
-void mels_py_give_back(mels_py_plan *plan, mels_workspace *workspace);
+/* Lends an engine, or raises and returns NULL. */
+mels_engine *mels_py_borrow(mels_py_plan *plan);
+void mels_py_give_back(mels_py_plan *plan, mels_engine *engine);
 
-/* ---- transform.c: methods of Plan ---- */
+/* The length of an output's channel axis for audio of `channels`, or 0 if it has none. */
+static inline int32_t mels_py_channel_axis(const mels_py_plan *plan, int32_t channels) {
+    return plan->settings.config.channel == MELS_CHANNEL_ALL ? channels : 0;
+}
+
+/* ---- transform.c and gpu.c: methods of Plan ---- */
 
 PyObject *mels_py_transform(PyObject *self, PyObject *args);
 PyObject *mels_py_transform_source(PyObject *self, PyObject *args);
-
-/* An "O&" converter from None or an integer to a mels_clip's dither seed. */
-int mels_py_to_seed(PyObject *object, void *clip);
-
-/* The length of an output's channel axis for audio of `channels`, or 0 if it has none. */
-int32_t mels_py_channel_axis(const mels_py_plan *plan, int32_t channels);
-
-/* (frames, real frames, warnings) */
-PyObject *mels_py_outcome(const mels_result *result);
-
-/* Clips of one length along the leading axes of `samples`. `output` describes the first one's part of `out`. */
-typedef struct mels_py_clips {
-    const mels_clip *clip;
-    const Py_buffer *samples, *out;
-    mels_output output;
-    Py_ssize_t number;
-    int64_t length;
-} mels_py_clips;
-
-/* ---- gpu.c ---- */
-
-/* Methods of Plan. */
-PyObject *mels_py_use_device(PyObject *self, PyObject *args);
 PyObject *mels_py_transform_device(PyObject *self, PyObject *args);
-
-/* As mels_py_borrow and mels_py_give_back. */
-mels_cuda_workspace *mels_py_gpu_borrow(mels_py_gpu *gpu);
-void mels_py_gpu_give_back(mels_py_gpu *gpu, mels_cuda_workspace *workspace);
-
-PyObject *mels_py_gpu_transform_clips(mels_py_gpu *gpu, const mels_py_clips *clips);
-void mels_py_gpu_free(mels_py_gpu *gpu);
+PyObject *mels_py_wait(PyObject *self, PyObject *args);
 
 /* ---- source.c ---- */
 
@@ -131,20 +128,16 @@ typedef struct mels_py_source {
     PyObject ob_base;
     mels_source *source; /* NULL once closed */
     mels_py_call call;
-    Py_buffer content;  /* keeps in-memory audio in place */
-    PyObject *temp_dir; /* bytes, or NULL */
+    Py_buffer content; /* keeps in-memory audio in place */
     bool busy;
 } mels_py_source;
 
 /* Raises and returns false if the source is closed or in use. */
 bool mels_py_source_ready(const mels_py_source *source);
 
-/* ---- module.c ---- */
+/* ---- The types. Each is defined by the file of its name, and made by module.c. ---- */
 
 extern PyType_Spec mels_py_plan_spec, mels_py_source_spec, mels_py_stream_spec;
 extern PyTypeObject *mels_py_plan_type, *mels_py_source_type;
-
-/* The last step of every type's destructor. */
-void mels_py_free(PyObject *self);
 
 #endif

@@ -1,91 +1,63 @@
-/* Plan: a mels_plan and a pool of workspaces for the threads that call it. */
+/* Plan: settings, their mels_plan, and the device that transforms whole clips. */
 #include "native.h"
 
-mels_workspace *mels_py_borrow(mels_py_plan *plan) {
-    if (plan->idle_count > 0)
-        return plan->idle[--plan->idle_count];
-    mels_error error = MELS_INIT(mels_error);
-    mels_workspace *workspace = NULL;
-    if (mels_workspace_create(plan->plan, NULL, 0, &workspace, &error) == MELS_OK)
-        return workspace;
-    mels_py_raise(&error);
-    return NULL;
-}
+PyTypeObject *mels_py_plan_type;
 
-void mels_py_give_back(mels_py_plan *plan, mels_workspace *workspace) {
-    if (plan->idle_count < MELS_PY_IDLE_WORKSPACES)
-        plan->idle[plan->idle_count++] = workspace;
-    else
-        mels_workspace_destroy(workspace);
-}
-
-static bool configure(mels_config *config, const char *preset, PyObject *options) {
+static bool create(mels_py_plan *self, const char *device, size_t max_device_bytes) {
     mels_error error = MELS_INIT(mels_error);
-    *config = MELS_INIT(mels_config);
-    mels_status status = mels_config_preset(config, preset, &error);
-    PyObject *key, *value;
-    for (Py_ssize_t position = 0; status == MELS_OK && PyDict_Next(options, &position, &key, &value);) {
-        const char *name, *text;
-        if (!PyArg_Parse(key, "s", &name) || !PyArg_Parse(value, "s", &text))
-            return false;
-        status = mels_config_set(config, name, text, &error);
-    }
-    if (status != MELS_OK)
+    self->info = MELS_INIT(mels_plan_info);
+    self->spec = (mels_engine_spec){
+        .size = sizeof self->spec, .config = &self->settings.config, .max_device_bytes = max_device_bytes};
+    if (mels_plan_create(self->spec.config, &self->plan, &error) != MELS_OK ||
+        mels_device_parse(device, &self->spec.device, &error) != MELS_OK) {
         mels_py_raise(&error);
-    return status == MELS_OK;
-}
-
-static bool create(mels_py_plan *self, PyObject *window, PyObject *filterbank, PyObject *stats) {
-    mels_py_tables tables;
-    bool made = mels_py_lend_tables(&tables, &self->config, window, filterbank, stats);
-    if (made) {
-        mels_error error = MELS_INIT(mels_error);
-        self->memory = MELS_INIT(mels_memory);
-        made = mels_config_check(&tables.config, &self->memory, &error) == MELS_OK &&
-               mels_plan_create(&tables.config, &self->plan, &error) == MELS_OK;
-        if (!made)
-            mels_py_raise(&error);
+        return false;
     }
-    mels_py_return_tables(&tables);
-    return made;
+    self->spec.plan = self->plan;
+    mels_plan_describe(self->plan, &self->info);
+    if (self->spec.device == MELS_DEVICE_CPU)
+        return true;
+    /* A GPU shows at once whether it can serve, and stays this plan's whatever becomes current later. */
+    mels_engine *first = mels_py_borrow(self);
+    if (!first)
+        return false;
+    self->spec.device = mels_engine_device(first);
+    mels_py_give_back(self, first);
+    return true;
 }
 
 static PyObject *plan_new(PyTypeObject *type, PyObject *args, PyObject *Py_UNUSED(keywords)) {
-    const char *preset;
-    PyObject *options, *window, *filterbank, *stats;
-    if (!PyArg_ParseTuple(args, "sO!OOO", &preset, &PyDict_Type, &options, &window, &filterbank, &stats))
+    const char *preset, *device;
+    PyObject *options, *tables;
+    Py_ssize_t max_device_bytes;
+    if (!PyArg_ParseTuple(args, "sO!O!sn", &preset, &PyDict_Type, &options, &PyDict_Type, &tables, &device,
+                          &max_device_bytes))
         return NULL;
     mels_py_plan *self = (mels_py_plan *)PyType_GenericAlloc(type, 0);
-    if (!self || !configure(&self->config, preset, options) || !create(self, window, filterbank, stats)) {
-        Py_XDECREF((PyObject *)self);
-        return NULL;
-    }
-    self->info = MELS_INIT(mels_plan_info);
-    mels_plan_describe(self->plan, &self->info);
-    return (PyObject *)self;
+    if (self && mels_py_settings_make(&self->settings, preset, options, tables) &&
+        create(self, device, (size_t)max_device_bytes))
+        return (PyObject *)self;
+    Py_XDECREF((PyObject *)self);
+    return NULL;
 }
 
 static void plan_dealloc(PyObject *object) {
     mels_py_plan *self = (mels_py_plan *)object;
     while (self->idle_count > 0)
-        mels_workspace_destroy(self->idle[--self->idle_count]);
-    mels_py_gpu_free(self->gpu);
+        mels_engine_destroy(mels_py_borrow(self));
     mels_plan_destroy(self->plan);
+    mels_py_settings_release(&self->settings);
     mels_py_free(object);
 }
 
-/* Counting calls give no reason for a refusal, but a reset at the same rate does. */
+/* Counting calls give no reason for a refusal, but a check of the same rate does. */
 static PyObject *count_or_raise(mels_py_plan *self, int64_t count, int32_t sample_rate) {
     if (count >= 0)
         return PyLong_FromLongLong(count);
-    mels_workspace *workspace = mels_py_borrow(self);
-    if (!workspace)
-        return NULL;
     mels_error error = MELS_INIT(mels_error);
-    mels_clip clip = {.size = sizeof clip, .sample_rate = sample_rate, .flags = MELS_CLIP_INTERMEDIATE};
-    mels_status status = mels_reset(workspace, &clip, &error);
-    mels_py_give_back(self, workspace);
-    if (status != MELS_OK)
+    const mels_clip clip = {
+        .size = sizeof clip, .sample_rate = sample_rate, .channels = Py_MAX(self->settings.config.channel + 1, 1)};
+    if (mels_plan_check_clip(self->plan, &clip, &error) != MELS_OK)
         return mels_py_raise(&error);
     return PyErr_Format(PyExc_ValueError, "the number of samples is negative or too large");
 }
@@ -111,31 +83,74 @@ static PyObject *plan_option(PyObject *object, PyObject *args) {
     const char *name;
     if (!PyArg_ParseTuple(args, "s", &name))
         return NULL;
+    return mels_py_option(&((mels_py_plan *)object)->settings.config, name);
+}
+
+static PyObject *plan_json(PyObject *object, PyObject *args) {
+    const char *preset;
+    if (!PyArg_ParseTuple(args, "s", &preset))
+        return NULL;
     mels_error error = MELS_INIT(mels_error);
-    char text[MELS_VALUE_BYTES];
-    if (mels_config_get(&((mels_py_plan *)object)->config, name, text, sizeof text, &error) != MELS_OK)
+    char *text = NULL;
+    if (mels_config_json(&((mels_py_plan *)object)->settings.config, preset, NULL, &text, &error) != MELS_OK)
         return mels_py_raise(&error);
-    return PyUnicode_FromString(text);
+    PyObject *bytes = PyBytes_FromString(text);
+    mels_free(text);
+    return bytes;
+}
+
+static PyObject *give_table(PyObject *object, PyObject *out, __typeof__(mels_config_window) *give) {
+    Py_buffer view;
+    if (!mels_py_get_floats(out, &view, true))
+        return NULL;
+    mels_error error = MELS_INIT(mels_error);
+    const mels_status status =
+        give(&((mels_py_plan *)object)->settings.config, view.buf, (size_t)view.len / sizeof(float), &error);
+    PyBuffer_Release(&view);
+    return status == MELS_OK ? Py_NewRef(Py_None) : mels_py_raise(&error);
+}
+
+static PyObject *plan_window(PyObject *object, PyObject *out) {
+    return give_table(object, out, mels_config_window);
+}
+
+static PyObject *plan_filterbank(PyObject *object, PyObject *out) {
+    return give_table(object, out, mels_config_filterbank);
 }
 
 static PyObject *plan_describe(PyObject *object, PyObject *Py_UNUSED(args)) {
     const mels_py_plan *self = (mels_py_plan *)object;
     const mels_plan_info *info = &self->info;
-    const mels_memory *memory = &self->memory;
-    size_t bytes = memory->workspace_bytes + memory->converter_bytes + memory->table_bytes + memory->filter_bytes;
-    return Py_BuildValue("(iiiiiiiK)", self->config.sample_rate, info->bins, info->hop_length, info->empty_filters,
-                         info->floats_per_bin == 2, info->layout == MELS_LAYOUT_BINS_FRAMES,
-                         self->config.channel == MELS_CHANNEL_ALL, (unsigned long long)bytes);
+    return Py_BuildValue("(iiiiiiiii)", info->sample_rate, info->bins, info->win_length, info->hop_length,
+                         info->empty_filters, info->floats_per_bin == 2, info->layout == MELS_LAYOUT_BINS_FRAMES,
+                         self->settings.config.channel == MELS_CHANNEL_ALL, self->spec.device - MELS_DEVICE_CUDA_0);
+}
+
+static PyObject *plan_memory(PyObject *object, PyObject *Py_UNUSED(args)) {
+    const mels_py_plan *self = (mels_py_plan *)object;
+    mels_error error = MELS_INIT(mels_error);
+    mels_memory cpu = MELS_INIT(mels_memory);
+    mels_cuda_memory gpu = MELS_INIT(mels_cuda_memory);
+    if (mels_config_check(self->spec.config, &cpu, &error) != MELS_OK ||
+        mels_engine_check(&self->spec, &gpu, &error) != MELS_OK)
+        return mels_py_raise(&error);
+    const size_t host = cpu.workspace_bytes + cpu.converter_bytes + cpu.table_bytes + cpu.filter_bytes +
+                        gpu.pinned_bytes + gpu.host_bytes;
+    return Py_BuildValue("(KK)", (unsigned long long)host, (unsigned long long)gpu.device_bytes);
 }
 
 static PyMethodDef methods[] = {{"describe", plan_describe, METH_NOARGS, NULL},
+                                {"filterbank", plan_filterbank, METH_O, NULL},
                                 {"frames", plan_frames, METH_VARARGS, NULL},
+                                {"json", plan_json, METH_VARARGS, NULL},
                                 {"latency", plan_latency, METH_VARARGS, NULL},
+                                {"memory", plan_memory, METH_NOARGS, NULL},
                                 {"option", plan_option, METH_VARARGS, NULL},
                                 {"transform", mels_py_transform, METH_VARARGS, NULL},
                                 {"transform_source", mels_py_transform_source, METH_VARARGS, NULL},
                                 {"transform_device", mels_py_transform_device, METH_VARARGS, NULL},
-                                {"use_device", mels_py_use_device, METH_VARARGS, NULL},
+                                {"wait", mels_py_wait, METH_NOARGS, NULL},
+                                {"window", plan_window, METH_O, NULL},
                                 {0}};
 
 static PyType_Slot slots[] = {{Py_tp_new, plan_new}, {Py_tp_dealloc, plan_dealloc}, {Py_tp_methods, methods}, {0}};

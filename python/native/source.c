@@ -3,6 +3,8 @@
 
 #include <stdio.h>
 
+PyTypeObject *mels_py_source_type;
+
 static bool is_idle(const mels_py_source *self) {
     if (self->busy)
         PyErr_SetString(PyExc_RuntimeError, "the source is in use");
@@ -23,10 +25,6 @@ static bool open_source(mels_py_source *self, mels_source_spec *spec, PyObject *
         spec->data = self->content.buf;
         spec->bytes = (size_t)self->content.len;
     }
-    if (spec->temp_dir)
-        self->temp_dir = PyBytes_FromString(spec->temp_dir);
-    if (spec->temp_dir && !self->temp_dir)
-        return false;
     self->call.stop = stop == Py_None ? NULL : Py_NewRef(stop);
     spec->cancelled = mels_py_poll;
     spec->user = &self->call;
@@ -64,7 +62,6 @@ static void release(mels_py_source *self) {
     self->source = NULL;
     PyBuffer_Release(&self->content);
     Py_CLEAR(self->call.stop);
-    Py_CLEAR(self->temp_dir);
 }
 
 static void source_dealloc(PyObject *self) {

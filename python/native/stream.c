@@ -1,10 +1,10 @@
-/* Stream: a workspace borrowed from a Plan for one live clip. */
+/* Stream: an engine borrowed from a Plan for one live clip. */
 #include "native.h"
 
 typedef struct stream {
     PyObject ob_base;
     mels_py_plan *plan;
-    mels_workspace *workspace;
+    mels_engine *engine;
     int32_t channels;
     int32_t format;
     bool busy;
@@ -12,20 +12,20 @@ typedef struct stream {
 
 static void stream_dealloc(PyObject *object) {
     stream *self = (stream *)object;
-    if (self->workspace)
-        mels_py_give_back(self->plan, self->workspace);
+    if (self->engine)
+        mels_py_give_back(self->plan, self->engine);
     Py_XDECREF((PyObject *)self->plan);
     mels_py_free(object);
 }
 
 static bool start(stream *self, const mels_clip *clip) {
-    self->workspace = mels_py_borrow(self->plan);
-    if (!self->workspace)
+    self->engine = mels_py_borrow(self->plan);
+    if (!self->engine)
         return false;
     mels_error error = MELS_INIT(mels_error);
     mels_py_call call = {0};
     mels_py_leave(&call);
-    mels_status status = mels_reset(self->workspace, clip, &error);
+    mels_status status = mels_reset(mels_engine_workspace(self->engine), clip, &error);
     mels_py_return(&call);
     if (status != MELS_OK)
         mels_py_raise(&error);
@@ -66,11 +66,15 @@ static PyObject *step(stream *self, const void *samples, int64_t count, PyObject
     mels_py_call call = {0};
     self->busy = true;
     mels_py_leave(&call);
-    mels_status status = samples ? mels_push(self->workspace, samples, count, &output, &result, &error)
-                                 : mels_finish(self->workspace, &output, &result, &error);
+    mels_status status = samples
+                             ? mels_push(mels_engine_workspace(self->engine), samples, count, &output, &result, &error)
+                             : mels_finish(mels_engine_workspace(self->engine), &output, &result, &error);
     mels_py_return(&call);
     self->busy = false;
     PyBuffer_Release(&out);
+    if (status == MELS_ERR_STATE)
+        return PyErr_Format(PyExc_RuntimeError,
+                            "this stream ended when its features overflowed; Extractor.stream starts another");
     if (status != MELS_OK)
         return mels_py_raise(&error);
     if (samples ? result.used < count : !result.done)

@@ -1,57 +1,59 @@
 /* Plan.transform and Plan.transform_source: whole clips, without the GIL. */
 #include "native.h"
 
-#include "device.h"
+/* Clips go to the engine in groups: enough to fill a GPU's tiles, and few enough that Ctrl-C is soon noticed. */
+enum { GROUP_CLIPS = 64, GROUP_SAMPLES = 1 << 24 };
 
-int mels_py_to_seed(PyObject *object, void *clip) {
-    if (object == Py_None)
-        return 1;
-    ((mels_clip *)clip)->flags |= MELS_CLIP_SEED;
-    ((mels_clip *)clip)->dither_seed = PyLong_AsUnsignedLongLong(object);
-    return !PyErr_Occurred();
-}
+/* Clips of one length along the leading axes of `samples`. `output` describes the first one's part of `out`. */
+typedef struct clips {
+    const mels_clip *clip;
+    const Py_buffer *samples, *out;
+    mels_output output;
+    int64_t length;
+} clips;
 
-PyObject *mels_py_outcome(const mels_result *result) {
-    return Py_BuildValue("(LLI)", (long long)result->frames, (long long)result->real_frames, result->warnings);
-}
-
-/* The clips along the leading axes of `samples` have one length, so the last result speaks for them all. */
-static PyObject *transform_clips(mels_py_plan *plan, const mels_clip *clip, const Py_buffer *samples,
-                                 const Py_buffer *out, mels_output *output) {
-    int leading = samples->ndim - 1;
-    Py_ssize_t clips = 1;
-    for (int axis = 0; axis < leading; axis++) {
-        if (samples->shape[axis] != out->shape[axis])
-            return PyErr_Format(PyExc_ValueError, "out does not have the leading axes of the samples");
-        clips *= samples->shape[axis];
+static mels_status transform_group(mels_engine *engine, const clips *all, Py_ssize_t first, Py_ssize_t count,
+                                   mels_result *result, mels_error *error) {
+    const int leading = all->samples->ndim - 1;
+    mels_cuda_item items[GROUP_CLIPS];
+    mels_output outputs[GROUP_CLIPS];
+    for (Py_ssize_t i = 0; i < count; i++) {
+        outputs[i] = all->output;
+        outputs[i].data = mels_py_clip_at(all->out, leading, first + i);
+        items[i] = (mels_cuda_item){.size = sizeof *items,
+                                    .clip = all->clip,
+                                    .samples = mels_py_clip_at(all->samples, leading, first + i),
+                                    .count = all->length,
+                                    .output = &outputs[i],
+                                    .result = result};
     }
-    int64_t count = samples->shape[leading] / (clip->channels > 0 ? clip->channels : 1);
-    if (plan->gpu)
-        return mels_py_gpu_transform_clips(plan->gpu, &(mels_py_clips){clip, samples, out, *output, clips, count});
-    mels_workspace *workspace = mels_py_borrow(plan);
-    if (!workspace)
-        return NULL;
+    return mels_engine_transform(engine, items, (size_t)count, error);
+}
 
+/* The clips have one length, so the last result speaks for them all. */
+static PyObject *transform_clips(mels_py_plan *plan, const clips *all) {
+    Py_ssize_t number = 1;
+    for (int axis = 0; axis < all->samples->ndim - 1; axis++) {
+        if (all->samples->shape[axis] != all->out->shape[axis])
+            return PyErr_Format(PyExc_ValueError, "out does not have the leading axes of the samples");
+        number *= all->samples->shape[axis];
+    }
+    mels_engine *engine = mels_py_borrow(plan);
+    if (!engine)
+        return NULL;
+    const Py_ssize_t group = Py_MIN(GROUP_CLIPS, 1 + GROUP_SAMPLES / (all->length + 1));
     mels_error error = MELS_INIT(mels_error);
     mels_result result = MELS_INIT(mels_result);
     mels_status status = MELS_OK;
     mels_py_call call = {0};
     mels_py_leave(&call);
-    for (Py_ssize_t i = 0; i < clips && status == MELS_OK; i++) {
-        output->data = mels_py_clip_at(out, leading, i);
-        if (i > 0 && mels_py_poll(&call))
-            status = MELS_ERR_CANCELLED;
-        else
-            status =
-                mels_transform(workspace, clip, mels_py_clip_at(samples, leading, i), count, output, &result, &error);
-    }
+    for (Py_ssize_t i = 0; i < number && status == MELS_OK; i += group)
+        status = i > 0 && mels_py_poll(&call)
+                     ? MELS_ERR_CANCELLED
+                     : transform_group(engine, all, i, Py_MIN(group, number - i), &result, &error);
     mels_py_return(&call);
-    mels_py_give_back(plan, workspace);
+    mels_py_give_back(plan, engine);
     return status == MELS_OK ? mels_py_outcome(&result) : mels_py_raise(&error);
-}
-
-int32_t mels_py_channel_axis(const mels_py_plan *plan, int32_t channels) {
-    return plan->config.channel == MELS_CHANNEL_ALL ? channels : 0;
 }
 
 PyObject *mels_py_transform(PyObject *self, PyObject *args) {
@@ -71,7 +73,8 @@ PyObject *mels_py_transform(PyObject *self, PyObject *args) {
     PyObject *outcome = NULL;
     if (mels_py_get_output(out_object, &plan->info, samples.ndim - 1, mels_py_channel_axis(plan, clip.channels), &out,
                            &output)) {
-        outcome = transform_clips(plan, &clip, &samples, &out, &output);
+        const int64_t length = samples.shape[samples.ndim - 1] / Py_MAX(clip.channels, 1);
+        outcome = transform_clips(plan, &(clips){&clip, &samples, &out, output, length});
         PyBuffer_Release(&out);
     }
     PyBuffer_Release(&samples);
@@ -95,24 +98,17 @@ static int drain(void *user, int64_t frames) {
 
 static PyObject *transform_all(mels_py_plan *plan, const mels_clip *clip, mels_py_source *source,
                                const mels_output *output) {
-    mels_workspace *workspace = plan->gpu ? NULL : mels_py_borrow(plan);
-    mels_cuda_workspace *gpu = plan->gpu ? mels_py_gpu_borrow(plan->gpu) : NULL;
-    if (!workspace && !gpu)
+    mels_engine *engine = mels_py_borrow(plan);
+    if (!engine)
         return NULL;
-    const char *temp_dir = source->temp_dir ? PyBytes_AsString(source->temp_dir) : NULL;
     mels_error error = MELS_INIT(mels_error);
     mels_result result = MELS_INIT(mels_result);
     source->busy = true;
     mels_py_leave(&source->call);
-    mels_status status =
-        gpu ? mels_device_transform_source(gpu, clip, source->source, temp_dir, output, &result, &error)
-            : mels_transform_source(workspace, clip, source->source, output, &result, &error);
+    mels_status status = mels_engine_transform_source(engine, clip, source->source, output, &result, &error);
     mels_py_return(&source->call);
     source->busy = false;
-    if (gpu)
-        mels_py_gpu_give_back(plan->gpu, gpu);
-    else
-        mels_py_give_back(plan, workspace);
+    mels_py_give_back(plan, engine);
     return status == MELS_OK && !PyErr_Occurred() ? mels_py_outcome(&result) : mels_py_raise_of_file(error);
 }
 

@@ -148,8 +148,12 @@ static mels_status check_hashes(reading *file, const char *const *given, mels_er
         mels_json_scalar(json, hash);
         for (int table = 0; table < MELS_OWN_TABLES; table++) {
             const char *field = mels_own_table_names[table];
-            if (strcmp(name, hash_names[table]) == 0 && strcmp(hash, "null") != 0 &&
-                !mels_own_table_get(&file->config, (mels_own_table)table).values && !mels_is_given(given, field))
+            if (strcmp(name, hash_names[table]) != 0 || strcmp(hash, "null") == 0 ||
+                mels_own_table_get(&file->config, (mels_own_table)table).values)
+                continue;
+            if (file->parts[VALUES].cursor)
+                return DAMAGED("it lacks the values of %s", field);
+            if (!mels_is_given(given, field))
                 return MELS_FAIL(error, MELS_ERR_CONFIG,
                                  "these features were made with the table %s, which release 0.1.0 did not store in the "
                                  "folder: pass that table as well",
@@ -160,19 +164,17 @@ static mels_status check_hashes(reading *file, const char *const *given, mels_er
 }
 
 static mels_status read_parts(reading *file, const char *const *given, mels_error *error) {
-    mels_settings settings;
     MELS_TRY(read_options(file, error));
-    if (file->parts[VALUES].cursor) {
-        void *saved = NULL;
-        MELS_TRY(mels_locale_enter(&saved, error));
-        const mels_status status = read_tables(file, error);
-        mels_locale_leave(saved);
-        MELS_TRY(status);
-    } else {
-        /* The options alone need not agree, where a table is still to come. */
+    /* A folder of release 0.1.0. Its options need not agree by themselves, where a table is still to come. */
+    if (!file->parts[VALUES].cursor)
         return check_hashes(file, given, error);
-    }
-    MELS_TRY(file->parts[HASHES].cursor ? check_hashes(file, NULL, error) : MELS_OK);
+    void *saved = NULL;
+    MELS_TRY(mels_locale_enter(&saved, error));
+    const mels_status status = read_tables(file, error);
+    mels_locale_leave(saved);
+    MELS_TRY(status);
+    MELS_TRY(file->parts[HASHES].cursor ? check_hashes(file, given, error) : MELS_OK);
+    mels_settings settings;
     return mels_settings_make(&file->config, &settings, error);
 }
 

@@ -1,6 +1,7 @@
 /* What the GPU back end takes from CUDA, when it waits, and what happens when CUDA fails. */
 #include "rig.h"
 
+#include <pthread.h>
 #include <standin.h>
 #include <string.h>
 
@@ -147,6 +148,45 @@ TEST(another_device_is_used_and_left) {
     REQUIRE_CUDA(cudaFree(elsewhere));
 }
 
+static void *use_device_1(void *config) {
+    const mels_cuda_spec spec = {.size = sizeof spec, .device = 1};
+    mels_cuda_workspace *workspace = NULL;
+    int32_t current = -1;
+    const bool sound = mels_cuda_workspace_create(config, &spec, &workspace, NULL) == MELS_OK &&
+                       mels_cuda_workspace_destroy(workspace, NULL) == MELS_OK &&
+                       mels_cuda_current_device(&current, NULL) == MELS_OK;
+    return sound && current == 0 ? config : NULL;
+}
+
+TEST(a_thread_without_a_context_gets_none_on_device_0) {
+    mels_config config = preset_config(NULL);
+    pthread_t thread;
+    void *outcome = NULL;
+    const int64_t before = standin_count().made_current[0];
+    REQUIRE_EQUAL(pthread_create(&thread, NULL, use_device_1, &config), 0);
+    REQUIRE_EQUAL(pthread_join(thread, &outcome), 0);
+    assert_non_null(outcome);
+    REQUIRE_EQUAL(standin_count().made_current[0], before);
+}
+
+/* A caller's own table is freed as soon as it has been sent, so AddressSanitizer sees a copy that comes later. */
+TEST(tables_outlive_their_copies) {
+    rng r = {3};
+    mels_config config = preset_config(NULL);
+    audio window = noisy_audio(&r, 16000, config.n_fft), a = noisy_audio(&r, 16000, 2000);
+    config.custom_window = window.samples;
+    config.custom_window_count = (size_t)window.count;
+    standin.late_uploads = true;
+    gpu_rig g = gpu_rig_create(&config, 0);
+    features got;
+    gpu_run(&r, &g, BY_HOST, &a, 1, -1, &got);
+    require_reference(&got, &config, &a);
+    features_free(&got);
+    gpu_rig_free(&g);
+    audio_free(&window);
+    audio_free(&a);
+}
+
 /* A workspace's whole life, one step at a time. */
 typedef struct life {
     mels_config config;
@@ -253,6 +293,8 @@ int main(void) {
         CASE(each_kind_of_missing_gpu_has_its_own_message),
         CASE(a_greedier_cufft_gets_smaller_batches),
         CASE(another_device_is_used_and_left),
+        CASE(a_thread_without_a_context_gets_none_on_device_0),
+        CASE(tables_outlive_their_copies),
         CASE(each_call_fails_in_turn),
     };
     usual = standin;

@@ -95,6 +95,41 @@ def test_refusals():
         Extractor(device="cuda")(np.full(4000, np.nan))
 
 
+@pytest.mark.skipif(REAL, reason="it needs two GPUs")
+def test_cuda_means_the_current_device():
+    def make():
+        assert ctypes.CDLL(str(STANDIN)).cudaSetDevice(1) == 0
+        return Extractor(device="cuda")
+
+    with ThreadPoolExecutor(1) as pool:
+        assert pool.submit(make).result().device == "cuda:1"
+    assert Extractor(device="cuda").device == "cuda:0"
+
+
+@pytest.mark.torch
+def test_torch_says_which_device_is_current(monkeypatch):
+    import torch
+
+    monkeypatch.setattr(torch.cuda, "is_initialized", lambda: True)
+    monkeypatch.setattr(torch.cuda, "current_device", lambda: 7)
+    with pytest.raises(RuntimeError, match="no CUDA device 7"):
+        Extractor(device="cuda")
+
+
+def test_a_resampler_takes_little():
+    assert _cuda.resampler(16000, "cuda").plan.memory()[1] < 8 << 20
+
+
+@pytest.mark.torch
+def test_waiting_reports_what_was_not_finite(gpu):
+    extractor = Extractor(device="cuda")
+    extractor(gpu(np.full(4000, np.nan, "f4")))
+    with pytest.raises(ValueError, match="not finite"):
+        extractor.wait()
+    extractor(gpu(noise(4000)))
+    assert extractor.wait() is None
+
+
 @pytest.mark.filterwarnings("ignore:.*fork")
 def test_use_after_fork_is_an_error():
     extractor = Extractor(device="cuda")
@@ -150,6 +185,8 @@ def test_tensors_in_the_wrong_place(gpu):
         Extractor()(gpu(clip))
     with pytest.raises(ValueError, match="out is on the host"):
         extractor(gpu(clip), out=np.zeros(extractor.shape(4000), np.float32))
+    with pytest.raises(ValueError, match="overlaps"):
+        extractor(memory := gpu(clip), out=memory[: 26 * 80].view(26, 80))
     with pytest.raises(ValueError, match="item 1"):
         extractor.batch([gpu(clip), clip])
     with pytest.raises(ValueError, match="gradient"):

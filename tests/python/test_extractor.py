@@ -53,7 +53,7 @@ def test_options_take_python_and_numpy_values():
         ({"gain": float("nan")}, ValueError, "gain"),
         ({"window": "triangle"}, ValueError, "hann"),
         ({"window": np.ones(400)}, TypeError, "custom_window"),
-        ({"custom_window": np.ones(399)}, ValueError, "399"),
+        ({"custom_window": np.ones(399), "win_length": 400}, ValueError, "399"),
         ({"custom_window": []}, ValueError, "empty"),
         ({"custom_filterbank": np.ones((201, 80))}, ValueError, "transposed"),
         ({"stats": np.ones((80, 2))}, ValueError, "transposed"),

@@ -1,9 +1,12 @@
 """Resident memory stays flat. `pytest -s` shows each growth."""
 
 import json
+import tracemalloc
 
+import numpy as np
 import pytest
-from sounds import MIB, run_python
+from melstream import Extractor
+from sounds import MIB, noise, run_python, write_wav
 
 
 def growth_of(*scenario):
@@ -21,6 +24,17 @@ def test_nothing_is_left_behind(scenario):
 
 def test_kept_results_hold_nothing_else():
     assert growth_of("mixed_clips_beyond_kept_results") <= 8 * MIB
+
+
+@pytest.mark.parametrize("preset", ["whisper", "logmel"])
+def test_a_long_file_needs_no_second_copy(preset, tmp_path):
+    path = write_wav(tmp_path / "long.wav", np.tile(noise(16000, dtype="int16"), 900), 16000)
+    tracemalloc.start()
+    try:
+        features = Extractor(preset).from_file(path)
+        assert 16 * MIB < features.nbytes <= tracemalloc.get_traced_memory()[1] < features.nbytes + MIB
+    finally:
+        tracemalloc.stop()
 
 
 @pytest.mark.torch

@@ -71,7 +71,8 @@ static cudaError_t set_device(int device) {
         return cudaErrorInvalidDevice;
     current_device = device;
     has_context = true;
-    counts.contexts |= 1U << device;
+    if (device < 2)
+        counts.made_current[device]++;
     return cudaSuccess;
 }
 

@@ -128,7 +128,8 @@ static cudaError_t copy(void *to, const void *from, size_t bytes, enum cudaMemcp
     if (!in_device_block(upward ? to : from, bytes) || find(host, 1).type == cudaMemoryTypeDevice)
         return cudaErrorInvalidValue;
     const cudaError_t code = enqueue(stream, &(operation){.run = run_copy, .to = to, .from = from, .bytes = bytes});
-    return code != cudaSuccess || find(host, bytes).type == cudaMemoryTypeHost ? code : finish_stream(stream);
+    const bool queued = find(host, bytes).type == cudaMemoryTypeHost || (upward && standin.late_uploads);
+    return code != cudaSuccess || queued ? code : finish_stream(stream);
 }
 
 cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t bytes, enum cudaMemcpyKind kind, cudaStream_t stream) {

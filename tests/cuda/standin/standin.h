@@ -21,6 +21,7 @@ typedef struct standin_controls {
     uint32_t eager_streams; /* bit n: the work of stream n runs as early as the rules allow */
     int work_copies;        /* cuFFT's work area, in copies of the data */
     bool capturing;
+    bool late_uploads;    /* pageable memory too is read only when its copy runs */
     bool all_managed;     /* any memory passes for the device's. STANDIN_ALL_MANAGED in the environment sets it. */
     int64_t failing_call; /* if `calls` reaches it, that call fails; so do all later ones if `stays_failed` */
     bool stays_failed;
@@ -33,7 +34,7 @@ typedef struct standin_counts {
     int64_t host_waits; /* calls that would block until the device has caught up */
     int64_t launches, ffts;
     size_t device_bytes, pinned_bytes; /* live */
-    uint32_t contexts;                 /* bit n: device n has been made current, which gives it a context */
+    int64_t made_current[2];           /* for the first two devices; it gives them a context */
 } standin_counts;
 
 extern standin_controls standin;
