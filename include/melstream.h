@@ -87,7 +87,8 @@ typedef struct mels_error {
 enum {
     MELS_WARN_CUT = 1,       /* clip_samples, out_frames or MELS_CLIP_CUT_TO_FIT left audio out */
     MELS_WARN_NO_FRAMES = 2, /* the clip gave no real frame: it is empty or too short */
-    MELS_WARN_DAMAGED = 4    /* MELS_DAMAGE_KEEP passed over damage; mels_source_info.damage says what it was */
+    MELS_WARN_DAMAGED = 4,   /* MELS_DAMAGE_KEEP passed over damage; mels_source_info.damage says what it was */
+    MELS_WARN_DOUBT = 8      /* a label of the file is in doubt; mels_source_info.doubt says why */
 };
 
 /* ---- Settings ------------------------------------------------------------------------------------------------ */
@@ -481,7 +482,7 @@ MELS_API mels_status mels_finalize(mels_workspace *workspace, const mels_output 
  */
 
 enum { MELS_FROM_PATH, MELS_FROM_MEMORY, MELS_FROM_FD, MELS_FROM_CALLBACKS };
-enum { MELS_RAW_NONE, MELS_RAW_S16LE, MELS_RAW_F32LE };
+enum { MELS_RAW_NONE, MELS_RAW_S16LE, MELS_RAW_F32LE, MELS_RAW_MULAW, MELS_RAW_ALAW };
 enum { MELS_DAMAGE_ERROR, MELS_DAMAGE_KEEP };
 
 /* Strings are copied. Memory, a descriptor and `user` stay the caller's, and must outlive the source. */
@@ -506,7 +507,7 @@ typedef struct mels_source_spec {
     int32_t raw_rate;
     int32_t raw_channels;
     int32_t on_damage;       /* MELS_DAMAGE_KEEP reads what it can, non-finite samples as zero, and warns */
-    int32_t no_ffmpeg;       /* never start the ffmpeg program, which otherwise decodes M4A, WebM and the like */
+    int32_t no_ffmpeg;       /* use neither FFmpeg's libraries nor its program, which decode M4A, WebM and the like */
     int32_t ffmpeg_stall_ms; /* stop ffmpeg when it gives nothing for this long; 0: 30 seconds */
 
     /* For those who read the samples themselves. A transform needs none of these: its settings say the same. */
@@ -514,6 +515,12 @@ typedef struct mels_source_spec {
     int32_t sample_rate; /* deliver this rate; 0: the input's */
     int32_t resampler;   /* MELS_RESAMPLER_ */
     int32_t reserved;
+
+    int32_t has_track; /* read `track`, and not the one that ffmpeg would take */
+    int32_t track;     /* among the audio tracks, from 0 */
+    /* Switch off the log of FFmpeg's libraries, for the whole process, if this source needs them. It is for a program
+     * that has no other use for them. */
+    int64_t silence_ffmpeg;
 } mels_source_spec;
 
 MELS_API mels_status mels_source_open(const mels_source_spec *spec, mels_source **source, mels_error *error);
@@ -530,13 +537,28 @@ typedef struct mels_source_info {
                            size memory from it unchecked. Exact once a read has reached the end. */
     int64_t position;   /* samples delivered so far */
     int32_t format;     /* MELS_S16 if reading as int16 loses nothing, else MELS_F32 */
-    uint32_t warnings;  /* MELS_WARN_DAMAGED, for what has been read so far */
+    uint32_t warnings;  /* MELS_WARN_DAMAGED and MELS_WARN_DOUBT, for what has been read so far */
     const char *name;   /* as in messages */
     const char *codec;  /* such as "WAV, 16-bit PCM" */
     const char *damage; /* the first damage that was passed over, or "" */
+    const char *doubt;  /* the first careless label that was passed over, or "" */
+    int32_t track;      /* the one that is read, from 0 */
+    int32_t tracks;     /* of audio; 1 in most formats */
 } mels_source_info;
 
 MELS_API void mels_source_describe(const mels_source *source, mels_source_info *info);
+
+typedef struct mels_track_info {
+    size_t size;
+    int32_t sample_rate; /* these two are 0 where only decoding would tell */
+    int32_t channels;
+    const char *codec;    /* such as "aac" */
+    const char *language; /* such as "eng", or "" */
+    int64_t is_default;   /* the file marks it so */
+} mels_track_info;
+
+/* Lists the audio tracks: it fills `info` and returns 1 for an index from 0, and 0 past the last. */
+MELS_API int mels_source_track_at(const mels_source *source, size_t index, mels_track_info *info);
 
 /* Before the first read, narrows the source to `length` samples (-1: all) from `start`, both at the input's own rate:
  * the same samples as that slice of a full decode, and fewer if the audio ends first. A second call narrows the first

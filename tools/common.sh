@@ -4,9 +4,9 @@
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
-# Debian's and Ubuntu's package names. ffmpeg decodes, at run time, what libsndfile cannot.
+# Debian's and Ubuntu's package names. FFmpeg's libraries, or else its program, decode M4A, WebM and the like.
 run_packages=(gcc libc6-dev make cmake pkg-config libfftw3-dev libsndfile1-dev libsamplerate0-dev libmpg123-dev
-    libflac-dev libogg-dev libvorbis-dev libopus-dev libpng-dev libxxhash-dev ffmpeg)
+    libflac-dev libogg-dev libvorbis-dev libopus-dev libpng-dev libxxhash-dev libavformat-dev libavcodec-dev ffmpeg)
 test_packages=("${run_packages[@]}" g++ git libcmocka-dev python3-dev python3-venv sox)
 # shellcheck disable=SC2034 # for the scripts that read this file
 {
