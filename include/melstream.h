@@ -359,7 +359,8 @@ enum {
     MELS_CLIP_INTERMEDIATE = 1, /* streams: emit intermediate frames if the settings have clip-wide steps */
     MELS_CLIP_SEED = 2,         /* dither from mels_clip.dither_seed, not from the settings' seed */
     MELS_CLIP_DECODED = 4,      /* the samples come from a file, so round_to_int16 applies; implied for a source */
-    MELS_CLIP_CUT_TO_FIT = 8 /* whole clips with no drain: write the first frames, as many as fit, rather than fail */
+    MELS_CLIP_CUT_TO_FIT = 8,   /* whole clips with no drain: write the first frames that fit, rather than fail */
+    MELS_CLIP_UNROUNDED = 16    /* a source holds the caller's own samples, so it does not imply MELS_CLIP_DECODED */
 };
 
 /* What is known of one clip. Wherever one is asked for, NULL stands for all the defaults. */

@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _native
 from ._arrays import FLOAT32, INT16, Array, Growing, as_rate, as_samples, whole
-from ._decoder import AudioFile, Decoder, Folder, OnDamage, is_trusted
+from ._decoder import Decoder, Folder, OnDamage
+from ._files import AudioFile, is_trusted, resolved
 from ._warnings import warn_of_damage
 
 _BLOCK_FLOATS = 1 << 15
@@ -40,11 +41,11 @@ def count_samples(source: _native.Source) -> int:
     return sum(iter(lambda: source.read(block), 0))
 
 
-def _read_all(file: AudioFile, source: _native.Source, mono: bool) -> Array:
+def _read_all(source: _native.Source, size: int | None, mono: bool) -> Array:
     _, channels, length = source.describe()
     lead = () if mono else (channels,)
     waveform = Growing(lambda samples: np.empty((*lead, samples), FLOAT32), -1, length)
-    if length > 0 and is_trusted(file, length, channels * length * FLOAT32.itemsize):
+    if length > 0 and is_trusted(size, length, channels * length * FLOAT32.itemsize):
         room = waveform.reserve(length)
         if channels == 1:  # With nothing to interleave, samples are decoded straight into the result.
             waveform.filled = source.read(room)
@@ -73,10 +74,11 @@ def load(
     """
     selection = whole("start", start), -1 if samples is None else whole("samples", samples)
     decoder = Decoder.of(on_damage, use_ffmpeg, temp_dir)
-    with decoder.open(path_or_bytes, mono, as_rate(sample_rate), _native.resampler_named(resampler)) as source:
+    file, size = resolved(path_or_bytes)
+    with decoder.open(file, mono, as_rate(sample_rate), _native.resampler_named(resampler)) as source:
         if selection != (0, -1):
             source.select(*selection)
-        waveform = _read_all(path_or_bytes, source, mono)
+        waveform = _read_all(source, size, mono)
         if damage := source.damage():
             warn_of_damage(damage)
         return waveform, source.describe()[0]

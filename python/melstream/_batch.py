@@ -2,15 +2,15 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _native
 from ._arrays import Array, as_rate, as_samples, is_tensor, refuse_overlap, sample_count, tensor_view, time_slice, whole
-from ._decoder import FILE_TYPES, AudioFile
 from ._engine import Engine, Extracted, FileClip
+from ._files import AudioFile, is_file
 
 Item: TypeAlias = AudioFile | ArrayLike | tuple[ArrayLike, int]
 OnError: TypeAlias = Literal["raise", "skip"]
@@ -32,6 +32,30 @@ class Batch(NamedTuple):
     lengths: NDArray[np.int64]
     status: list[ItemStatus]
 
+    @property
+    def mask(self) -> NDArray[np.bool_]:
+        """(items, frames): true for the real frames."""
+        return np.arange(self._frames()) < self.lengths[:, None]
+
+    def _frames(self) -> int:
+        return int(self.features.shape[-2])
+
+
+class _FramesLastBatch(Batch):
+    """The class carries the layout, since programs unpack the tuple, and torch rebuilds it from its fields."""
+
+    __slots__ = ()
+
+    def _frames(self) -> int:
+        return int(self.features.shape[-1])
+
+
+_FramesLastBatch.__name__ = "Batch"
+
+
+def make_batch(engine: Engine, features: Array, lengths: NDArray[np.int64], status: list[ItemStatus]) -> Batch:
+    return (_FramesLastBatch if engine.time_axis == -1 else Batch)(features, lengths, status)
+
 
 class ArrayClip(NamedTuple):
     """(samples,) or (channels, samples), not yet checked."""
@@ -44,13 +68,13 @@ Clip: TypeAlias = FileClip | ArrayClip
 
 
 def as_clip(item: Item, sample_rate: int | None) -> Clip:
-    if isinstance(item, FILE_TYPES):
-        return FileClip(item, in_batch=True)
+    if is_file(item):
+        return FileClip(cast(AudioFile, item), in_batch=True)
     if isinstance(item, tuple):
-        if len(item) != 2 or isinstance(item[0], FILE_TYPES):
+        if len(item) != 2 or is_file(item[0]):
             raise TypeError("an item of a batch is a path, bytes, an array, or a tuple (array, sample_rate)")
         return ArrayClip(*item)
-    return ArrayClip(item, sample_rate)
+    return ArrayClip(cast(ArrayLike, item), sample_rate)
 
 
 def check_on_error(on_error: OnError) -> None:
@@ -196,4 +220,4 @@ def fill(
         time_slice(row, engine.time_axis, frames, None).fill(padding)
     if out is not None and width is None:
         features = engine.head(features, max(filler.frames, default=0))
-    return Batch(features, filler.lengths, filler.status)
+    return make_batch(engine, features, filler.lengths, filler.status)

@@ -8,7 +8,7 @@ import numpy as np
 
 from . import _native
 from ._arrays import as_rate, check_time_is_last, is_tensor, without_gradient
-from ._batch import ArrayClip, Batch, Clip, ItemStatus, check_item_shape
+from ._batch import ArrayClip, Batch, Clip, ItemStatus, check_item_shape, make_batch
 from ._decoder import Decoder
 from ._engine import Engine, Shape
 
@@ -178,4 +178,4 @@ def fill(engine: Engine, clips: Sequence[Clip], width: int | None, skip: bool, o
     for index, (written, real, flags) in zip(good, outcomes, strict=True):
         lengths[index] = min(real, written)
         status[index] = ItemStatus(bool(flags & _native.WARN_CUT))
-    return Batch(features, lengths, status)
+    return make_batch(engine, features, lengths, status)

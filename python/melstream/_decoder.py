@@ -1,23 +1,19 @@
 """Opening audio files."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from typing import Literal, NamedTuple, TypeAlias
 
 from . import _native
+from ._arrays import INT16
+from ._files import AudioFile as AudioFile
+from ._files import Origin, Reader, Samples, origin_of
 
-AudioFile: TypeAlias = str | os.PathLike[str] | os.PathLike[bytes] | bytes | bytearray | memoryview
 OnDamage: TypeAlias = Literal["error", "keep"]
 Folder: TypeAlias = str | os.PathLike[str]
 
-CONTENT_TYPES = (bytes, bytearray, memoryview)
-FILE_TYPES = (str, *CONTENT_TYPES, os.PathLike)
-
-# Any header is believed up to this much memory.
-_TRUSTED_BYTES = 16 << 20
-
-# Opus at its lowest bit rate packs 64 samples into a byte.
-_MOST_SAMPLES_PER_BYTE = 128
+FILE_TYPES = (str, bytes, bytearray, memoryview, os.PathLike)
 
 
 class Decoder(NamedTuple):
@@ -40,27 +36,31 @@ class Decoder(NamedTuple):
         sample_rate: int = 0,
         resampler: int = 0,
         stop: Callable[[], object] | None = None,
-    ) -> _native.Source:
-        if isinstance(file, CONTENT_TYPES):
-            path, content = b"", file
-        elif isinstance(file, str | os.PathLike):
-            path, content = os.fsencode(file), None
-        else:
-            advice = "; pass what its read() returns" if hasattr(file, "read") else ""
-            raise TypeError(f"a file is a path or its content as bytes, not {type(file).__name__}{advice}")
-        return _native.Source(
-            path, content, self.keep_damaged, self.use_ffmpeg, self.temp_dir, mono, sample_rate, resampler, stop
-        )
+    ) -> AbstractContextManager[_native.Source]:
+        origin = origin_of(file)
+        how = self.keep_damaged, self.use_ffmpeg, self.temp_dir, mono, sample_rate, resampler, stop
+        if isinstance(origin, Reader):
+            return _rewinding(origin, lambda: _native.Source(_where(origin), *how))
+        return _native.Source(_where(origin), *how)
 
 
-def can_reopen(file: AudioFile) -> bool:
-    """False for a named pipe or a device, which can be read only once."""
-    return isinstance(file, CONTENT_TYPES) or os.path.isfile(file)
+def _where(origin: Origin) -> "_native._Where":
+    if isinstance(origin, bytes):
+        return _native.FROM_PATH, origin, None, False, 0, 0, 0
+    if isinstance(origin, Reader):
+        return _native.FROM_CALLBACKS, origin.name, origin, origin.size is not None, 0, 0, 0
+    if isinstance(origin, Samples):
+        values, rate = origin
+        raw = _native.RAW_S16LE if values.dtype == INT16 else _native.RAW_F32LE
+        return _native.FROM_MEMORY, b"decoded audio", values, True, raw, rate, values.shape[1]
+    return _native.FROM_MEMORY, b"", origin, True, 0, 0, 0
 
 
-def is_trusted(file: AudioFile, samples: int, result_bytes: int) -> bool:
-    """Whether a result may be allocated on the word of a header: it is small, or the file's size bears it out."""
-    if result_bytes <= _TRUSTED_BYTES:
-        return True
-    size = memoryview(file).nbytes if isinstance(file, CONTENT_TYPES) else os.path.getsize(file)
-    return samples <= size * _MOST_SAMPLES_PER_BYTE
+@contextmanager
+def _rewinding(reader: Reader, open_source: Callable[[], _native.Source]) -> Iterator[_native.Source]:
+    try:
+        with open_source() as source:
+            reader.rewind()  # for a second opening while this one lasts
+            yield source
+    finally:
+        reader.rewind()

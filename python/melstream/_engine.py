@@ -8,7 +8,8 @@ import numpy as np
 
 from . import _native
 from ._arrays import FLOAT32, Array, Growing, is_tensor, tensor_view, time_slice
-from ._decoder import AudioFile, Decoder, can_reopen, is_trusted
+from ._decoder import Decoder
+from ._files import AudioFile, is_trusted, resolved
 
 Shape: TypeAlias = tuple[int, ...]
 
@@ -117,7 +118,8 @@ class Engine:
     def _from_file(
         self, clip: FileClip, out: object, cut: bool, stop: Callable[[], object] | None, believe_header: bool
     ) -> Extracted:
-        with self.decoder.open(clip.file, stop=stop) as source:
+        file, size = resolved(clip.file)
+        with self.decoder.open(file, stop=stop) as source:
             rate, channels, length = source.describe()
             if clip.in_batch:
                 self.check_batch_channels(channels)
@@ -130,8 +132,8 @@ class Engine:
 
             expected = self._expected_frames(clip, rate, length) if believe_header else -1
             frame_bytes = math.prod(lead) * self.bins * self.dtype.itemsize
-            trusted = expected >= 0 and is_trusted(clip.file, length, expected * frame_bytes)
-            if clip.frame_count == 0 or (trusted and can_reopen(clip.file)):
+            trusted = expected >= 0 and is_trusted(size, length, expected * frame_bytes)
+            if clip.frame_count == 0 or (trusted and size is not None):  # If the header lies, the file is read again.
                 extracted = self._into(source, clip, self.empty(lead, max(expected, 0)), cut)
                 features = extracted.features
                 return extracted if features.base is None else extracted._replace(features=features.copy())

@@ -11,8 +11,9 @@ from numpy.typing import ArrayLike
 from . import _cuda, _native
 from ._arrays import FLOAT32, Array, as_rate, as_samples, as_seed, refuse_overlap, whole
 from ._batch import Batch, Item, OnError, as_clip, check_on_error, fill
-from ._decoder import FILE_TYPES, AudioFile, Decoder, Folder, OnDamage
+from ._decoder import Decoder, Folder, OnDamage
 from ._engine import Engine, FileClip
+from ._files import AudioFile, is_file
 from ._options import Table, Value, as_table, load_arguments, settings_of, to_texts
 from ._stream import Stream
 from ._warnings import warn_of_damage, warn_of_flags
@@ -150,6 +151,8 @@ class Extractor:
     ) -> Array:
         """The features of a file, which is decoded a block at a time.
 
+        A file is a path, its content in any buffer, a binary file object, or an audio value of `datasets`.
+
         `offset` and `duration`, in seconds, select audio that is then treated as the whole clip. `frames` is
         (start, count): that very slice of the clip's features, to the end if the count is None. Either way, only what
         is needed is decoded, and the result is shorter if the file ends first.
@@ -187,15 +190,15 @@ class Extractor:
         """The features of many clips in one array, padded with `out_fill`, with their real lengths and a status each.
 
         Args:
-            items: paths, files as bytes, arrays, or (array, sample_rate) as `load` returns. An array is (samples,), or
-                (channels, samples), to which the option `channel` applies.
+            items: files as `from_file` takes them, arrays, or (array, sample_rate) as `load` returns. An array is
+                (samples,), or (channels, samples), to which the option `channel` applies.
             max_frames: fixes the array's length. Longer items are cut, and their status says so.
             on_error: "skip" gives a bad item a row of padding, a length of 0 and a status with the error.
             out: where to write. It can have more rows and frames than are needed.
             sample_rate: that of bare arrays; by default the extractor's own.
             threads: how many threads work on this batch. They end before it returns.
         """
-        if isinstance(items, FILE_TYPES):
+        if is_file(items):
             raise TypeError("items must be a list of clips or files; one file goes to from_file")
         self.frames(0, sample_rate)  # Refuses a bad rate here, where on_error cannot skip it.
         clips = [as_clip(item, sample_rate) for item in items]

@@ -7,7 +7,15 @@ from numpy.typing import NDArray
 
 _Outcome: TypeAlias = tuple[int, int, int]  # frames written, real frames, WARN_ bits
 
+# FROM_, the path or name, the buffer or reader, whether a reader can seek, then RAW_ with its rate and channels
+_Where: TypeAlias = tuple[int, bytes, object, bool, int, int, int]
+
 VERSION: str
+FROM_PATH: int
+FROM_MEMORY: int
+FROM_CALLBACKS: int
+RAW_S16LE: int
+RAW_F32LE: int
 WARN_CUT: int
 WARN_NO_FRAMES: int
 
@@ -64,8 +72,7 @@ class Plan:
 class Source:
     def __new__(
         cls,
-        path: bytes,
-        content: bytes | bytearray | memoryview | None,
+        where: _Where,
         keep_damaged: bool,
         use_ffmpeg: bool,
         temp_dir: bytes,
@@ -75,7 +82,7 @@ class Source:
         stop: Callable[[], object] | None,
         /,
     ) -> Source:
-        """Opens `content`, or `path` if there is none. `stop` is called now and then, and raises to cancel."""
+        """`stop` is called now and then, and raises to cancel."""
 
     def __enter__(self) -> Source: ...
     def __exit__(self, *exception: object) -> None: ...

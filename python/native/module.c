@@ -114,13 +114,26 @@ static PyTypeObject *add_type(PyObject *module, PyType_Spec *spec) {
     return type && PyModule_AddType(module, type) == 0 ? type : NULL;
 }
 
+#define CONSTANT(name)                                                                                                 \
+    { #name, MELS_##name }
+
+static bool add_constants(PyObject *module) {
+    static const struct {
+        const char *name;
+        int value;
+    } constants[] = {CONSTANT(WARN_CUT),       CONSTANT(WARN_NO_FRAMES), CONSTANT(FROM_PATH), CONSTANT(FROM_MEMORY),
+                     CONSTANT(FROM_CALLBACKS), CONSTANT(RAW_S16LE),      CONSTANT(RAW_F32LE)};
+    for (size_t i = 0; i < sizeof constants / sizeof *constants; i++)
+        if (PyModule_AddIntConstant(module, constants[i].name, constants[i].value) < 0)
+            return false;
+    return true;
+}
+
 static bool populate(PyObject *module) {
     mels_py_plan_type = add_type(module, &mels_py_plan_spec);
     mels_py_source_type = mels_py_plan_type ? add_type(module, &mels_py_source_spec) : NULL;
     return mels_py_source_type && add_type(module, &mels_py_stream_spec) && mels_py_add_exceptions(module) == 0 &&
-           PyModule_AddStringConstant(module, "VERSION", mels_version()) == 0 &&
-           PyModule_AddIntConstant(module, "WARN_CUT", MELS_WARN_CUT) == 0 &&
-           PyModule_AddIntConstant(module, "WARN_NO_FRAMES", MELS_WARN_NO_FRAMES) == 0;
+           PyModule_AddStringConstant(module, "VERSION", mels_version()) == 0 && add_constants(module);
 }
 
 PyMODINIT_FUNC PyInit__native(void); // NOLINT(bugprone-reserved-identifier): Python chooses the name

@@ -129,6 +129,8 @@ typedef struct mels_py_source {
     mels_source *source; /* NULL once closed */
     mels_py_call call;
     Py_buffer content; /* keeps in-memory audio in place */
+    PyObject *reader;  /* for a file object, or NULL */
+    bool is_samples;   /* the content is audio that the caller has decoded */
     bool busy;
 } mels_py_source;
 

@@ -1,7 +1,9 @@
-/* Source: a mels_source over a path or over bytes. */
+/* Source: a mels_source over a path, a buffer or a file object. */
 #include "native.h"
 
+#include <errno.h>
 #include <stdio.h>
+#include <string.h>
 
 PyTypeObject *mels_py_source_type;
 
@@ -17,17 +19,57 @@ bool mels_py_source_ready(const mels_py_source *source) {
     return source->source && is_idle(source);
 }
 
+/* The library's callbacks. They come without the GIL, and leave a Python exception for mels_py_raise to find. */
+
+static int poll_source(void *user) {
+    return mels_py_poll(&((mels_py_source *)user)->call);
+}
+
+static int64_t leave_again(mels_py_source *self, PyObject *answer, int64_t outcome) {
+    Py_XDECREF(answer);
+    outcome = PyErr_Occurred() ? -1 : outcome;
+    mels_py_leave(&self->call);
+    errno = EIO;
+    return outcome;
+}
+
+static int64_t read_object(void *user, void *buffer, size_t bytes) {
+    mels_py_source *self = user;
+    mels_py_return(&self->call);
+    PyObject *answer = PyErr_Occurred() ? NULL : PyObject_CallMethod(self->reader, "read", "n", (Py_ssize_t)bytes);
+    char *data = NULL;
+    Py_ssize_t count = 0;
+    if (answer && PyBytes_AsStringAndSize(answer, &data, &count) == 0) {
+        if ((size_t)count <= bytes)
+            memcpy(buffer, data, (size_t)count);
+        else
+            PyErr_SetString(PyExc_OSError, "the file object gave more bytes than were asked for");
+    }
+    return leave_again(self, answer, count);
+}
+
+static int64_t seek_object(void *user, int64_t offset, int whence) {
+    mels_py_source *self = user;
+    mels_py_return(&self->call);
+    PyObject *answer =
+        PyErr_Occurred() ? NULL : PyObject_CallMethod(self->reader, "seek", "Li", (long long)offset, whence);
+    return leave_again(self, answer, answer ? PyLong_AsLongLong(answer) : -1);
+}
+
 static bool open_source(mels_py_source *self, mels_source_spec *spec, PyObject *content, PyObject *stop) {
-    if (!spec->path) {
+    if (spec->from == MELS_FROM_MEMORY) {
         if (PyObject_GetBuffer(content, &self->content, PyBUF_SIMPLE) < 0)
             return false;
-        spec->from = MELS_FROM_MEMORY;
         spec->data = self->content.buf;
         spec->bytes = (size_t)self->content.len;
+    } else if (spec->from == MELS_FROM_CALLBACKS) {
+        self->reader = Py_NewRef(content);
+        spec->read = read_object;
     }
+    self->is_samples = spec->raw != MELS_RAW_NONE;
     self->call.stop = stop == Py_None ? NULL : Py_NewRef(stop);
-    spec->cancelled = mels_py_poll;
-    spec->user = &self->call;
+    spec->cancelled = poll_source;
+    spec->user = self;
 
     mels_error error = MELS_INIT(mels_error);
     mels_py_leave(&self->call);
@@ -42,11 +84,14 @@ static PyObject *source_new(PyTypeObject *type, PyObject *args, PyObject *Py_UNU
     mels_source_spec spec = MELS_INIT(mels_source_spec);
     PyObject *content, *stop;
     const char *path, *temp_dir;
-    int keep_damaged, use_ffmpeg;
-    if (!PyArg_ParseTuple(args, "yOppypiiO", &path, &content, &keep_damaged, &use_ffmpeg, &temp_dir, &spec.mono,
-                          &spec.sample_rate, &spec.resampler, &stop))
+    int seekable, keep_damaged, use_ffmpeg;
+    if (!PyArg_ParseTuple(args, "(iyOpiii)ppypiiO", &spec.from, &path, &content, &seekable, &spec.raw, &spec.raw_rate,
+                          &spec.raw_channels, &keep_damaged, &use_ffmpeg, &temp_dir, &spec.mono, &spec.sample_rate,
+                          &spec.resampler, &stop))
         return NULL;
-    spec.path = content == Py_None ? path : NULL;
+    spec.path = path;
+    spec.name = *path ? path : NULL;
+    spec.seek = seekable ? seek_object : NULL;
     spec.temp_dir = *temp_dir ? temp_dir : NULL;
     spec.on_damage = keep_damaged ? MELS_DAMAGE_KEEP : MELS_DAMAGE_ERROR;
     spec.no_ffmpeg = !use_ffmpeg;
@@ -62,6 +107,7 @@ static void release(mels_py_source *self) {
     self->source = NULL;
     PyBuffer_Release(&self->content);
     Py_CLEAR(self->call.stop);
+    Py_CLEAR(self->reader);
 }
 
 static void source_dealloc(PyObject *self) {

@@ -124,6 +124,7 @@ PyObject *mels_py_transform_source(PyObject *self, PyObject *args) {
         !mels_py_source_ready(source))
         return NULL;
     clip.flags |= cut ? MELS_CLIP_CUT_TO_FIT : 0;
+    clip.flags |= source->is_samples ? MELS_CLIP_UNROUNDED : 0;
     clip.first_frame = first_frame;
     clip.frame_count = frame_count;
 

@@ -8,7 +8,10 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { KNOWN_FLAGS = MELS_CLIP_INTERMEDIATE | MELS_CLIP_SEED | MELS_CLIP_DECODED | MELS_CLIP_CUT_TO_FIT };
+enum {
+    KNOWN_FLAGS =
+        MELS_CLIP_INTERMEDIATE | MELS_CLIP_SEED | MELS_CLIP_DECODED | MELS_CLIP_CUT_TO_FIT | MELS_CLIP_UNROUNDED
+};
 
 mels_status mels_clip_read(const mels_clip *theirs, mels_clip *clip, mels_error *error) {
     *clip = MELS_INIT(mels_clip);
@@ -21,7 +24,7 @@ mels_status mels_clip_of_source(const mels_clip *theirs, const mels_source_info 
     clip->sample_rate = source->sample_rate;
     clip->channels = source->channels;
     clip->format = source->format;
-    clip->flags |= MELS_CLIP_DECODED;
+    clip->flags |= clip->flags & MELS_CLIP_UNROUNDED ? 0 : MELS_CLIP_DECODED;
     return MELS_OK;
 }
 

@@ -1,0 +1,168 @@
+"""All that counts as an audio file: a path, content, a binary file object, or an audio value of `datasets`."""
+
+import io
+import os
+import stat
+from collections.abc import Mapping
+from typing import Any, NamedTuple, Protocol, TypeAlias
+
+import numpy as np
+
+from ._arrays import Array, as_array, as_pcm, as_rate, check_time_is_last, is_tensor
+
+# Any header is believed up to this much memory.
+_TRUSTED_BYTES = 16 << 20
+
+# Opus at its lowest bit rate packs 64 samples into a byte.
+_MOST_SAMPLES_PER_BYTE = 128
+
+_PLAIN = (str, bytes, bytearray, memoryview, os.PathLike)
+
+
+class _Readable(Protocol):
+    def read(self, size: int, /) -> bytes: ...
+
+
+class _Buffer(Protocol):
+    def __buffer__(self, flags: int, /) -> memoryview: ...
+
+
+class _SampleDecoder(Protocol):
+    def get_all_samples(self) -> Any: ...
+
+
+AudioFile: TypeAlias = (
+    str
+    | os.PathLike[str]
+    | os.PathLike[bytes]
+    | bytes
+    | bytearray
+    | memoryview
+    | _Buffer
+    | _Readable
+    | Mapping[str, Any]
+    | _SampleDecoder
+)
+
+
+class Samples(NamedTuple):
+    """Audio that someone else has decoded: (samples, channels), float32 or int16."""
+
+    interleaved: Array
+    sample_rate: int
+
+
+class Reader:
+    """A binary file object from its present position on. It keeps a place of its own in the file."""
+
+    def __init__(self, file: Any) -> None:
+        if isinstance(file, io.TextIOBase):
+            raise TypeError("the file is open as text: open it with 'rb'")
+        name = getattr(file, "name", None)
+        self.name = os.fsencode(name) if isinstance(name, str | bytes) else b"a file object"
+        self.size: int | None = None  # unless it can seek
+        self._file = file
+        self._start = self._position = 0
+        if hasattr(file, "seekable") and file.seekable():
+            self._start = file.tell()
+            file.seek(0, os.SEEK_END)
+            self.size = max(file.tell() - self._start, 0)
+
+    def read(self, size: int) -> bytes:
+        if self.size is not None and self._file.tell() != self._start + self._position:
+            self._file.seek(self._start + self._position)
+        data = self._file.read(size)
+        if data is None:
+            raise BlockingIOError("the file object does not block, and has nothing to read yet")
+        self._position += len(data)
+        return bytes(data)
+
+    def seek(self, offset: int, whence: int) -> int:
+        self._position = offset + (0, self._position, self.size or 0)[whence]
+        return self._position
+
+    def rewind(self) -> None:
+        """Puts the file back where it was found, so that it can be opened again."""
+        if self.size is not None:
+            self._file.seek(self._start)
+
+
+Origin: TypeAlias = bytes | memoryview | Reader | Samples  # bytes are a path
+
+
+def _bytes_view(value: Any) -> memoryview | None:
+    try:
+        view = memoryview(value.as_buffer() if hasattr(value, "as_buffer") else value)  # Arrow's scalars
+    except TypeError:
+        return None
+    return view if view.itemsize == 1 else None
+
+
+def is_file(value: object) -> bool:
+    """Tells a file from an array of samples."""
+    if isinstance(value, _PLAIN):
+        return True
+    if isinstance(value, np.ndarray | list | tuple) or is_tensor(value):
+        return False
+    if isinstance(value, Mapping):
+        return any(key in value for key in ("bytes", "path", "array"))
+    return hasattr(value, "read") or hasattr(value, "get_all_samples") or _bytes_view(value) is not None
+
+
+def _decoded(values: Any, sample_rate: int | None) -> Samples:
+    samples = as_array(values, "the array")
+    check_time_is_last(samples.shape)
+    if samples.ndim not in (1, 2) or sample_rate is None:
+        raise ValueError("decoded audio needs an array of (samples,) or (channels, samples), and its sampling_rate")
+    return Samples(np.ascontiguousarray(as_pcm(np.atleast_2d(samples).T)), as_rate(sample_rate, "sampling_rate"))
+
+
+def origin_of(file: Any) -> Origin:
+    if isinstance(file, str | os.PathLike):
+        return os.fsencode(file)
+    if isinstance(file, _PLAIN):
+        return memoryview(file)  # type: ignore[arg-type]
+    if isinstance(file, Mapping):
+        if file.get("array") is not None:
+            return _decoded(file["array"], file.get("sampling_rate"))
+        for key in ("bytes", "path"):
+            if file.get(key) is not None:
+                return origin_of(file[key])
+        raise ValueError("an audio dict needs 'bytes', 'path', or 'array' and 'sampling_rate'")
+    if hasattr(file, "get_all_samples"):  # torchcodec's decoder, which datasets hands out
+        decoded = file.get_all_samples()
+        return _decoded(decoded.data, decoded.sample_rate)
+    if (view := _bytes_view(file)) is not None:
+        return view
+    if hasattr(file, "read"):
+        return Reader(file)
+    raise TypeError(
+        "a file is a path, its content as bytes, a binary file object or an audio value of datasets, "
+        f"not {type(file).__name__}"
+    )
+
+
+def _size_of_path(path: bytes) -> int | None:
+    try:
+        facts = os.stat(path)
+    except (OSError, ValueError):
+        return None  # Opening it will say why.
+    return facts.st_size if stat.S_ISREG(facts.st_mode) else None
+
+
+def resolved(file: AudioFile) -> tuple[AudioFile, int | None]:
+    """The file in a form that is cheap to open again, and its size: None for a pipe, which can be read only once."""
+    origin = origin_of(file)
+    if isinstance(origin, bytes):
+        return os.fsdecode(origin), _size_of_path(origin)
+    if isinstance(origin, Reader):
+        origin.rewind()
+        return file, origin.size
+    if isinstance(origin, Samples):
+        return {"array": origin.interleaved.T, "sampling_rate": origin.sample_rate}, origin.interleaved.nbytes
+    return origin, origin.nbytes
+
+
+def is_trusted(size: int | None, samples: int, result_bytes: int) -> bool:
+    """Whether a result may be allocated on the word of a header: it is small, or the file's size bears it out."""
+    return result_bytes <= _TRUSTED_BYTES or samples <= (size or 0) * _MOST_SAMPLES_PER_BYTE
