@@ -1,14 +1,15 @@
-# Each NAME.c here is a libFuzzer target, fuzz_NAME. tools/fuzz builds and runs them; other builds only compile them, so
-# that they cannot rot.
+# Each NAME.c here is a libFuzzer target, fuzz_NAME, which tools/fuzz builds and runs. Any build with clang and
+# AddressSanitizer replays their seeds as tests. Other builds only compile them, so that they cannot rot.
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 foreach(source ${sources})
   get_filename_component(name ${source} NAME_WE)
   if((name MATCHES "^decode" AND NOT MELS_DECODE) OR (name MATCHES "^cli" AND NOT TARGET mels_cli))
     continue()
   endif()
-  if(MELS_SANITIZE MATCHES "fuzzer")
+  if(MELS_SANITIZE MATCHES "address" AND CMAKE_C_COMPILER_ID STREQUAL "Clang")
     add_executable(fuzz_${name} ${source})
     target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+    add_test(NAME fuzz_${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/replay.sh $<TARGET_FILE:fuzz_${name}> ${name})
   else()
     add_library(fuzz_${name} OBJECT ${source})
   endif()

@@ -133,7 +133,8 @@ def test_errors_are_the_usual_ones_and_name_the_file(read, tmp_path, not_audio, 
         (truncated, melstream.DecodeError, "truncated.wav"),
         (b"", melstream.DecodeError, "empty"),
         ("nul\0.wav", ValueError, "null"),
-        (io.BytesIO(), TypeError, r"read\(\)"),
+        (io.BytesIO(), melstream.DecodeError, "a file object.*empty"),
+        (3, TypeError, "binary file object"),
     ]:
         with pytest.raises(error, match=message) as caught:
             read(file)

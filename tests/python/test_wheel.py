@@ -1,6 +1,7 @@
 """The package as users install it, in clean environments outside the checkout."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -22,16 +23,29 @@ print(json.dumps(sorted({line.split()[-1] for line in open("/proc/self/maps")}))
 """
 
 
+# A reference to None that is not taken ends Python 3.11 after some thousands of calls.
+MANY_CALLS = """
+import melstream, numpy
+extractor, audio = melstream.Extractor(), {"array": numpy.zeros(500, "f4"), "sampling_rate": 16000}
+for _ in range(20000):
+    extractor.from_file(audio, duration=1)
+"""
+
+# The newest Python that the wheel serves. It builds the wheel, and the one that runs these tests is the oldest.
+NEWEST = os.environ.get("MELSTREAM_NEWEST_PYTHON", sys.executable)
+
+
 def run(*command, cwd):
     done = subprocess.run(list(map(str, command)), cwd=cwd, capture_output=True, text=True, timeout=900)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
 
 
-def install_and_convert(requirement, folder):
+def install_and_convert(requirement, folder, python=sys.executable):
     """Returns the files that the interpreter had mapped."""
     venv = folder / "venv"
-    run(sys.executable, "-m", "venv", "--without-pip", venv, cwd=folder)
+    folder.mkdir(exist_ok=True)
+    run(python, "-m", "venv", "--without-pip", venv, cwd=folder)
     run(
         sys.executable, "-m", "pip", "--python", venv / "bin/python", "install", "--no-compile", requirement, cwd=folder
     )
@@ -41,6 +55,7 @@ def install_and_convert(requirement, folder):
     shutil.copy(SPEECH, folder)
     mapped = json.loads(run(venv / "bin/python", "-I", "-c", CONVERT, cwd=folder))
     run(venv / "bin/melstream", "extract", "--preset", "whisper", "speech.flac", "-o", "command.npy", cwd=folder)
+    run(venv / "bin/python", "-I", "-c", MANY_CALLS, cwd=folder)
     features = np.load(folder / "python.npy")
     assert features.shape[0] == 80 and features.std() > 0.1
     np.testing.assert_array_equal(features, np.load(folder / "command.npy"))
@@ -48,7 +63,7 @@ def install_and_convert(requirement, folder):
 
 
 def test_self_contained_wheel(tmp_path):
-    run(sys.executable, "-m", "pip", "wheel", "--no-deps", "-w", "plain", ROOT, cwd=tmp_path)
+    run(NEWEST, "-m", "pip", "wheel", "--no-deps", "-w", "plain", ROOT, cwd=tmp_path)
     repair = ["auditwheel", "repair", "--exclude", "libcufft*"]
     run(sys.executable, "-m", *repair, "-w", "repaired", *tmp_path.glob("plain/*.whl"), cwd=tmp_path)
     (wheel,) = tmp_path.glob("repaired/*manylinux*.whl")
@@ -58,6 +73,7 @@ def test_self_contained_wheel(tmp_path):
     assert "melstream/py.typed" in names
     assert all(name.startswith("melstream") for name in names)
 
+    install_and_convert(wheel, tmp_path / "newest", NEWEST)
     mapped = install_and_convert(wheel, tmp_path)
     codecs = [path for path in mapped if any(name in path for name in ["sndfile", "samplerate", "mpg123", "fftw"])]
     assert codecs and all("/melstream.libs/" in path for path in codecs)

@@ -1,0 +1,159 @@
+# shellcheck shell=bash
+# The steps of .ci/run and .ci/full, and how they are run. Each step's output is shown whole when it ends, and stays in
+# build/logs.
+# shellcheck source=tools/common.sh
+. "$(dirname "${BASH_SOURCE[0]}")/../tools/common.sh"
+cd "$root" || exit
+
+logs=build/logs
+test_venv=build/venv
+torch_venv=build/torch-venv
+
+step_tests() {
+    configure build -DMELS_WERROR=ON
+    tools/test
+}
+
+# shared_check COMMAND: the cases beside the checkout, where there are any.
+shared_check() {
+    if [[ -f ../shared/check ]]; then
+        "$test_venv/bin/python" ../shared/check "$1"
+    else
+        echo "there is no ../shared/check to run"
+    fi
+}
+
+step_shared() {
+    shared_check build/melstream
+}
+
+# Built with clang, so that both compilers' warnings are errors.
+configure_sanitized() {
+    configure "$1" -DCMAKE_C_COMPILER=clang -DCMAKE_CXX_COMPILER=clang++ -DMELS_TESTS=ON -DMELS_WERROR=ON \
+        "-DMELS_SANITIZE=$2"
+}
+
+step_sanitizers() {
+    configure_sanitized build/asan address,undefined
+    compile build/asan
+    run_ctest build/asan
+    for suite in decode cli presets; do
+        MELSTREAM=$root/build/asan/melstream MELSTREAM_SANITIZED=1 "$test_venv/bin/pytest" -q -m "not plain" "tests/$suite"
+    done
+    shared_check build/asan/melstream
+}
+
+step_threads() {
+    configure_sanitized build/tsan thread
+    compile_labelled build/tsan threads
+    run_ctest build/tsan --label-regex threads
+    compile build/tsan melstream_cli cuda_standin
+    MELSTREAM=$root/build/tsan/melstream MELSTREAM_SANITIZED=1 "$test_venv/bin/pytest" -q -m "not plain" -k jobs tests/cli
+}
+
+step_lint() {
+    tools/lint
+}
+
+# PyPI's torch comes with 3 GB of CUDA libraries that it cannot start without. uv unpacks them in a fraction of pip's time.
+step_torch_install() {
+    install_python "$torch_venv" uv
+    quietly "$torch_venv/bin/uv" pip install --system-certs --no-cache --python "$torch_venv" \
+        torch torchaudio numpy pytest mypy 'ray[data,train]' 'auditwheel<6.5' # later ones refuse Debian 12's patchelf
+    quietly "$torch_venv/bin/python" -m pip install --no-deps --force-reinstall build/wheel/*.whl
+}
+
+step_types() {
+    "$torch_venv/bin/mypy"
+}
+
+step_torch_tests() {
+    "$torch_venv/bin/python" -c 'import torch, torchaudio' # or the tests would all be skipped
+    for suite in presets python; do
+        MELSTREAM=$root/build/melstream "$torch_venv/bin/pytest" -q -m torch "tests/$suite"
+    done
+}
+
+wheel_tests() {
+    PATH=$root/$torch_venv/bin:$PATH pytest -q -m wheel tests/python "$@"
+}
+
+step_wheel() {
+    MELSTREAM_NEWEST_PYTHON=$(find_python 3.13)
+    export MELSTREAM_NEWEST_PYTHON
+    wheel_tests -k 'not git_url'
+}
+
+step_git_url() {
+    wheel_tests -k git_url
+}
+
+step_coverage() {
+    tools/coverage
+}
+
+step_layout() {
+    tools/layout build
+}
+
+step_ray() {
+    "$torch_venv/bin/pytest" -q -m ray tests/python
+}
+
+# The library alone: no decoding, and an FFTW from a folder of the user's.
+step_own_fftw() {
+    local fftw=$root/build/own-fftw/fftw/libfftw3f.so
+    mkdir -p "${fftw%/*}"
+    cp -P "$(pkg-config --variable=libdir fftw3f)"/libfftw3f.so* "${fftw%/*}"
+    configure build/own-fftw -DMELS_DECODE=OFF -DMELS_CUDA=OFF -DMELS_PRIVATE_FFTW=OFF "-DMELS_FFTW_LIBRARY=$fftw" -DMELS_TESTS=ON \
+        -DMELS_WERROR=ON
+    compile build/own-fftw melstream melstream_static
+    ldd build/own-fftw/libmelstream.so | tee build/own-fftw/needs
+    grep -qF "$fftw" build/own-fftw/needs
+    if grep -E 'sndfile|mpg123' build/own-fftw/needs; then return 1; fi
+    run_ctest build/own-fftw --label-regex install
+}
+
+step_arm() {
+    tools/test-arm -DMELS_WERROR=ON
+}
+
+# run_steps STEP...: goes on after a failure, so that one run shows them all.
+run_steps() {
+    local step start verdict
+    for step in "$@"; do
+        start=$SECONDS verdict=passed
+        # In the background, because a function that is tested by || no longer stops at its first failure.
+        "step_$step" >"$logs/$step.log" 2>&1 </dev/null &
+        wait $! || verdict=FAILED
+        printf '%-14s %s %4d s\n' "$step" "$verdict" $((SECONDS - start)) | tee -a "$logs/summary" >>"$logs/$step.log"
+        flock "$logs" cat <(echo "==== $step") "$logs/$step.log"
+    done
+}
+
+set_up() {
+    mkdir -p "$logs"
+    : >"$logs/summary"
+    install_packages "${lint_packages[@]}" "${arm_packages[@]}" clang libclang-rt-dev ninja-build ccache patchelf \
+        iproute2 valgrind
+    install_python "$root/$test_venv" "${test_requirements[@]}"
+    # The library is built several times over with the same flags, in different folders.
+    export CMAKE_C_COMPILER_LAUNCHER=ccache CMAKE_CUDA_COMPILER_LAUNCHER=ccache CCACHE_NOHASHDIR=1
+    export CCACHE_DIR=${CCACHE_DIR:-$root/build/ccache}
+    echo "set-up took $SECONDS s"
+}
+
+# run_lanes "STEP..." "STEP...": the lanes run side by side. A step may use what those before it in its lane have built.
+run_lanes() {
+    local lane steps running=()
+    set_up
+    for lane in "$@"; do
+        read -ra steps <<<"$lane"
+        run_steps "${steps[@]}" &
+        running+=($!)
+    done
+    wait "${running[@]}"
+    echo "==== $SECONDS s in all"
+    cat "$logs/summary"
+    ! grep -q FAILED "$logs/summary"
+}
