@@ -4,6 +4,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+static mels_status load_nothing(mels_config *config, const char *path, const char *const *given, mels_loaded **loaded,
+                                mels_error *error) {
+    static mels_loaded nothing = {.size = sizeof nothing, .preset = "logmel"};
+    (void)given;
+    *loaded = &nothing;
+    return mels_config_preset(config, path, error);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     enum { MOST = 200 };
@@ -14,7 +22,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         argv[argc] = words[argc] = strdup(word);
     cli_request request;
     mels_error error = MELS_INIT(mels_error);
-    const mels_status status = mels_cli_parse_arguments(argc, argv, &request, &error);
+    const mels_status status = mels_cli_parse_arguments(argc, argv, load_nothing, &request, &error);
     if (status == MELS_OK) {
         if (request.input_count >= (size_t)argc || request.list_count > CLI_MAX_LISTS ||
             request.shard.index >= request.shard.count || request.jobs < 0 || !(request.offset >= 0))

@@ -2,6 +2,7 @@
 #include "cli/base/stop.h"
 #include "cli/base/terminal.h"
 #include "cli/commands/commands.h"
+#include "cli/corpus/corpus.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -70,9 +71,10 @@ int main(int argc, char **argv) {
     cli_request request;
     hold_standard_descriptors();
     mels_cli_catch_signals();
-    mels_status status = mels_cli_parse_arguments(argc, argv, &request, &error);
+    mels_status status = mels_cli_parse_arguments(argc, argv, mels_config_load, &request, &error);
     if (status == MELS_OK)
         status = run(&request, &error);
+    mels_free(request.loaded);
     if (status == MELS_OK && (fflush(stdout) != 0 || ferror(stdout)))
         status = CLI_FAIL_OS(&error, errno, "cannot write standard output");
 

@@ -3,6 +3,7 @@
 #include "fail.h"
 #include "text.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -24,11 +25,16 @@ enum { NAME_BYTES = 64 };
 
 static const cli_flag flags[] = {
     {"preset", 0, AUDIO, FIELD(STRING, preset), "NAME", "the settings to start from (default: logmel)", 0, 0},
+    {"settings", 0, AUDIO, FIELD(STRING, settings_file), "FILE",
+     "in place of --preset: a settings file or a corpus folder", 0, 0},
     {"output", 'o', EXTRACT | STATS | PLOT, FIELD(STRING, output), "OUTPUT", "where to write; - is standard output", 0,
      0},
     {"format", 0, EXTRACT, FIELD(CHOICE, format), "npy|ark", "a .npy for each input, or Kaldi's ark with scp", 0, 0},
     {"dtype", 0, EXTRACT | INFO, FIELD(CHOICE, dtype), "float32|float16", "the type of the values in a .npy", 0, 0},
     {"overwrite", 0, EXTRACT, FIELD(SWITCH, overwrite), NULL, "take over a folder made with other settings", 0, 0},
+    {"force", 0, EXTRACT, FIELD(SWITCH, force), NULL, "convert again what is up to date", 0, 0},
+    {"redo-before", 0, EXTRACT, FIELD(RELEASE, redo_before), "RELEASE",
+     "convert again what releases before this one wrote", 0, 0},
     {"list", 0, EXTRACT | STATS, FIELD(LIST, lists), "FILE", "inputs, one a line: a path, or Kaldi's \"id path\"", 0,
      0},
     {"root", 0, EXTRACT, FIELD(STRING, root), "FOLDER", "name outputs by the inputs' paths below this folder", 0, 0},
@@ -136,6 +142,11 @@ static mels_status set_flag(const cli_flag *flag, const char *text, cli_request 
         good = read_seconds(text, field);
         mels_cli_format(wanted, sizeof wanted, "seconds, 0 or more, such as 1.5");
         break;
+    case CLI_FLAG_RELEASE:
+        *(int64_t *)field = mels_cli_parse_release(text);
+        good = *(int64_t *)field && *(int64_t *)field <= mels_cli_parse_release(mels_version());
+        mels_cli_format(wanted, sizeof wanted, "a release up to %s", mels_version());
+        break;
     case CLI_FLAG_SHARD:
         good = read_shard(flag, text, field);
         mels_cli_format(wanted, sizeof wanted, "I/N with I from 0 to N - 1, such as 0/8");
@@ -170,12 +181,19 @@ static int same_name(const char *typed, const char *name) {
     return *typed == *name;
 }
 
-static int find_option(const char *name, option *found) {
+const cli_flag *mels_cli_flag_named(const char *name) {
     for (size_t i = 0; i < CLI_COUNT(flags); i++)
-        if (same_name(name, flags[i].name)) {
-            *found = (option){.flag = &flags[i], .is_switch = flags[i].type == CLI_FLAG_SWITCH};
-            return 1;
-        }
+        if (same_name(name, flags[i].name))
+            return &flags[i];
+    return NULL;
+}
+
+static int find_option(const char *name, option *found) {
+    const cli_flag *flag = mels_cli_flag_named(name);
+    if (flag) {
+        *found = (option){.flag = flag, .is_switch = flag->type == CLI_FLAG_SWITCH};
+        return 1;
+    }
     mels_option_info info = MELS_INIT(mels_option_info);
     for (size_t i = 0; mels_option_at(i, &info); i++)
         if (same_name(name, info.name)) {
@@ -272,6 +290,14 @@ static mels_status read_option(int argc, char **argv, int *at, option *found, me
 
 typedef enum pass { FLAGS, SETTINGS_AND_INPUTS } pass;
 
+static void note_given(cli_request *request, const char *setting) {
+    size_t i = 0;
+    while (request->given[i] && strcmp(request->given[i], setting) != 0)
+        i++;
+    assert(i < CLI_MAX_OPTIONS);
+    request->given[i] = setting;
+}
+
 static mels_status apply(const option *found, pass now, cli_request *request, mels_error *error) {
     const int taken =
         found->flag ? (int)(found->flag->commands >> request->command) & 1 : mels_cli_takes_settings(request->command);
@@ -284,9 +310,7 @@ static mels_status apply(const option *found, pass now, cli_request *request, me
         return now == FLAGS ? set_flag(found->flag, found->value, request, error) : MELS_OK;
     if (now == FLAGS)
         return MELS_OK;
-    request->n_mels_given |= strcmp(name, "n_mels") == 0;
-    request->normalize_given |= strcmp(name, "normalize") == 0;
-    request->win_length_given |= strcmp(name, "win_length") == 0;
+    note_given(request, name);
     return mels_config_set(&request->config, name, found->value, error) == MELS_OK ? MELS_OK : MELS_ERR_CONFIG;
 }
 
@@ -341,9 +365,28 @@ static mels_status check_operands(const cli_request *request, mels_error *error)
     return MELS_OK;
 }
 
-mels_status mels_cli_parse_arguments(int argc, char **argv, cli_request *request, mels_error *error) {
-    *request = (cli_request){.preset = "logmel",
-                             .config = MELS_INIT(mels_config),
+static mels_status start_settings(cli_request *request, cli_settings_loader *load, mels_error *error) {
+    if (!request->settings_file) {
+        request->preset = request->preset ? request->preset : "logmel";
+        return mels_config_preset(&request->config, request->preset, error);
+    }
+    if (request->preset)
+        return CLI_FAIL_USAGE(error, "--settings takes the place of --preset, so give only one of them");
+    const char *tables[4] = {NULL}, **next = tables;
+    if (request->window_file)
+        *next++ = "custom_window";
+    if (request->filterbank_file)
+        *next++ = "custom_filterbank";
+    if (request->stats_file)
+        *next = "stats";
+    CLI_TRY(load(&request->config, request->settings_file, tables, &request->loaded, error));
+    request->preset = request->loaded->preset;
+    return MELS_OK;
+}
+
+mels_status mels_cli_parse_arguments(int argc, char **argv, cli_settings_loader *load, cli_request *request,
+                                     mels_error *error) {
+    *request = (cli_request){.config = MELS_INIT(mels_config),
                              .device = "cpu",
                              .ffmpeg = 1,
                              .duration = -1,
@@ -361,7 +404,7 @@ mels_status mels_cli_parse_arguments(int argc, char **argv, cli_request *request
 
     /* Two passes, so that a setting wins over the preset wherever either stands. */
     CLI_TRY(read_words(argc - first, argv + first, FLAGS, request, error));
-    if (mels_config_preset(&request->config, request->preset, error) != MELS_OK)
+    if (start_settings(request, load, error) != MELS_OK)
         return MELS_ERR_CONFIG;
     CLI_TRY(read_words(argc - first, argv + first, SETTINGS_AND_INPUTS, request, error));
     return request->help || request->version ? MELS_OK : check_operands(request, error);

@@ -1,4 +1,4 @@
-/* The command line. Parsing opens no file, prints nothing and allocates nothing; it needs only fail.c and text.c. */
+/* The command line. Parsing prints nothing, and opens no file but through the loader that it is given. */
 #ifndef MELS_CLI_ARGUMENTS_H
 #define MELS_CLI_ARGUMENTS_H
 
@@ -16,7 +16,7 @@ typedef enum cli_command {
 
 enum { CLI_NPY, CLI_ARK };
 enum { CLI_FLOAT32, CLI_FLOAT16 };
-enum { CLI_MAX_LISTS = 64 };
+enum { CLI_MAX_LISTS = 64, CLI_MAX_OPTIONS = 256 };
 
 typedef struct cli_shard {
     int64_t index;
@@ -28,10 +28,11 @@ typedef struct cli_request {
     cli_command command;
     int64_t help, version, quiet, json;
 
-    const char *preset;
-    mels_config config; /* without the tables, which these files hold: */
+    const char *preset, *settings_file;
+    mels_loaded *loaded; /* owned: the tables of the settings file */
+    mels_config config;  /* without the tables of these files: */
     const char *window_file, *filterbank_file, *stats_file;
-    int n_mels_given, win_length_given, normalize_given;
+    const char *given[CLI_MAX_OPTIONS + 1]; /* the settings that were named on the line, ended by NULL */
 
     char **inputs;
     size_t input_count;
@@ -45,21 +46,27 @@ typedef struct cli_request {
     const char *temp_dir;
 
     const char *output;
-    int64_t format, dtype, overwrite;
-    int64_t jobs; /* 0: the usable cores */
+    int64_t format, dtype, overwrite, force;
+    int64_t redo_before; /* a release, or 0 */
+    int64_t jobs;        /* 0: the usable cores */
     const char *device;
     cli_shard shard;
     int64_t width, height;
 } cli_request;
 
-/* Moves the inputs to the front of argv, after the command. Every failure is MELS_ERR_CONFIG. */
-mels_status mels_cli_parse_arguments(int argc, char **argv, cli_request *request, mels_error *error);
+typedef __typeof__(mels_config_load) cli_settings_loader;
+
+/* Moves the inputs to the front of argv, after the command. Every failure is MELS_ERR_CONFIG. Give `loaded` to
+ * mels_free afterwards, even if this fails. */
+mels_status mels_cli_parse_arguments(int argc, char **argv, cli_settings_loader *load, cli_request *request,
+                                     mels_error *error);
 
 typedef enum cli_flag_type {
     CLI_FLAG_SWITCH,  /* int64_t */
     CLI_FLAG_INTEGER, /* int64_t */
     CLI_FLAG_CHOICE,  /* int64_t: the index of the word in `value` */
     CLI_FLAG_SECONDS, /* double */
+    CLI_FLAG_RELEASE, /* int64_t, from mels_cli_parse_release */
     CLI_FLAG_STRING,
     CLI_FLAG_LIST,
     CLI_FLAG_SHARD
@@ -79,6 +86,7 @@ typedef struct cli_flag {
 
 /* NULL past the last. */
 const cli_flag *mels_cli_flag_at(size_t index);
+const cli_flag *mels_cli_flag_named(const char *name);
 
 const char *mels_cli_command_name(cli_command command);
 int mels_cli_takes_settings(cli_command command);

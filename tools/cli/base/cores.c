@@ -10,6 +10,8 @@
 
 enum { MOST_CPUS = 8192 };
 
+typedef enum cgroup_version { CGROUP_V1, CGROUP_V2 } cgroup_version;
+
 static size_t affinity_cores(void) {
     cpu_set_t sets[MOST_CPUS / CPU_SETSIZE];
     if (sched_getaffinity(0, sizeof sets, sets) == 0)
@@ -32,10 +34,10 @@ static void read_numbers(const char *folder, const char *name, long long numbers
 }
 
 /* Rounded up, so that a quota of 1.5 cores is used in full. SIZE_MAX if there is none. */
-static size_t quota_cores(const char *folder, int unified) {
+static size_t quota_cores(const char *folder, cgroup_version version) {
     long long quota[2], period[2];
-    read_numbers(folder, unified ? "cpu.max" : "cpu.cfs_quota_us", quota);
-    if (!unified) {
+    read_numbers(folder, version == CGROUP_V2 ? "cpu.max" : "cpu.cfs_quota_us", quota);
+    if (version == CGROUP_V1) {
         read_numbers(folder, "cpu.cfs_period_us", period);
         quota[1] = period[0];
     }
@@ -43,13 +45,13 @@ static size_t quota_cores(const char *folder, int unified) {
 }
 
 /* Any group above ours can limit us too. In a container, only the top one may be mounted. */
-static size_t least_quota(const char *mount, char *group, int unified) {
+static size_t least_quota(const char *mount, char *group, cgroup_version version) {
     size_t least = SIZE_MAX;
     for (char *end = group + strlen(group); end; end = strrchr(group, '/')) {
         char folder[CLI_PATH_BYTES];
         *end = '\0';
         mels_cli_format(folder, sizeof folder, "%s%s", mount, group);
-        const size_t cores = quota_cores(folder, unified);
+        const size_t cores = quota_cores(folder, version);
         least = cores < least ? cores : least;
     }
     return least;
@@ -64,10 +66,10 @@ static size_t quota_of_line(char *line) {
     *group++ = '\0';
     group[strcspn(group, "\n")] = '\0';
     if (!*controllers)
-        return least_quota("/sys/fs/cgroup", group, 1);
+        return least_quota("/sys/fs/cgroup", group, CGROUP_V2);
     char padded[256];
     mels_cli_format(padded, sizeof padded, ",%s,", controllers);
-    return strstr(padded, ",cpu,") ? least_quota("/sys/fs/cgroup/cpu", group, 0) : SIZE_MAX;
+    return strstr(padded, ",cpu,") ? least_quota("/sys/fs/cgroup/cpu", group, CGROUP_V1) : SIZE_MAX;
 }
 
 size_t mels_cli_usable_cores(void) {

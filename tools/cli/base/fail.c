@@ -18,6 +18,8 @@ void mels_cli_set_error(mels_error *error, mels_status status, int os_error, con
     snprintf(error->message, sizeof error->message, "%s%s", text, cause);
     error->os_error = os_error;
     error->status = status;
+    const int for_lack_of_room = os_error == ENOMEM || os_error == EMFILE || os_error == ENFILE;
+    error->fault = status == MELS_ERR_MEMORY || for_lack_of_room ? MELS_FAULT_MACHINE : MELS_FAULT_INPUT;
 }
 
 int mels_cli_disk_full(const mels_error *error) {
@@ -26,6 +28,6 @@ int mels_cli_disk_full(const mels_error *error) {
 }
 
 int mels_cli_ends_the_run(mels_status status, const mels_error *error) {
-    return status == MELS_ERR_CANCELLED || status == MELS_ERR_DEVICE || mels_cli_disk_full(error) ||
+    return status == MELS_ERR_CANCELLED || error->fault == MELS_FAULT_MACHINE || mels_cli_disk_full(error) ||
            (status == MELS_ERR_IO && error->os_error == EROFS);
 }

@@ -3,6 +3,7 @@
 #include "fail.h"
 #include "text.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -71,7 +72,11 @@ mels_status mels_cli_open_scratch(const char *folder, int *fd, mels_error *error
         if (*fd >= 0)
             unlink(path);
     }
-    return *fd >= 0 ? MELS_OK : CLI_FAIL_OS(error, errno, "cannot make a temporary file in %s", folder);
+    if (*fd >= 0)
+        return MELS_OK;
+    mels_cli_set_error(error, MELS_ERR_IO, errno, "cannot make a temporary file in %s", folder);
+    error->fault = MELS_FAULT_MACHINE;
+    return MELS_ERR_IO;
 }
 
 /* -1 for what is not a regular file. */
@@ -81,21 +86,33 @@ static int64_t open_regular(const char *path, int *fd) {
     return *fd >= 0 ? status.st_size : -1;
 }
 
-int mels_cli_same_content(const char *a, const char *b) {
+mels_status mels_cli_compare_files(int a, int b, int64_t size, const char *name, int *same, mels_error *error) {
     enum { BLOCK = 1 << 15 };
     char first[BLOCK], second[BLOCK];
-    mels_error ignored = MELS_INIT(mels_error);
-    int fd_a = -1, fd_b = -1;
-    const int64_t size = open_regular(a, &fd_a);
-    int same = size >= 0 && open_regular(b, &fd_b) == size;
-    for (int64_t at = 0; same && at < size; at += BLOCK) {
+    *same = 1;
+    for (int64_t at = 0; *same && at < size; at += BLOCK) {
         const size_t bytes = (size_t)(size - at < BLOCK ? size - at : BLOCK);
-        same = mels_cli_read_at(fd_a, at, first, bytes, a, &ignored) == MELS_OK &&
-               mels_cli_read_at(fd_b, at, second, bytes, b, &ignored) == MELS_OK && memcmp(first, second, bytes) == 0;
+        CLI_TRY(mels_cli_read_at(a, at, first, bytes, name, error));
+        CLI_TRY(mels_cli_read_at(b, at, second, bytes, name, error));
+        *same = memcmp(first, second, bytes) == 0;
     }
+    return MELS_OK;
+}
+
+int mels_cli_same_content(const char *a, const char *b) {
+    mels_error ignored = MELS_INIT(mels_error);
+    int fd_a = -1, fd_b = -1, same = 0;
+    const int64_t size = open_regular(a, &fd_a);
+    if (size < 0 || open_regular(b, &fd_b) != size ||
+        mels_cli_compare_files(fd_a, fd_b, size, a, &same, &ignored) != MELS_OK)
+        same = 0;
     mels_cli_discard_fd(&fd_a);
     mels_cli_discard_fd(&fd_b);
     return same;
+}
+
+int mels_cli_is_missing(const char *path) {
+    return access(path, F_OK) != 0 && (errno == ENOENT || errno == ENOTDIR);
 }
 
 int mels_cli_same_file(const struct stat *a, const struct stat *b) {
@@ -107,27 +124,28 @@ int64_t mels_cli_mtime_ns(const struct stat *status) {
     return (int64_t)((uint64_t)status->st_mtim.tv_sec * 1000000000U + (uint64_t)status->st_mtim.tv_nsec);
 }
 
-mels_status mels_cli_put(cli_writer *writer, const void *data, size_t bytes, mels_error *error) {
+mels_status mels_cli_put(cli_appender *out, const void *data, size_t bytes, mels_error *error) {
     const char *next = data;
+    assert(out->capacity > 0 && out->used <= out->capacity);
     while (bytes) {
-        if (writer->used == writer->capacity)
-            CLI_TRY(mels_cli_flush(writer, error));
-        const size_t room = writer->capacity - writer->used, step = bytes < room ? bytes : room;
-        memcpy(writer->buffer + writer->used, next, step);
-        writer->used += step;
+        if (out->used == out->capacity)
+            CLI_TRY(mels_cli_flush(out, error));
+        const size_t room = out->capacity - out->used, step = bytes < room ? bytes : room;
+        memcpy(out->buffer + out->used, next, step);
+        out->used += step;
         next += step;
         bytes -= step;
     }
     return MELS_OK;
 }
 
-mels_status mels_cli_flush(cli_writer *writer, mels_error *error) {
-    CLI_TRY(mels_cli_write_at(writer->fd, writer->flushed, writer->buffer, writer->used, writer->name, error));
-    writer->flushed += (int64_t)writer->used;
-    writer->used = 0;
+mels_status mels_cli_flush(cli_appender *out, mels_error *error) {
+    CLI_TRY(mels_cli_write_at(out->fd, out->flushed, out->buffer, out->used, out->name, error));
+    out->flushed += (int64_t)out->used;
+    out->used = 0;
     return MELS_OK;
 }
 
-int64_t mels_cli_position(const cli_writer *writer) {
-    return writer->flushed + (int64_t)writer->used;
+int64_t mels_cli_position(const cli_appender *out) {
+    return out->flushed + (int64_t)out->used;
 }

@@ -25,23 +25,27 @@ void mels_cli_discard_fd(int *fd);
 mels_status mels_cli_open_scratch(const char *folder, int *fd, mels_error *error);
 #define CLI_SCRATCH_NAME "a temporary file (--temp-dir moves it)"
 
+/* Compares their first `size` bytes. */
+mels_status mels_cli_compare_files(int a, int b, int64_t size, const char *name, int *same, mels_error *error);
+
 /* Whether two paths lead to regular files that hold the same bytes. */
 int mels_cli_same_content(const char *a, const char *b);
 
+int mels_cli_is_missing(const char *path);
 int mels_cli_same_file(const struct stat *a, const struct stat *b);
 int64_t mels_cli_mtime_ns(const struct stat *status);
 
 /* Sequential writes through the caller's buffer. */
-typedef struct cli_writer {
+typedef struct cli_appender {
     int fd;
     const char *name;
     int64_t flushed; /* the offset in the file of the buffer's first byte */
     char *buffer;
     size_t capacity, used;
-} cli_writer;
+} cli_appender;
 
-mels_status mels_cli_put(cli_writer *writer, const void *data, size_t bytes, mels_error *error);
-mels_status mels_cli_flush(cli_writer *writer, mels_error *error);
-int64_t mels_cli_position(const cli_writer *writer);
+mels_status mels_cli_put(cli_appender *out, const void *data, size_t bytes, mels_error *error);
+mels_status mels_cli_flush(cli_appender *out, mels_error *error);
+int64_t mels_cli_position(const cli_appender *out);
 
 #endif

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { MOST_DEPTH = 64 };
+
 static const char escape_letters[] = "\"\\/bfnrt";
 static const char escaped_bytes[] = "\"\\/\b\f\n\r\t";
 
@@ -73,72 +75,117 @@ static const char *read_escape(const char *cursor, cli_text *text) {
     return cursor + 6;
 }
 
-static const char *read_string(const char *cursor, cli_text text) {
+static const char *skip_string(const char *cursor) {
     if (*cursor++ != '"')
         return NULL;
-    while (cursor && *cursor && *cursor != '"') {
+    for (; *cursor != '"'; cursor++) {
+        if ((unsigned char)*cursor < ' ')
+            return NULL;
+        if (*cursor != '\\')
+            continue;
+        const int coded = read_code(cursor) || mels_cli_starts_with(cursor, "\\u0000");
+        if (!*++cursor || !(coded || strchr(escape_letters, *cursor)))
+            return NULL;
+    }
+    return cursor + 1;
+}
+
+static const char *skip_digits(const char *cursor) {
+    const size_t count = strspn(cursor, "0123456789");
+    return count ? cursor + count : NULL;
+}
+
+static const char *skip_number(const char *cursor) {
+    cursor += *cursor == '-';
+    cursor = *cursor == '0' ? cursor + 1 : skip_digits(cursor);
+    if (cursor && *cursor == '.')
+        cursor = skip_digits(cursor + 1);
+    if (cursor && (*cursor == 'e' || *cursor == 'E'))
+        cursor = skip_digits(cursor + 1 + (cursor[1] == '+' || cursor[1] == '-'));
+    return cursor;
+}
+
+/* Steps from the end of a member's name to its value. */
+static const char *skip_colon(const char *cursor) {
+    return cursor && *skip_space(cursor) == ':' ? skip_space(skip_space(cursor) + 1) : NULL;
+}
+
+static const char *skip_value(const char *cursor, int depth);
+
+static const char *skip_container(const char *cursor, int depth) {
+    const char closing = *cursor == '{' ? '}' : ']';
+    if (*skip_space(cursor + 1) == closing)
+        return skip_space(cursor + 1) + 1;
+    do {
+        cursor = skip_space(cursor + 1);
+        cursor = skip_value(closing == '}' ? skip_colon(skip_string(cursor)) : cursor, depth + 1);
+        cursor = cursor ? skip_space(cursor) : NULL;
+    } while (cursor && *cursor == ',');
+    return cursor && *cursor == closing ? cursor + 1 : NULL;
+}
+
+static const char *skip_value(const char *cursor, int depth) {
+    static const char *const words[] = {"true", "false", "null", "NaN", "Infinity", "-Infinity"};
+    if (!cursor || depth > MOST_DEPTH)
+        return NULL;
+    if (*cursor == '"')
+        return skip_string(cursor);
+    if (*cursor == '{' || *cursor == '[')
+        return skip_container(cursor, depth);
+    for (size_t i = 0; i < sizeof words / sizeof *words; i++)
+        if (*cursor == *words[i] && mels_cli_starts_with(cursor, words[i]))
+            return cursor + strlen(words[i]);
+    return skip_number(cursor);
+}
+
+int mels_cli_json_unquote(cli_json_span value, cli_text text) {
+    const char *cursor = value.start;
+    if (*cursor != '"') {
+        mels_cli_text_add(&text, cursor, *cursor == 'n' ? 0 : value.length);
+        return !text.cut;
+    }
+    for (cursor++; cursor && *cursor != '"';) {
         const size_t plain = strcspn(cursor, "\"\\");
         mels_cli_text_add(&text, cursor, plain);
         cursor += plain;
         if (*cursor == '\\')
             cursor = read_escape(cursor, &text);
     }
-    return cursor && *cursor && !text.cut ? cursor + 1 : NULL;
-}
-
-static const char *skip_array(const char *cursor, cli_json_member *scratch) {
-    size_t depth = 0;
-    do {
-        if (*cursor == '"') {
-            cursor = read_string(cursor, CLI_TEXT(scratch->value));
-        } else {
-            depth += *cursor == '[';
-            depth -= *cursor == ']';
-            cursor++;
-        }
-    } while (cursor && *cursor && depth);
-    return depth ? NULL : cursor;
-}
-
-static const char *read_scalar(const char *cursor, cli_json_member *member) {
-    member->is_null = 0;
-    if (*cursor == '"')
-        return read_string(cursor, CLI_TEXT(member->value));
-    const size_t length = strcspn(cursor, ",} \t\r\n");
-    cli_text text = CLI_TEXT(member->value);
-    mels_cli_text_add(&text, cursor, length);
-    member->is_null = strcmp(member->value, "null") == 0;
-    return length && !text.cut ? cursor + length : NULL;
+    return cursor && !text.cut;
 }
 
 int mels_cli_json_next(cli_json_reader *reader, cli_json_member *member) {
     const char *cursor = skip_space(reader->cursor);
-    if (!reader->started) {
-        if (*cursor++ != '{')
-            return -1;
-        reader->started = reader->depth = 1;
+    const int first = !reader->started;
+    reader->started = 1;
+    if (first && *cursor++ != '{')
+        return -1;
+    cursor = skip_space(cursor);
+    if (*cursor == '}') {
+        reader->cursor = skip_space(cursor + 1);
+        return 0;
     }
-    while (cursor) {
-        cursor += strspn(cursor, ", \t\r\n");
-        if (*cursor == '}') {
-            cursor++;
-            if (--reader->depth == 0)
-                return *skip_space(cursor) ? -1 : 0;
-            continue;
+    if (!first && *cursor++ != ',')
+        return -1;
+    const char *name = skip_space(cursor), *name_end = skip_string(name);
+    const char *value = skip_colon(name_end), *value_end = skip_value(value, 0);
+    if (!value_end)
+        return -1;
+    member->quoted_name = (cli_json_span){name, (size_t)(name_end - name)};
+    member->value = (cli_json_span){value, (size_t)(value_end - value)};
+    if (!mels_cli_json_unquote(member->quoted_name, CLI_TEXT(member->name)))
+        *member->name = '\0';
+    reader->cursor = value_end;
+    return 1;
+}
+
+int mels_cli_json_find(const char *object, const char *name, cli_json_span *value) {
+    cli_json_reader reader = {.cursor = object};
+    cli_json_member member;
+    while (mels_cli_json_next(&reader, &member) > 0)
+        if (strcmp(member.name, name) == 0) {
+            *value = member.value;
+            return 1;
         }
-        cursor = read_string(cursor, CLI_TEXT(member->name));
-        if (!cursor || *skip_space(cursor) != ':')
-            return -1;
-        cursor = skip_space(skip_space(cursor) + 1);
-        if (*cursor == '{') {
-            reader->depth++;
-            cursor++;
-        } else if (*cursor == '[') {
-            cursor = skip_array(cursor, member);
-        } else {
-            reader->cursor = read_scalar(cursor, member);
-            return reader->cursor ? 1 : -1;
-        }
-    }
-    return -1;
+    return 0;
 }

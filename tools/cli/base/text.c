@@ -1,10 +1,13 @@
 #include "text.h"
 
+#include <assert.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 cli_text mels_cli_text(char *buffer, size_t capacity) {
+    assert(capacity > 0);
     buffer[0] = '\0';
     return (cli_text){.data = buffer, .capacity = capacity};
 }
@@ -36,6 +39,29 @@ int mels_cli_format(char *buffer, size_t capacity, const char *format, ...) {
     const int wanted = vsnprintf(buffer, capacity, format, values);
     va_end(values);
     return wanted >= 0 && (size_t)wanted < capacity;
+}
+
+void mels_cli_text_add_real(cli_text *text, double value) {
+    char digits[32];
+    mels_cli_format(digits, sizeof digits, "%.15g", value);
+    mels_cli_text_format(text, strtod(digits, NULL) == value ? "%.15g" : "%.17g", value);
+}
+
+int64_t mels_cli_parse_release(const char *text) {
+    int64_t release = 0;
+    for (int part = 0; part < 3; part++) {
+        const size_t digits = strspn(text, "0123456789");
+        if (digits > 3 || (!digits && (*text || part < 2)))
+            return 0;
+        release = release * 1000 + strtol(text, NULL, 10);
+        text += digits + (part < 2 && text[digits] == '.');
+    }
+    return *text ? 0 : release;
+}
+
+void mels_cli_text_add_release(cli_text *text, int64_t release) {
+    mels_cli_text_format(text, "%d.%d.%d", (int)(release / 1000000), (int)(release / 1000 % 1000),
+                         (int)(release % 1000));
 }
 
 int mels_cli_is_stray(uint32_t code) {

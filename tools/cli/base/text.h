@@ -22,6 +22,13 @@ void mels_cli_text_add(cli_text *text, const char *bytes, size_t count);
 void mels_cli_text_format(cli_text *text, const char *format, ...) __attribute__((format(printf, 2, 3)));
 void mels_cli_text_add_utf8(cli_text *text, uint32_t code);
 
+/* With enough digits to be read back exactly. */
+void mels_cli_text_add_real(cli_text *text, double value);
+
+/* A release such as "0.2.0" or "0.2", as a number that grows with each release. 0 if the text is none. */
+int64_t mels_cli_parse_release(const char *text);
+void mels_cli_text_add_release(cli_text *text, int64_t release);
+
 /* snprintf that returns whether all of it fitted. */
 int mels_cli_format(char *buffer, size_t capacity, const char *format, ...) __attribute__((format(printf, 3, 4)));
 

@@ -20,14 +20,14 @@ static void draw_tick(cli_canvas *canvas, cli_box box, side where, double share,
     if (where == BELOW) {
         const int x = box.x + (int)lrint(share * (box.width - 1)), y = box.y + box.height;
         mels_cli_fill(canvas, (cli_box){x, y, 1, TICK}, CLI_INK);
-        mels_cli_write(canvas, x + 1 - width_of(label) / 2, y + TICK + GAP, 0, label);
+        mels_cli_write(canvas, x + 1 - width_of(label) / 2, y + TICK + GAP, CLI_RIGHTWARDS, label);
         return;
     }
     const int y = box.y + (int)lrint((1 - share) * (box.height - 1));
     const int x = where == LEFT ? box.x - TICK : box.x + box.width;
     mels_cli_fill(canvas, (cli_box){x, y, TICK, 1}, CLI_INK);
-    mels_cli_write(canvas, where == LEFT ? x - GAP - width_of(label) : x + TICK + GAP, y - CLI_LETTER_HEIGHT / 2, 0,
-                   label);
+    mels_cli_write(canvas, where == LEFT ? x - GAP - width_of(label) : x + TICK + GAP, y - CLI_LETTER_HEIGHT / 2,
+                   CLI_RIGHTWARDS, label);
 }
 
 /* At multiples of 1, 2 or 5 times a power of ten, no finer than `finest`. */
@@ -47,7 +47,7 @@ void mels_cli_draw_time_axis(cli_canvas *canvas, cli_box plot, double from, doub
     const char *title = unit == 3600 ? "time (h)" : unit == 60 ? "time (min)" : "time (s)";
     draw_even_ticks(canvas, plot, BELOW, from / unit, to / unit, 0);
     mels_cli_write(canvas, plot.x + (plot.width - width_of(title)) / 2,
-                   plot.y + plot.height + TICK + 3 * GAP + CLI_LETTER_HEIGHT, 0, title);
+                   plot.y + plot.height + TICK + 3 * GAP + CLI_LETTER_HEIGHT, CLI_RIGHTWARDS, title);
 }
 
 static double to_mel(const mels_config *config, double hertz) {
@@ -87,7 +87,7 @@ void mels_cli_draw_bin_axis(cli_canvas *canvas, cli_box plot, const cli_recipe *
         draw_mel_ticks(canvas, plot, config);
     else
         draw_even_ticks(canvas, plot, LEFT, -0.5 * bin_hertz, (bins - 0.5) * bin_hertz, 1);
-    mels_cli_write(canvas, 2 * GAP, plot.y + (plot.height + width_of(title)) / 2, 1, title);
+    mels_cli_write(canvas, 2 * GAP, plot.y + (plot.height + width_of(title)) / 2, CLI_UPWARDS, title);
 }
 
 static const char *unit_of(const mels_config *config) {
@@ -111,5 +111,6 @@ void mels_cli_draw_colour_bar(cli_canvas *canvas, cli_box plot, const mels_confi
         mels_cli_fill(canvas, (cli_box){bar.x, bar.y + y, bar.width, 1},
                       CLI_DARKEST + (bar.height - 1 - y) * (CLI_SHADES - 1) / (bar.height - 1));
     draw_even_ticks(canvas, bar, RIGHT, least, most, 0);
-    mels_cli_write(canvas, bar.x, bar.y + bar.height + TICK + 3 * GAP + CLI_LETTER_HEIGHT, 0, unit_of(config));
+    mels_cli_write(canvas, bar.x, bar.y + bar.height + TICK + 3 * GAP + CLI_LETTER_HEIGHT, CLI_RIGHTWARDS,
+                   unit_of(config));
 }

@@ -76,11 +76,11 @@ static int has_dot(char letter, int column, int row) {
     return 0;
 }
 
-void mels_cli_write(cli_canvas *canvas, int x, int y, int upwards, const char *text) {
+void mels_cli_write(cli_canvas *canvas, int x, int y, cli_direction direction, const char *text) {
     for (int along = 0; along < (int)strlen(text) * GLYPH_COLUMNS; along++)
         for (int row = 0; row < GLYPH_ROWS; row++) {
-            const cli_box dot = upwards ? (cli_box){x + row * DOT, y - along * DOT, DOT, DOT}
-                                        : (cli_box){x + along * DOT, y + row * DOT, DOT, DOT};
+            const cli_box dot = direction == CLI_UPWARDS ? (cli_box){x + row * DOT, y - along * DOT, DOT, DOT}
+                                                         : (cli_box){x + along * DOT, y + row * DOT, DOT, DOT};
             if (has_dot(text[along / GLYPH_COLUMNS], along % GLYPH_COLUMNS, row))
                 mels_cli_fill(canvas, dot, CLI_INK);
         }

@@ -7,6 +7,8 @@
 enum { CLI_PAPER, CLI_INK, CLI_DARKEST, CLI_SHADES = 256 - CLI_DARKEST };
 enum { CLI_LETTER_WIDTH = 12, CLI_LETTER_HEIGHT = 14 };
 
+typedef enum cli_direction { CLI_RIGHTWARDS, CLI_UPWARDS } cli_direction;
+
 typedef struct cli_box {
     int x, y, width, height;
 } cli_box;
@@ -22,7 +24,7 @@ void mels_cli_canvas_close(cli_canvas *canvas);
 
 /* These leave out what falls off the canvas. (x, y) is the first letter's top left corner, as one reads it. */
 void mels_cli_fill(cli_canvas *canvas, cli_box box, int colour);
-void mels_cli_write(cli_canvas *canvas, int x, int y, int upwards, const char *text);
+void mels_cli_write(cli_canvas *canvas, int x, int y, cli_direction direction, const char *text);
 
 mels_status mels_cli_canvas_save(const cli_canvas *canvas, int fd, const char *name, mels_error *error);
 

@@ -7,10 +7,8 @@
 
 void mels_cli_help(const cli_request *request);
 mels_status mels_cli_presets(const cli_request *request, mels_error *error);
-mels_status mels_cli_gather(const cli_request *request, mels_error *error);
 
 mels_status mels_cli_extract(const cli_recipe *recipe, mels_error *error);
-mels_status mels_cli_extract_corpus(const cli_recipe *recipe, mels_error *error);
 mels_status mels_cli_info(const cli_recipe *recipe, mels_error *error);
 mels_status mels_cli_stats(const cli_recipe *recipe, mels_error *error);
 mels_status mels_cli_plot(const cli_recipe *recipe, mels_error *error);

@@ -1,8 +1,13 @@
 /* melstream extract, for one input and one output. */
 #include "cli/base/fail.h"
+#include "cli/base/terminal.h"
+#include "cli/corpus/corpus.h"
+#include "cli/inputs/names.h"
 #include "cli/run/array.h"
 #include "cli/run/outfile.h"
 #include "commands.h"
+
+#include <string.h>
 
 static void announce(const cli_recipe *recipe, const cli_outfile *file, const cli_outcome *outcome) {
     char frames[24], content[160];
@@ -17,8 +22,9 @@ static void announce(const cli_recipe *recipe, const cli_outfile *file, const cl
 static mels_status write_features(const cli_recipe *recipe, cli_outfile *file, cli_array *array, mels_error *error) {
     cli_outcome outcome;
     CLI_TRY(mels_cli_array_open(array, recipe, error));
-    const cli_sink sink = mels_cli_array_begin(array, file->fd, 0, file->streamed ? CLI_SCRATCH_NAME : file->name);
-    CLI_TRY(mels_cli_convert_only_input(recipe, &sink, &outcome, error));
+    const cli_sink sink =
+        mels_cli_array_begin(array, &mels_cli_npy_form, file->fd, 0, file->streamed ? CLI_SCRATCH_NAME : file->name);
+    CLI_TRY(mels_cli_extract_only_input(recipe, &sink, &outcome, error));
     CLI_TRY(mels_cli_array_end(array, &outcome, error));
     CLI_TRY(mels_cli_outfile_commit(file, error));
     announce(recipe, file, &outcome);
@@ -36,10 +42,23 @@ static mels_status check_single(const cli_request *request, mels_error *error) {
     return MELS_OK;
 }
 
+/* A folder that is named like a file was probably meant to be one. */
+static void warn_of_folder_name(const cli_request *request) {
+    const char *output = request->output, *slash = strrchr(output, '/'), *name = slash ? slash + 1 : output;
+    if (request->quiet || !strchr(name, '.') || !mels_cli_is_known_non_audio(name) || !mels_cli_is_missing(output))
+        return;
+    const int for_kaldi = mels_cli_ends_with(name, ".ark") || mels_cli_ends_with(name, ".scp");
+    mels_cli_say("warning: -o %s will be a folder, not a file; you probably meant %s", output,
+                 for_kaldi ? "--format ark -o FOLDER, which writes FOLDER/feats.ark and feats.scp"
+                           : "-o NAME.npy, the one kind of file that holds a single clip");
+}
+
 mels_status mels_cli_extract(const cli_recipe *recipe, mels_error *error) {
     const cli_request *request = recipe->request;
-    if (!mels_cli_ends_with(request->output, ".npy") && !mels_cli_is_stream(request->output))
+    if (!mels_cli_ends_with(request->output, ".npy") && !mels_cli_is_stream(request->output)) {
+        warn_of_folder_name(request);
         return mels_cli_extract_corpus(recipe, error);
+    }
     CLI_TRY(check_single(request, error));
     cli_outfile file;
     cli_array array = {0};

@@ -4,7 +4,6 @@
 #include "cli/base/json.h"
 #include "cli/base/terminal.h"
 #include "cli/run/array.h"
-#include "cli/run/engine.h"
 #include "commands.h"
 
 #include <stdio.h>
@@ -73,12 +72,12 @@ static mels_status measure(const cli_recipe *recipe, mels_source *source, clip_f
     for (int64_t count = 1; count;)
         CLI_TRY(mels_source_read(source, clip->source.format, samples, capacity, &count, error));
     mels_source_describe(source, &clip->source);
-    const int64_t whole = mels_plan_frames(recipe->plan, clip->source.position, clip->source.sample_rate);
-    if (whole < 0)
+    const int64_t frames = mels_plan_frames(recipe->plan, clip->source.position, clip->source.sample_rate);
+    if (frames < 0)
         return CLI_FAIL(error, MELS_ERR_ARGUMENT, "%s: its rate of %d Hz cannot be resampled to %d Hz",
                         clip->source.name, clip->source.sample_rate, recipe->config.sample_rate);
     const cli_request *request = recipe->request;
-    const int64_t rest = whole > request->first_frame ? whole - request->first_frame : 0;
+    const int64_t rest = frames > request->first_frame ? frames - request->first_frame : 0;
     clip->frames = request->frame_count && request->frame_count < rest ? request->frame_count : rest;
     return MELS_OK;
 }
@@ -130,6 +129,7 @@ static void print_costs(report *out, const cli_recipe *recipe, int32_t input_rat
     print_number(out, "filter_bytes", (double)memory->filter_bytes);
     print_number(out, "empty_filters", recipe->shape.empty_filters);
     print_string(out, "isa", recipe->shape.isa);
+    print_string(out, "fft", recipe->shape.fft);
     print_number(out, "jobs", (double)mels_cli_usable_cores());
 }
 
@@ -145,6 +145,8 @@ static mels_status print_settings(report *out, const cli_recipe *recipe, mels_er
         mels_cli_json_add_value(&text, value);
         print_bare(out, info.name, out->json ? json : value);
     }
+    if (request->settings_file)
+        print_string(out, "settings_file", request->settings_file);
     if (request->window_file)
         print_string(out, "window_file", request->window_file);
     if (request->filterbank_file)
@@ -159,9 +161,9 @@ static mels_status print_info(const cli_recipe *recipe, const clip_facts *clip, 
     const cli_request *request = recipe->request;
     const int32_t assumed_rate = request->raw ? (int32_t)request->input_rate : recipe->config.sample_rate;
     report out = {.json = (int)request->json, .first = 1};
-    mels_cuda_memory gpu = {0};
-    if (recipe->device != MELS_DEVICE_CPU)
-        CLI_TRY(mels_cli_engine_gpu_memory(recipe, &gpu, error));
+    mels_engine_spec spec;
+    mels_cuda_memory gpu;
+    CLI_TRY(mels_cli_size_engine(recipe, &spec, &gpu, error));
     printf("%s", out.json ? "{" : "");
     print_string(&out, "preset", request->preset);
     print_shape(&out, recipe, clip);
@@ -207,7 +209,7 @@ mels_status mels_cli_presets(const cli_request *request, mels_error *error) {
     if (request->json)
         printf("[");
     else
-        printf("%-17s%-6s%s\n", "PRESET", "LIVE", "MATCHES");
+        printf("%-19s%-6s%s\n", "PRESET", "LIVE", "MATCHES");
     for (size_t i = 0; mels_preset_at(i, &preset); i++) {
         int live = 0;
         CLI_TRY(runs_live(preset.name, &live, error));
@@ -218,7 +220,7 @@ mels_status mels_cli_presets(const cli_request *request, mels_error *error) {
             printf("%s\n  {\"name\": \"%s\", \"live\": %s, \"matches\": %s}", i ? "," : "", preset.name,
                    live ? "true" : "false", matches);
         else
-            printf("%-17s%-6s%s\n", preset.name, live ? "yes" : "no", preset.matches);
+            printf("%-19s%-6s%s\n", preset.name, live ? "yes" : "no", preset.matches);
     }
     printf("%s", request->json ? "\n]\n" : "");
     return MELS_OK;

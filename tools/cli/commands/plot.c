@@ -1,7 +1,7 @@
 /* melstream plot. */
 #include "axes.h"
 #include "cli/base/fail.h"
-#include "cli/run/converter.h"
+#include "cli/run/extractor.h"
 #include "cli/run/outfile.h"
 #include "commands.h"
 
@@ -131,7 +131,7 @@ static mels_status draw(const cli_recipe *recipe, overview *view, cli_canvas *ca
 
     const cli_sink sink = {.take = take_frames, .user = view};
     cli_outcome outcome;
-    CLI_TRY(mels_cli_convert_only_input(recipe, &sink, &outcome, error));
+    CLI_TRY(mels_cli_extract_only_input(recipe, &sink, &outcome, error));
     if (view->pending)
         end_column(view);
 
@@ -149,6 +149,7 @@ static mels_status draw(const cli_recipe *recipe, overview *view, cli_canvas *ca
 static mels_status plot_to(const cli_recipe *recipe, cli_outfile *file, overview *view, cli_canvas *canvas,
                            mels_error *error) {
     CLI_TRY(mels_cli_outfile_open(file, recipe->request, error));
+    mels_cli_warn_of_extension(recipe->request, ".png", "a PNG picture");
     CLI_TRY(draw(recipe, view, canvas, error));
     CLI_TRY(mels_cli_canvas_save(canvas, file->fd, file->name, error));
     CLI_TRY(mels_cli_outfile_commit(file, error));

@@ -9,6 +9,7 @@
 #include "cli/run/outfile.h"
 #include "commands.h"
 
+#include <assert.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -21,10 +22,9 @@ typedef struct moments {
     int ready;
 } moments;
 
-typedef struct census {
+typedef struct stats_run {
     const cli_recipe *recipe;
     size_t bins, slot_count;
-    cli_engine *engine;
     cli_sorter *inputs;
     cli_outfile file;
     cli_progress progress;
@@ -35,13 +35,15 @@ typedef struct census {
     pthread_cond_t merged_more;
     cli_queue queue;
     size_t taken, merged;
-} census;
+} stats_run;
 
 mels_status mels_cli_adapt_for_stats(mels_config *config, mels_error *error) {
     if (config->power == 0)
         return CLI_FAIL_USAGE(error, "stats cannot measure the complex bins of power 0");
     /* The statistics take the place of `normalize`, so that step and all after it are off, as is any filling. */
     config->normalize = MELS_NORMALIZE_NONE;
+    config->stats = NULL; /* a settings file may have brought some */
+    config->stats_count = 0;
     config->var_eps = config->std_eps = 0;
     config->out_scale = 1;
     config->out_offset = 0;
@@ -87,7 +89,7 @@ static void merge(moments *total, moments *part, size_t bins) {
 }
 
 /* `*slot` is NULL at the end. */
-static mels_status take_turn(census *all, cli_task *task, moments **slot, mels_error *error) {
+static mels_status take_turn(stats_run *all, cli_task *task, moments **slot, mels_error *error) {
     pthread_mutex_lock(&all->lock);
     while (all->taken - all->merged == all->slot_count)
         pthread_cond_wait(&all->merged_more, &all->lock);
@@ -97,8 +99,9 @@ static mels_status take_turn(census *all, cli_task *task, moments **slot, mels_e
     return status;
 }
 
-static void hand_in(census *all, moments *slot) {
+static void hand_in(stats_run *all, moments *slot) {
     pthread_mutex_lock(&all->lock);
+    assert(!slot->ready && all->merged < all->taken);
     slot->ready = 1;
     while (all->slots[all->merged % all->slot_count].ready)
         merge(&all->slots[all->slot_count], &all->slots[all->merged++ % all->slot_count], all->bins);
@@ -106,10 +109,11 @@ static void hand_in(census *all, moments *slot) {
     pthread_mutex_unlock(&all->lock);
 }
 
-static mels_status measure_input(cli_converter *converter, cli_row *row, moments *slot, mels_error *error) {
+static mels_status measure_input(cli_extractor *extractor, cli_row *row, moments *slot, mels_error *error) {
     const cli_sink sink = {.take = measure_block, .user = slot};
     cli_outcome outcome;
-    const mels_status status = mels_cli_convert(converter, mels_cli_input_path(row->source), &sink, &outcome, error);
+    const mels_status status =
+        mels_cli_extract_clip(extractor, mels_cli_input_path(row->source), &sink, &outcome, error);
     if (status == MELS_OK) {
         row->seconds = outcome.seconds;
         mels_cli_format(row->note, sizeof row->note, "%s", outcome.warning);
@@ -120,14 +124,14 @@ static mels_status measure_input(cli_converter *converter, cli_row *row, moments
     return mels_cli_ends_the_run(status, error) ? status : MELS_OK;
 }
 
-static mels_status measure_inputs(census *all, cli_converter *converter, mels_error *error) {
+static mels_status measure_inputs(stats_run *all, cli_extractor *extractor, mels_error *error) {
     cli_task task;
     while (!mels_cli_stopping()) {
         moments *slot = NULL;
         CLI_TRY(take_turn(all, &task, &slot, error));
         if (!slot)
             return MELS_OK;
-        const mels_status status = task.input.failed ? MELS_OK : measure_input(converter, &task.input, slot, error);
+        const mels_status status = task.input.failed ? MELS_OK : measure_input(extractor, &task.input, slot, error);
         hand_in(all, slot); /* whatever happened, since others may be waiting for it */
         CLI_TRY(status);
         mels_cli_progress_done(&all->progress, &task.input);
@@ -136,27 +140,28 @@ static mels_status measure_inputs(census *all, cli_converter *converter, mels_er
 }
 
 static mels_status job(void *user, size_t index, mels_error *error) {
-    census *all = user;
-    cli_converter converter;
-    mels_status status = mels_cli_converter_open(&converter, all->recipe, all->engine, index, error);
+    stats_run *all = user;
+    cli_extractor extractor;
+    (void)index;
+    mels_status status = mels_cli_extractor_open(&extractor, all->recipe, error);
     if (status == MELS_OK)
-        status = measure_inputs(all, &converter, error);
-    mels_cli_converter_close(&converter);
+        status = measure_inputs(all, &extractor, error);
+    mels_cli_extractor_close(&extractor);
     return status;
 }
 
-static mels_status count_inputs(census *all, mels_error *error) {
+static mels_status count_inputs(stats_run *all, mels_error *error) {
     cli_task task;
     CLI_TRY(mels_cli_queue_start(&all->queue, all->inputs, error));
     do {
         CLI_TRY(mels_cli_queue_next(&all->queue, &task, error));
         all->progress.total += task.has_input;
     } while (task.has_input);
-    all->progress.repeats = all->queue.repeats;
+    all->progress.tallies[CLI_REPEATED] = all->queue.repeats;
     return mels_cli_queue_start(&all->queue, all->inputs, error);
 }
 
-static mels_status make_slots(census *all, size_t jobs, mels_error *error) {
+static mels_status make_slots(stats_run *all, size_t jobs, mels_error *error) {
     all->slot_count = jobs * SLOTS_PER_JOB;
     all->slots = calloc(all->slot_count + 1, sizeof *all->slots);
     all->storage = calloc((all->slot_count + 1) * 2 * all->bins, sizeof *all->storage);
@@ -169,35 +174,37 @@ static mels_status make_slots(census *all, size_t jobs, mels_error *error) {
     return MELS_OK;
 }
 
-static mels_status write_table(census *all, mels_error *error) {
+static mels_status write_table(stats_run *all, mels_error *error) {
     const moments *total = &all->slots[all->slot_count];
     char header[CLI_NPY_HEADER_BYTES], shape[32], buffer[4096], content[96];
-    cli_writer writer = {.fd = all->file.fd, .name = all->file.name, .buffer = buffer, .capacity = sizeof buffer};
+    cli_appender out = {.fd = all->file.fd, .name = all->file.name, .buffer = buffer, .capacity = sizeof buffer};
     if (!total->count)
         return CLI_FAIL(error, MELS_ERR_FORMAT, "the inputs gave no frames, so %s is not written", all->file.name);
     mels_cli_format(shape, sizeof shape, "2, %zu", all->bins);
-    mels_cli_npy_header(header, "<f4", 0, shape);
-    CLI_TRY(mels_cli_put(&writer, header, sizeof header, error));
+    mels_cli_npy_header(header, "<f4", CLI_C_ORDER, shape);
+    CLI_TRY(mels_cli_put(&out, header, sizeof header, error));
     for (size_t i = 0; i < 2 * all->bins; i++) {
         const float value = (float)(i < all->bins ? total->mean[i] : sqrt(total->spread[i - all->bins] / total->count));
-        CLI_TRY(mels_cli_put(&writer, &value, sizeof value, error));
+        CLI_TRY(mels_cli_put(&out, &value, sizeof value, error));
     }
-    CLI_TRY(mels_cli_flush(&writer, error));
+    CLI_TRY(mels_cli_flush(&out, error));
     CLI_TRY(mels_cli_outfile_commit(&all->file, error));
     mels_cli_format(content, sizeof content, "means and deviations (%s) of %.0f frames", shape, total->count);
     mels_cli_outfile_announce(&all->file, all->recipe->request, content);
     return MELS_OK;
 }
 
-static mels_status take_census(census *all, mels_error *error) {
+static mels_status measure_corpus(stats_run *all, mels_error *error) {
     const cli_request *request = all->recipe->request;
     CLI_TRY(mels_cli_outfile_open(&all->file, request, error));
     CLI_TRY(mels_cli_sorter_open(request->temp_dir, &all->inputs, error));
-    CLI_TRY(mels_cli_collect_inputs(request, all->inputs, &all->progress.passed_over, error));
+    mels_cli_warn_of_extension(request, ".npy", "a NumPy array");
+    cli_collection collection = {.request = request, .sorter = all->inputs};
+    CLI_TRY(mels_cli_collect_inputs(&collection, error));
+    all->progress.tallies[CLI_PASSED_OVER] = collection.passed_over;
     CLI_TRY(count_inputs(all, error));
     const size_t jobs = mels_cli_job_count(request, all->progress.total);
     CLI_TRY(make_slots(all, jobs, error));
-    CLI_TRY(mels_cli_engine_open(all->recipe, jobs, &all->engine, error));
     CLI_TRY(mels_cli_run_jobs(jobs, job, all, &all->progress, error));
     mels_cli_progress_summarise(&all->progress, "measured");
     CLI_TRY(write_table(all, error));
@@ -205,13 +212,12 @@ static mels_status take_census(census *all, mels_error *error) {
 }
 
 mels_status mels_cli_stats(const cli_recipe *recipe, mels_error *error) {
-    census all = {.recipe = recipe,
-                  .bins = (size_t)recipe->shape.bins,
-                  .lock = PTHREAD_MUTEX_INITIALIZER,
-                  .merged_more = PTHREAD_COND_INITIALIZER};
+    stats_run all = {.recipe = recipe,
+                     .bins = (size_t)recipe->shape.bins,
+                     .lock = PTHREAD_MUTEX_INITIALIZER,
+                     .merged_more = PTHREAD_COND_INITIALIZER};
     mels_cli_progress_start(&all.progress, (int)recipe->request->quiet);
-    const mels_status status = take_census(&all, error);
-    mels_cli_engine_close(all.engine);
+    const mels_status status = measure_corpus(&all, error);
     free(all.slots);
     free(all.storage);
     mels_cli_sorter_close(all.inputs);

@@ -4,6 +4,7 @@
 #include "cli/base/files.h"
 #include "cli/inputs/names.h"
 
+#include <assert.h>
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -13,30 +14,40 @@
 #include <unistd.h>
 
 enum { FOLDER_FLAGS = O_RDONLY | O_DIRECTORY | O_CLOEXEC };
-#define UNFINISHED "unfinished"
 
 /* ---- Names ---- */
 
-/* N if `name` is `stem`, "-I-of-N" and `extension`; otherwise 0. */
-static int64_t shard_count_in(const char *name, const char *stem, const char *extension) {
-    static const char digits[] = "0123456789";
-    if (!mels_cli_starts_with(name, stem) || name[strlen(stem)] != '-')
-        return 0;
-    const char *index = name + strlen(stem) + 1, *middle = index + strspn(index, digits);
-    if (middle == index || !mels_cli_starts_with(middle, "-of-"))
-        return 0;
-    const char *count = middle + strlen("-of-");
-    return strcmp(count + strspn(count, digits), extension) == 0 ? strtoll(count, NULL, 10) : 0;
+static const struct {
+    const char *stem, *extension;
+} shard_files[] = {[CLI_MANIFEST] = {"manifest", ".jsonl"},
+                   [CLI_DROPPED_ROWS] = {CLI_WORK_PREFIX "-dropped", ".jsonl"},
+                   [CLI_ARCHIVE] = {"feats", ".ark"},
+                   [CLI_INDEX] = {"feats", ".scp"},
+                   [CLI_WORK_FOLDER] = {CLI_WORK_PREFIX, ""}};
+
+void mels_cli_name_shard_file(cli_shard_file file, cli_shard shard, char name[CLI_NAME_BYTES]) {
+    cli_text text = mels_cli_text(name, CLI_NAME_BYTES);
+    mels_cli_text_format(&text, "%s", shard_files[file].stem);
+    if (shard.count > 1 || file == CLI_WORK_FOLDER)
+        mels_cli_text_format(&text, "-%lld-of-%lld", (long long)shard.index, (long long)shard.count);
+    mels_cli_text_format(&text, "%s", shard_files[file].extension);
 }
 
-/* N if `name` is the manifest of one of N shards; otherwise 0. */
-static int64_t shard_count_of_manifest(const char *name) {
-    return strcmp(name, "manifest.jsonl") == 0 ? 1 : shard_count_in(name, "manifest", ".jsonl");
+int mels_cli_is_shard_file(cli_shard_file file, const char *name, cli_shard *shard) {
+    char proper[CLI_NAME_BYTES], *rest = NULL;
+    if (!mels_cli_starts_with(name, shard_files[file].stem))
+        return 0;
+    const char *suffix = name + strlen(shard_files[file].stem);
+    *shard = (cli_shard){0, 1};
+    if (*suffix == '-') {
+        shard->index = strtoll(suffix + 1, &rest, 10);
+        shard->count = mels_cli_starts_with(rest, "-of-") ? strtoll(rest + strlen("-of-"), NULL, 10) : 0;
+    }
+    mels_cli_name_shard_file(file, *shard, proper);
+    return shard->index >= 0 && shard->index < shard->count && strcmp(name, proper) == 0;
 }
 
-static int is_work_folder(const char *name) {
-    return shard_count_in(name, CLI_WORK_PREFIX, "") > 0;
-}
+/* ---- Files ---- */
 
 /* `inside` is "." or a work folder, which may vanish at any moment. */
 static mels_status visit_names(const cli_folder *folder, const char *inside, cli_name_visitor *visit, void *user,
@@ -61,7 +72,6 @@ static mels_status visit_names(const cli_folder *folder, const char *inside, cli
 
 /* What a visitor of one work folder needs. */
 typedef struct work_visit {
-    const cli_folder *folder;
     const char *work;
     const char *prefix; /* of the names that it is after */
     cli_name_visitor *visit;
@@ -77,19 +87,48 @@ static mels_status visit_in_work(void *user, const char *name, mels_error *error
     return in->visit(in->user, path, error);
 }
 
-static mels_status remove_file(void *user, const char *name, mels_error *error) {
-    const cli_folder *folder = user;
+mels_status mels_cli_folder_visit(const cli_folder *folder, cli_name_visitor *visit, void *user, mels_error *error) {
+    return visit_names(folder, ".", visit, user, error);
+}
+
+mels_status mels_cli_folder_visit_work(const cli_folder *folder, const char *work, const char *prefix,
+                                       cli_name_visitor *visit, void *user, mels_error *error) {
+    work_visit in = {work, prefix, visit, user};
+    return visit_names(folder, work, visit_in_work, &in, error);
+}
+
+int mels_cli_folder_holds(const cli_folder *folder, const char *name) {
+    struct stat status;
+    return fstatat(folder->fd, name, &status, AT_SYMLINK_NOFOLLOW) == 0;
+}
+
+mels_status mels_cli_folder_read(const cli_folder *folder, const char *name, int *fd, struct stat *status,
+                                 mels_error *error) {
+    *fd = openat(folder->fd, name, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    const int code = *fd < 0 || fstat(*fd, status) != 0 ? errno : 0;
+    if (*fd >= 0 && (code || !S_ISREG(status->st_mode)))
+        mels_cli_discard_fd(fd);
+    if (code && code != ENOENT && code != ENOTDIR && code != ELOOP && code != ESTALE)
+        return CLI_FAIL_OS(error, code, "cannot read %s/%s", folder->path, name);
+    return MELS_OK;
+}
+
+mels_status mels_cli_folder_remove(const cli_folder *folder, const char *name, mels_error *error) {
     if (unlinkat(folder->fd, name, 0) != 0 && errno != ENOENT)
         return CLI_FAIL_OS(error, errno, "cannot remove %s/%s", folder->path, name);
     return MELS_OK;
 }
 
-static mels_status remove_from_work(const cli_folder *folder, const char *work, const char *prefix, mels_error *error) {
-    work_visit in = {folder, work, prefix, remove_file, (void *)folder};
-    return visit_names(folder, work, visit_in_work, &in, error);
+static mels_status remove_visited(void *folder, const char *name, mels_error *error) {
+    return mels_cli_folder_remove(folder, name, error);
 }
 
-static mels_status empty_work(const cli_folder *folder, const char *work, mels_error *error) {
+static mels_status remove_from_work(const cli_folder *folder, const char *work, const char *prefix, mels_error *error) {
+    return mels_cli_folder_visit_work(folder, work, prefix, remove_visited, (void *)folder, error);
+}
+
+mels_status mels_cli_folder_empty_work(const cli_folder *folder, const char *work, mels_error *error) {
+    CLI_TRY(remove_from_work(folder, work, CLI_PLACING, error));
     CLI_TRY(remove_from_work(folder, work, "journal-", error));
     CLI_TRY(remove_from_work(folder, work, "part-", error));
     return remove_from_work(folder, work, "tmp-", error);
@@ -141,7 +180,7 @@ static mels_status lock_own_work(cli_folder *folder, mels_error *error) {
     if (state == LOCK_BUSY)
         return CLI_FAIL(error, MELS_ERR_STATE,
                         "another run is writing %s%s; wait for it, or give each run its own --shard", folder->path,
-                        *folder->suffix ? " as the same shard" : "");
+                        folder->shard.count > 1 ? " as the same shard" : "");
     return CLI_FAIL_OS(error, code, "cannot lock %s/%s", folder->path, folder->work);
 }
 
@@ -168,14 +207,13 @@ mels_status mels_cli_folder_open(cli_folder *folder, const char *path, cli_shard
     *folder = CLI_FOLDER_CLOSED;
     folder->path = path;
     folder->shard = shard;
-    mels_cli_format(folder->work, sizeof folder->work, CLI_WORK_PREFIX "-%d-of-%d", (int)shard.index, (int)shard.count);
-    mels_cli_format(folder->suffix, sizeof folder->suffix, "%s", shard.count > 1 ? strchr(folder->work, '-') : "");
+    mels_cli_name_shard_file(CLI_WORK_FOLDER, shard, folder->work);
     mels_cli_format(folder->run, sizeof folder->run, "%lld-%ld", (long long)now.tv_sec, now.tv_nsec);
 
-    folder->existed = stat(path, &status) == 0;
-    if (folder->existed && !S_ISDIR(status.st_mode))
+    const int existed = stat(path, &status) == 0;
+    if (existed && !S_ISDIR(status.st_mode))
         return CLI_FAIL_USAGE(error, "the output %s is a file; name a folder, or for one input a .npy", path);
-    if (!folder->existed)
+    if (!existed)
         CLI_TRY(make_folders(folder, error));
     folder->fd = open(path, FOLDER_FLAGS);
     if (folder->fd < 0)
@@ -199,43 +237,33 @@ void mels_cli_folder_close(cli_folder *folder) {
 }
 
 mels_status mels_cli_folder_create(const cli_folder *folder, const char *name, int *fd, mels_error *error) {
-    *fd = openat(folder->work_fd, name, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0666);
+    *fd = openat(folder->work_fd, name, O_RDWR | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0666);
     return *fd >= 0 ? MELS_OK : CLI_FAIL_OS(error, errno, "cannot make a file in %s", folder->path);
 }
 
-mels_status mels_cli_folder_mark_unfinished(const cli_folder *folder, mels_error *error) {
+mels_status mels_cli_folder_mark(const cli_folder *folder, const char *mark, mels_error *error) {
     int fd = -1;
-    CLI_TRY(mels_cli_folder_create(folder, UNFINISHED, &fd, error));
+    CLI_TRY(mels_cli_folder_create(folder, mark, &fd, error));
     return mels_cli_close_written(&fd, folder->path, error);
 }
 
-mels_status mels_cli_folder_mark_finished(const cli_folder *folder, mels_error *error) {
-    return remove_from_work(folder, folder->work, UNFINISHED, error);
+mels_status mels_cli_folder_unmark(const cli_folder *folder, const char *mark, mels_error *error) {
+    return remove_from_work(folder, folder->work, mark, error);
 }
 
 /* ---- Other runs ---- */
 
-static mels_status visit_record(void *user, const char *name, mels_error *error) {
-    const work_visit *top = user;
-    if (shard_count_of_manifest(name))
-        return top->visit(top->user, name, error);
-    work_visit in = {top->folder, name, "journal-", top->visit, top->user};
-    return is_work_folder(name) ? visit_names(top->folder, name, visit_in_work, &in, error) : MELS_OK;
-}
-
-mels_status mels_cli_folder_visit_records(const cli_folder *folder, cli_name_visitor *visit, void *user,
-                                          mels_error *error) {
-    work_visit top = {.folder = folder, .visit = visit, .user = user};
-    return visit_names(folder, ".", visit_record, &top, error);
-}
-
-static int is_other_work(const cli_folder *folder, const char *name) {
-    return is_work_folder(name) && strcmp(name, folder->work) != 0;
+int mels_cli_folder_has_mark(const cli_folder *folder, cli_shard shard, const char *mark) {
+    char work[CLI_NAME_BYTES], path[CLI_PATH_BYTES];
+    mels_cli_name_shard_file(CLI_WORK_FOLDER, shard, work);
+    mels_cli_format(path, sizeof path, "%s/%s", work, mark);
+    return mels_cli_folder_holds(folder, path);
 }
 
 /* It only asks: to take the lock, however briefly, could turn away a shard that is just starting. */
-static int is_running(const cli_folder *folder, const char *work) {
+int mels_cli_folder_is_locked(const cli_folder *folder, const char *work) {
     char path[CLI_PATH_BYTES];
+    assert(strcmp(work, folder->work) != 0); /* closing any descriptor of our own lock would release it */
     struct flock lock = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
     mels_cli_format(path, sizeof path, "%s/lock", work);
     int fd = openat(folder->fd, path, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
@@ -244,76 +272,15 @@ static int is_running(const cli_folder *folder, const char *work) {
     return running;
 }
 
-typedef struct headcount {
-    const cli_folder *folder;
-    cli_neighbours *neighbours;
-    int64_t latest_ns;
-} headcount;
-
-static mels_status find_latest(void *user, const char *name, mels_error *error) {
-    headcount *heads = user;
-    const cli_folder *folder = heads->folder;
-    char path[CLI_PATH_BYTES];
-    struct stat status;
-    (void)error;
-    const int64_t of_work = shard_count_in(name, CLI_WORK_PREFIX, "");
-    const int64_t count = of_work ? of_work : shard_count_of_manifest(name);
-    mels_cli_format(path, sizeof path, "%s%s", name, of_work ? "/" UNFINISHED : "");
-    if (count && fstatat(folder->fd, path, &status, 0) == 0 && mels_cli_mtime_ns(&status) >= heads->latest_ns) {
-        heads->latest_ns = mels_cli_mtime_ns(&status);
-        heads->neighbours->shard_count = count;
-    }
-    heads->neighbours->running += is_other_work(folder, name) && is_running(folder, name);
-    return MELS_OK;
-}
-
-static mels_status count_finished(void *user, const char *name, mels_error *error) {
-    const headcount *heads = user;
-    char path[CLI_PATH_BYTES];
-    (void)error;
-    const int64_t count = shard_count_of_manifest(name);
-    if (!count || count != heads->neighbours->shard_count)
-        return MELS_OK;
-    const char *shard = count > 1 ? strchr(name, '-') : "-0-of-1";
-    mels_cli_format(path, sizeof path, CLI_WORK_PREFIX "%.*s/" UNFINISHED, (int)strcspn(shard, "."), shard);
-    heads->neighbours->finished += faccessat(heads->folder->fd, path, F_OK, 0) != 0;
-    return MELS_OK;
-}
-
-mels_status mels_cli_folder_find_neighbours(const cli_folder *folder, cli_neighbours *neighbours, mels_error *error) {
-    headcount heads = {folder, neighbours, INT64_MIN};
-    *neighbours = (cli_neighbours){.shard_count = 1};
-    CLI_TRY(visit_names(folder, ".", find_latest, &heads, error));
-    return visit_names(folder, ".", count_finished, &heads, error);
-}
-
-static mels_status remove_other_work(const cli_folder *folder, const char *work, mels_error *error) {
+mels_status mels_cli_folder_remove_work(const cli_folder *folder, const char *work, mels_error *error) {
     int lock_fd = -1;
     mels_status status = MELS_OK;
     if (take_lock(folder, work, &lock_fd) == LOCK_TAKEN) {
-        status = empty_work(folder, work, error);
+        status = mels_cli_folder_empty_work(folder, work, error);
         if (status == MELS_OK)
-            status = remove_from_work(folder, work, UNFINISHED, error);
+            status = remove_from_work(folder, work, CLI_UNFINISHED, error);
         release_work(folder, work, &lock_fd);
     }
     mels_cli_discard_fd(&lock_fd);
     return status;
-}
-
-static mels_status remove_gathered(void *user, const char *name, mels_error *error) {
-    const cli_folder *folder = user;
-    struct stat status;
-    const int work = is_other_work(folder, name);
-    if (!work && !shard_count_in(name, "manifest", ".jsonl") && !shard_count_in(name, "feats", ".ark") &&
-        !shard_count_in(name, "feats", ".scp"))
-        return MELS_OK;
-    /* What a shard wrote after this run began has not been gathered. */
-    if (fstatat(folder->fd, name, &status, AT_SYMLINK_NOFOLLOW) != 0 || mels_cli_mtime_ns(&status) > folder->opened_ns)
-        return MELS_OK;
-    return work ? remove_other_work(folder, name, error) : remove_file(user, name, error);
-}
-
-mels_status mels_cli_folder_tidy(const cli_folder *folder, int gathered, mels_error *error) {
-    CLI_TRY(empty_work(folder, folder->work, error));
-    return gathered ? visit_names(folder, ".", remove_gathered, (void *)folder, error) : MELS_OK;
 }

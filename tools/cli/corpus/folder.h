@@ -3,25 +3,38 @@
  *   settings.json                   written once, by whoever comes first
  *   manifest[-I-of-N].jsonl         one for each shard, replaced whole when its run ends
  *   feats[-I-of-N].ark, .scp        the same
+ *   .melstream-dropped[-I-of-N].jsonl   the same: rows that left the manifest, while their outputs are still there
  *   .melstream-I-of-N/              the work folder of a run that has not ended, locked while the run lives:
- *       lock  unfinished  tmp-*  journal-*.jsonl  part-*.ark
+ *       lock  unfinished  placing  tmp-*  journal-*.jsonl  part-*.ark
  *
- * A run without --shard is shard 0 of 1. It alone removes what other shards left, once it holds all their rows. */
+ * A run without --shard is shard 0 of 1. It alone removes what other shards left, once it holds all their rows.
+ * Names that start with .melstream are ours. Any other file may be somebody else's, whatever it is called. */
 #ifndef MELS_CLI_FOLDER_H
 #define MELS_CLI_FOLDER_H
 
 #include "cli/base/arguments.h"
 #include "cli/base/text.h"
 
+#include <sys/stat.h>
+
 enum { CLI_NAME_BYTES = 128 };
+
+typedef enum cli_shard_file { CLI_MANIFEST, CLI_DROPPED_ROWS, CLI_ARCHIVE, CLI_INDEX, CLI_WORK_FOLDER } cli_shard_file;
+
+/* Marks in a work folder: the run has not ended; it is renaming an archive that no manifest names yet. */
+#define CLI_UNFINISHED "unfinished"
+#define CLI_PLACING "placing"
+
+void mels_cli_name_shard_file(cli_shard_file file, cli_shard shard, char name[CLI_NAME_BYTES]);
+
+/* Whether `name` is exactly what some shard calls that file. */
+int mels_cli_is_shard_file(cli_shard_file file, const char *name, cli_shard *shard);
 
 typedef struct cli_folder {
     const char *path;
     cli_shard shard;
     int fd, work_fd, lock_fd;
-    int existed;
-    int64_t opened_ns;           /* by the file system's clock, which on NFS is not ours */
-    char suffix[CLI_NAME_BYTES]; /* "-I-of-N", or "" without shards */
+    int64_t opened_ns; /* by the file system's clock, which on NFS is not ours */
     char work[CLI_NAME_BYTES];
     char run[CLI_NAME_BYTES]; /* tells this run's journal and parts from those of earlier ones */
 } cli_folder;
@@ -37,24 +50,31 @@ void mels_cli_folder_close(cli_folder *folder);
 /* Makes an empty file in the work folder. */
 mels_status mels_cli_folder_create(const cli_folder *folder, const char *name, int *fd, mels_error *error);
 
-/* Calls `visit` with the path, relative to the folder, of every manifest and journal. */
+mels_status mels_cli_folder_mark(const cli_folder *folder, const char *mark, mels_error *error);
+mels_status mels_cli_folder_unmark(const cli_folder *folder, const char *mark, mels_error *error);
+int mels_cli_folder_has_mark(const cli_folder *folder, cli_shard shard, const char *mark);
+
+/* `name` is relative to the folder. It is no error if there is nothing to remove. */
+int mels_cli_folder_holds(const cli_folder *folder, const char *name);
+mels_status mels_cli_folder_remove(const cli_folder *folder, const char *name, mels_error *error);
+
+/* Opens a regular file to read. `*fd` is -1 if there is none of that name. */
+mels_status mels_cli_folder_read(const cli_folder *folder, const char *name, int *fd, struct stat *status,
+                                 mels_error *error);
+
+/* These call `visit` with paths relative to the folder: all at its top, or those in `work` that start with `prefix`. */
 typedef mels_status cli_name_visitor(void *user, const char *name, mels_error *error);
-mels_status mels_cli_folder_visit_records(const cli_folder *folder, cli_name_visitor *visit, void *user,
-                                          mels_error *error);
+mels_status mels_cli_folder_visit(const cli_folder *folder, cli_name_visitor *visit, void *user, mels_error *error);
+mels_status mels_cli_folder_visit_work(const cli_folder *folder, const char *work, const char *prefix,
+                                       cli_name_visitor *visit, void *user, mels_error *error);
 
-typedef struct cli_neighbours {
-    int64_t running;     /* other shards that hold their lock */
-    int64_t shard_count; /* N of the shard that wrote last */
-    int64_t finished;    /* how many of those N have done all their inputs */
-} cli_neighbours;
+/* Whether a run holds the lock of that work folder, which must not be this run's own. */
+int mels_cli_folder_is_locked(const cli_folder *folder, const char *work);
 
-mels_status mels_cli_folder_find_neighbours(const cli_folder *folder, cli_neighbours *neighbours, mels_error *error);
+/* Removes a work folder's journals, parts and temporary files. */
+mels_status mels_cli_folder_empty_work(const cli_folder *folder, const char *work, mels_error *error);
 
-/* A run counts as unfinished from the first of these calls to the second, however it ends in between. */
-mels_status mels_cli_folder_mark_unfinished(const cli_folder *folder, mels_error *error);
-mels_status mels_cli_folder_mark_finished(const cli_folder *folder, mels_error *error);
-
-/* Once the manifest is in place: removes this shard's journals and parts and, with `gathered`, other shards' files. */
-mels_status mels_cli_folder_tidy(const cli_folder *folder, int gathered, mels_error *error);
+/* Removes another run's work folder, unless that run is alive. */
+mels_status mels_cli_folder_remove_work(const cli_folder *folder, const char *work, mels_error *error);
 
 #endif

@@ -2,8 +2,9 @@
 
 #include "cli/base/fail.h"
 #include "cli/base/stop.h"
+#include "cli/base/terminal.h"
 #include "cli/inputs/names.h"
-#include "cli/run/array.h"
+#include "writer.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -24,15 +25,17 @@ void mels_cli_placer_close(cli_placer *placer) {
     mels_cli_discard_fd(&placer->fd);
 }
 
+typedef enum approach { FIND_FOLDERS, MAKE_FOLDERS } approach;
+
 /* Returns 0 or an errno value. */
-static int open_subfolder(cli_placer *placer, int make) {
+static int open_subfolder(cli_placer *placer, approach way) {
     enum { FLAGS = O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC };
     for (const char *part = placer->subfolder; *part; part += strcspn(part, "/") + 1) {
         char name[CLI_PATH_BYTES];
         mels_cli_format(name, sizeof name, "%.*s", (int)strcspn(part, "/"), part);
         const int above = placer->fd >= 0 ? placer->fd : placer->folder->fd;
         int fd = openat(above, name, FLAGS);
-        if (fd < 0 && errno == ENOENT && make && (mkdirat(above, name, 0777) == 0 || errno == EEXIST))
+        if (fd < 0 && errno == ENOENT && way == MAKE_FOLDERS && (mkdirat(above, name, 0777) == 0 || errno == EEXIST))
             fd = openat(above, name, FLAGS);
         const int code = errno;
         mels_cli_discard_fd(&placer->fd);
@@ -44,7 +47,7 @@ static int open_subfolder(cli_placer *placer, int make) {
 }
 
 /* Gives the folder that holds `output`, and its name there. Returns 0 or an errno value. */
-static int locate(cli_placer *placer, const char *output, int make, int *fd, const char **name) {
+static int locate(cli_placer *placer, const char *output, approach way, int *fd, const char **name) {
     const char *slash = strrchr(output, '/');
     *name = slash ? slash + 1 : output;
     *fd = placer->folder->fd;
@@ -55,20 +58,52 @@ static int locate(cli_placer *placer, const char *output, int make, int *fd, con
     if (placer->fd < 0 || strlen(placer->subfolder) != length || strncmp(placer->subfolder, output, length) != 0) {
         mels_cli_discard_fd(&placer->fd);
         mels_cli_format(placer->subfolder, sizeof placer->subfolder, "%.*s", (int)length, output);
-        code = open_subfolder(placer, make);
+        code = open_subfolder(placer, way);
     }
     *fd = placer->fd;
     return code;
 }
 
+static mels_status fail_to_place(const cli_placer *placer, const char *output, int code, mels_error *error) {
+    const char *why = code == ENOTDIR || code == ELOOP ? ", where a file or a link stands in for a folder" : "";
+    return CLI_FAIL_OS(error, code, "cannot write %s/%s%s", placer->folder->path, output, why);
+}
+
+mels_status mels_cli_prepare_place(cli_placer *placer, const char *output, int *taken, mels_error *error) {
+    struct stat status;
+    int fd = -1;
+    const char *name = NULL;
+    const int code = locate(placer, output, MAKE_FOLDERS, &fd, &name);
+    if (code)
+        return fail_to_place(placer, output, code, error);
+    *taken = fstatat(fd, name, &status, AT_SYMLINK_NOFOLLOW) == 0;
+    return *taken || errno == ENOENT ? MELS_OK : fail_to_place(placer, output, errno, error);
+}
+
 mels_status mels_cli_place(cli_placer *placer, const char *temp, const char *output, mels_error *error) {
     int fd = -1;
     const char *name = NULL;
-    int code = locate(placer, output, 1, &fd, &name);
+    int code = locate(placer, output, FIND_FOLDERS, &fd, &name);
     if (!code && renameat(placer->folder->work_fd, temp, fd, name) != 0)
         code = errno;
-    const char *why = code == ENOTDIR || code == ELOOP ? ", where a file or a link stands in for a folder" : "";
-    return code ? CLI_FAIL_OS(error, code, "cannot write %s/%s%s", placer->folder->path, output, why) : MELS_OK;
+    return code ? fail_to_place(placer, output, code, error) : MELS_OK;
+}
+
+mels_status mels_cli_set_aside(cli_placer *placer, const char *output, mels_error *error) {
+    char aside[CLI_PATH_BYTES];
+    struct stat status;
+    int fd = -1, number = 0;
+    const char *name = NULL;
+    if (locate(placer, output, FIND_FOLDERS, &fd, &name) != 0) /* it lies behind a link, where nothing is written */
+        return MELS_OK;
+    do
+        mels_cli_format(aside, sizeof aside, "%s.aside-%d", name, ++number);
+    while (fstatat(fd, aside, &status, AT_SYMLINK_NOFOLLOW) == 0);
+    if (renameat(fd, name, fd, aside) != 0)
+        return errno == ENOENT ? MELS_OK
+                               : CLI_FAIL_OS(error, errno, "cannot rename %s/%s", placer->folder->path, output);
+    mels_cli_say("%s/%s was in the way, and is now called %s", placer->folder->path, output, aside);
+    return MELS_OK;
 }
 
 static int is_absent(int code) {
@@ -78,7 +113,7 @@ static int is_absent(int code) {
 mels_status mels_cli_remove_output(cli_placer *placer, const char *output, mels_error *error) {
     int fd = -1;
     const char *name = NULL;
-    int code = locate(placer, output, 0, &fd, &name);
+    int code = locate(placer, output, FIND_FOLDERS, &fd, &name);
     if (!code && unlinkat(fd, name, 0) != 0)
         code = errno;
     if (code && !is_absent(code))
@@ -86,10 +121,10 @@ mels_status mels_cli_remove_output(cli_placer *placer, const char *output, mels_
     return MELS_OK;
 }
 
-static mels_status hash_output(int fd, const cli_row *row, XXH64_state_t *hash, cli_writer *copy, mels_error *error) {
+static mels_status hash_output(int fd, const cli_row *row, XXH64_state_t *hash, cli_appender *copy, mels_error *error) {
     char header[CLI_NPY_HEADER_BYTES], values[1 << 16];
     const int64_t start = row->offset < 0 ? 0 : row->offset;
-    const size_t header_bytes = row->offset < 0 ? CLI_NPY_HEADER_BYTES : CLI_ARK_HEADER_BYTES;
+    const size_t header_bytes = mels_cli_writer_of(row)->header_bytes;
     CLI_TRY(mels_cli_read_at(fd, start, header, header_bytes, row->output, error));
     if (copy)
         CLI_TRY(mels_cli_put(copy, header, header_bytes, error));
@@ -109,7 +144,7 @@ static mels_status hash_output(int fd, const cli_row *row, XXH64_state_t *hash, 
     return MELS_OK;
 }
 
-mels_status mels_cli_read_output(int fd, const cli_row *row, cli_writer *copy, mels_error *error) {
+mels_status mels_cli_read_output(int fd, const cli_row *row, cli_appender *copy, mels_error *error) {
     XXH64_state_t *hash = XXH64_createState();
     if (!hash)
         return CLI_FAIL_MEMORY(error);
@@ -126,25 +161,44 @@ static int is_settled(const cli_row *row, const struct stat *status) {
     return row->offset >= 0 /* an archive is synced */ || (uint64_t)row->as_of - (uint64_t)written > WRITE_BACK_NS;
 }
 
-static mels_status fail_to_open(const cli_folder *folder, const cli_row *row, mels_error *error) {
-    if (is_absent(errno))
-        return CLI_FAIL(error, MELS_ERR_DAMAGED, "%s is missing", row->output);
-    return CLI_FAIL_OS(error, errno, "cannot read %s/%s", folder->path, row->output);
+static mels_status identify(const cli_folder *folder, const cli_row *record, struct stat *status,
+                            cli_output_state *state, mels_error *error) {
+    const cli_writer *writer = mels_cli_writer_of(record);
+    *state = CLI_OUTPUT_NONE;
+    if (fstatat(folder->fd, record->output, status, 0) != 0)
+        return is_absent(errno) ? MELS_OK
+                                : CLI_FAIL_OS(error, errno, "cannot read %s/%s", folder->path, record->output);
+    if (!writer->extension) /* whose an archive is, is settled for all its rows at once */
+        *state = status->st_size >= record->offset + record->bytes ? CLI_OUTPUT_WHOLE : CLI_OUTPUT_DAMAGED;
+    else
+        *state = S_ISREG(status->st_mode) && status->st_size == record->bytes ? CLI_OUTPUT_WHOLE : CLI_OUTPUT_FOREIGN;
+    if (*state != CLI_OUTPUT_FOREIGN || status->st_size > record->bytes)
+        return MELS_OK;
+    int fd = -1;
+    CLI_TRY(mels_cli_folder_read(folder, record->output, &fd, status, error));
+    if (fd >= 0 && writer->is_cut_short(fd, status->st_size, record))
+        *state = CLI_OUTPUT_DAMAGED;
+    mels_cli_discard_fd(&fd);
+    return MELS_OK;
 }
 
-mels_status mels_cli_check_output(const cli_folder *folder, const cli_row *row, mels_error *error) {
+mels_status mels_cli_identify_output(const cli_folder *folder, const cli_row *record, cli_output_state *state,
+                                     mels_error *error) {
     struct stat status;
-    if (fstatat(folder->fd, row->output, &status, 0) != 0)
-        return fail_to_open(folder, row, error);
-    const int sized = row->offset < 0 ? status.st_size == row->bytes : status.st_size >= row->offset + row->bytes;
-    if (!S_ISREG(status.st_mode) || !sized)
-        return CLI_FAIL(error, MELS_ERR_DAMAGED, "%s is torn", row->output);
-    if (is_settled(row, &status))
+    return identify(folder, record, &status, state, error);
+}
+
+mels_status mels_cli_check_output(const cli_folder *folder, const cli_row *record, cli_output_state *state,
+                                  mels_error *error) {
+    struct stat status;
+    int fd = -1;
+    CLI_TRY(identify(folder, record, &status, state, error));
+    if (*state != CLI_OUTPUT_WHOLE || is_settled(record, &status))
         return MELS_OK;
-    int fd = openat(folder->fd, row->output, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return fail_to_open(folder, row, error);
-    const mels_status whole = mels_cli_read_output(fd, row, NULL, error);
+    CLI_TRY(mels_cli_folder_read(folder, record->output, &fd, &status, error));
+    const mels_status read = fd >= 0 ? mels_cli_read_output(fd, record, NULL, error) : MELS_ERR_DAMAGED;
     mels_cli_discard_fd(&fd);
-    return whole;
+    if (read == MELS_ERR_DAMAGED)
+        *state = CLI_OUTPUT_DAMAGED;
+    return read == MELS_ERR_DAMAGED ? MELS_OK : read;
 }

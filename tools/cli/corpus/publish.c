@@ -5,6 +5,7 @@
 #include "cli/base/fail.h"
 #include "outputs.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -15,7 +16,7 @@
 
 /* A file that is written in the work folder, and then renamed into place. */
 typedef struct draft {
-    cli_writer writer;
+    cli_appender bytes;
     char name[CLI_NAME_BYTES], temp[CLI_NAME_BYTES], path[CLI_PATH_BYTES];
     char buffer[1 << 17];
 } draft;
@@ -23,7 +24,7 @@ typedef struct draft {
 typedef struct publisher {
     cli_ledger *ledger;
     int archive, keeps_ark;
-    draft manifest, ark, scp;
+    draft manifest, dropped, ark, scp;
     int64_t ark_bytes;
     int source_fd; /* the archive or part that the last matrix came from */
     char source[CLI_PATH_BYTES];
@@ -31,20 +32,20 @@ typedef struct publisher {
     cli_row row;
 } publisher;
 
-static void name_draft(draft *file, const cli_folder *folder, const char *stem, const char *extension) {
-    mels_cli_format(file->name, sizeof file->name, "%s%s.%s", stem, folder->suffix, extension);
-    mels_cli_format(file->temp, sizeof file->temp, "tmp-%s", extension);
+static void name_draft(draft *file, const cli_folder *folder, cli_shard_file kind) {
+    mels_cli_name_shard_file(kind, folder->shard, file->name);
+    mels_cli_format(file->temp, sizeof file->temp, "tmp-%s", file->name);
     mels_cli_format(file->path, sizeof file->path, "%s/%s", folder->path, file->name);
-    file->writer = (cli_writer){.fd = -1, .name = file->path, .buffer = file->buffer, .capacity = sizeof file->buffer};
+    file->bytes = (cli_appender){.fd = -1, .name = file->path, .buffer = file->buffer, .capacity = sizeof file->buffer};
 }
 
 static mels_status start_draft(draft *file, const cli_folder *folder, mels_error *error) {
-    return mels_cli_folder_create(folder, file->temp, &file->writer.fd, error);
+    return mels_cli_folder_create(folder, file->temp, &file->bytes.fd, error);
 }
 
 static mels_status finish_draft(draft *file, mels_error *error) {
-    CLI_TRY(mels_cli_flush(&file->writer, error));
-    return mels_cli_sync_and_close(&file->writer.fd, file->path, error);
+    CLI_TRY(mels_cli_flush(&file->bytes, error));
+    return mels_cli_sync_and_close(&file->bytes.fd, file->path, error);
 }
 
 static mels_status rename_draft(const draft *file, const cli_folder *folder, mels_error *error) {
@@ -88,9 +89,9 @@ static mels_status copy_matrix(publisher *out, const cli_row *row, mels_error *e
         if (out->source_fd < 0)
             return CLI_FAIL_OS(error, errno, "cannot read %s/%s", folder->path, row->output);
     }
-    CLI_TRY(mels_cli_put(&out->ark.writer, row->id, strlen(row->id), error));
-    CLI_TRY(mels_cli_put(&out->ark.writer, " ", 1, error));
-    const mels_status status = mels_cli_read_output(out->source_fd, row, &out->ark.writer, error);
+    CLI_TRY(mels_cli_put(&out->ark.bytes, row->id, strlen(row->id), error));
+    CLI_TRY(mels_cli_put(&out->ark.bytes, " ", 1, error));
+    const mels_status status = mels_cli_read_output(out->source_fd, row, &out->ark.bytes, error);
     /* Its date vouched for the archive wrongly. With a new one, the next run checks it and redoes what is damaged. */
     if (status == MELS_ERR_DAMAGED && futimens(out->source_fd, NULL) == 0)
         return CLI_FAIL(error, status, "%s/%s is damaged at \"%s\"; run again to repair it", folder->path, row->output,
@@ -99,7 +100,11 @@ static mels_status copy_matrix(publisher *out, const cli_row *row, mels_error *e
 }
 
 static mels_status write_row(publisher *out, cli_row *row, mels_error *error) {
-    cli_text line = CLI_TEXT(out->ledger->line);
+    cli_text line = mels_cli_text(out->ledger->line, CLI_ROW_JSON_BYTES);
+    draft *target = row->dropped ? &out->dropped : &out->manifest;
+    assert(!(row->dropped && out->archive));
+    if (target->bytes.fd < 0)
+        CLI_TRY(start_draft(target, out->ledger->folder, error));
     if (out->archive && !row->failed) {
         if (!out->keeps_ark)
             CLI_TRY(copy_matrix(out, row, error));
@@ -107,11 +112,11 @@ static mels_status write_row(publisher *out, cli_row *row, mels_error *error) {
         row->offset = offset_after_key(row, out->ark_bytes);
         out->ark_bytes = row->offset + row->bytes;
         mels_cli_text_format(&line, "%s %s/%s:%" PRId64 "\n", row->id, out->real_folder, row->output, row->offset);
-        CLI_TRY(mels_cli_put(&out->scp.writer, line.data, line.length, error));
+        CLI_TRY(mels_cli_put(&out->scp.bytes, line.data, line.length, error));
     }
-    line = CLI_TEXT(out->ledger->line);
-    mels_cli_row_add_json(&line, row);
-    return mels_cli_put(&out->manifest.writer, line.data, line.length, error);
+    line = mels_cli_text(out->ledger->line, CLI_ROW_JSON_BYTES);
+    CLI_TRY(mels_cli_add_row_line(&line, row, out->ledger->fields, error));
+    return mels_cli_put(&target->bytes, line.data, line.length, error);
 }
 
 static mels_status start_archive(publisher *out, mels_error *error) {
@@ -125,13 +130,25 @@ static mels_status start_archive(publisher *out, mels_error *error) {
 
 static mels_status place_archive(publisher *out, mels_error *error) {
     const cli_folder *folder = out->ledger->folder;
+    CLI_TRY(mels_cli_folder_mark(folder, CLI_PLACING, error));
     if (!out->keeps_ark) {
         /* At no moment may the old index point into the new archive. */
-        if (unlinkat(folder->fd, out->scp.name, 0) != 0 && errno != ENOENT)
-            return CLI_FAIL_OS(error, errno, "cannot replace %s", out->scp.path);
+        CLI_TRY(mels_cli_folder_remove(folder, out->scp.name, error));
         CLI_TRY(rename_draft(&out->ark, folder, error));
     }
     return rename_draft(&out->scp, folder, error);
+}
+
+/* A row that moves between the two files is at every moment in one of them, or in the journal. */
+static mels_status place_rows(publisher *out, mels_error *error) {
+    const cli_folder *folder = out->ledger->folder;
+    const int any_dropped = out->dropped.bytes.fd >= 0;
+    if (any_dropped) {
+        CLI_TRY(finish_draft(&out->dropped, error));
+        CLI_TRY(rename_draft(&out->dropped, folder, error));
+    }
+    CLI_TRY(rename_draft(&out->manifest, folder, error));
+    return any_dropped ? MELS_OK : mels_cli_folder_remove(folder, out->dropped.name, error);
 }
 
 static mels_status publish(publisher *out, mels_error *error) {
@@ -153,25 +170,27 @@ static mels_status publish(publisher *out, mels_error *error) {
     CLI_TRY(finish_draft(&out->manifest, error));
     if (out->archive)
         CLI_TRY(place_archive(out, error));
-    return rename_draft(&out->manifest, folder, error);
+    return place_rows(out, error);
 }
 
-mels_status mels_cli_publish(cli_ledger *ledger, int archive, mels_error *error) {
+mels_status mels_cli_publish(cli_ledger *ledger, const cli_writer *writer, mels_error *error) {
     /* On NFS, a journal that is still open could not be removed. */
     mels_cli_discard_fd(&ledger->journal);
     publisher *out = calloc(1, sizeof *out);
     if (!out)
         return CLI_FAIL_MEMORY(error);
     out->ledger = ledger;
-    out->archive = archive;
+    out->archive = !writer->extension;
     out->source_fd = -1;
-    name_draft(&out->manifest, ledger->folder, "manifest", "jsonl");
-    name_draft(&out->ark, ledger->folder, "feats", "ark");
-    name_draft(&out->scp, ledger->folder, "feats", "scp");
+    name_draft(&out->manifest, ledger->folder, CLI_MANIFEST);
+    name_draft(&out->dropped, ledger->folder, CLI_DROPPED_ROWS);
+    name_draft(&out->ark, ledger->folder, CLI_ARCHIVE);
+    name_draft(&out->scp, ledger->folder, CLI_INDEX);
     const mels_status status = publish(out, error);
-    mels_cli_discard_fd(&out->manifest.writer.fd);
-    mels_cli_discard_fd(&out->ark.writer.fd);
-    mels_cli_discard_fd(&out->scp.writer.fd);
+    mels_cli_discard_fd(&out->manifest.bytes.fd);
+    mels_cli_discard_fd(&out->dropped.bytes.fd);
+    mels_cli_discard_fd(&out->ark.bytes.fd);
+    mels_cli_discard_fd(&out->scp.bytes.fd);
     mels_cli_discard_fd(&out->source_fd);
     free(out);
     return status;

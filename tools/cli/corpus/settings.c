@@ -4,6 +4,7 @@
 #include "cli/base/json.h"
 #include "cli/run/array.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -12,8 +13,10 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { FORMAT_VERSION = 1 };
-static const char file_name[] = "settings.json";
+/* The id is a hash of the text that add_members and add_options make. Stored folders depend on every byte of it, so
+ * whatever is added must leave it as it is while at its default. */
+
+enum { FORMAT_VERSION = 1, DECIDING_BYTES = 16384, MOST_FILE_BYTES = INT32_MAX };
 
 static void add_table(cli_text *text, const char *name, const float *values, size_t count) {
     if (values)
@@ -24,19 +27,20 @@ static void add_table(cli_text *text, const char *name, const float *values, siz
 }
 
 static void add_input(cli_text *text, const cli_request *request) {
-    static const char *const raw_names[] = {"none", "s16le", "f32le"};
+    const char *raw = mels_cli_flag_named("raw")->value;
+    for (int64_t i = 0; i < request->raw; i++)
+        raw = strchr(raw, '|') + 1;
     mels_cli_text_format(text, "  \"input\": {\"offset\": %.15g, \"duration\": ", request->offset);
     mels_cli_text_format(text, request->duration < 0 ? "null" : "%.15g", request->duration);
     mels_cli_text_format(text, ", \"first_frame\": %" PRId64 ", \"frame_count\": %" PRId64, request->first_frame,
                          request->frame_count);
     const int64_t channels = request->raw && !request->input_channels ? 1 : request->input_channels;
-    mels_cli_text_format(text, ", \"raw\": \"%s\", \"input_rate\": %" PRId64 ", \"input_channels\": %" PRId64 "},\n",
-                         raw_names[request->raw], request->input_rate, channels);
+    mels_cli_text_format(text, ", \"raw\": \"%.*s\", \"input_rate\": %" PRId64 ", \"input_channels\": %" PRId64 "},\n",
+                         (int)strcspn(raw, "|"), raw, request->input_rate, channels);
 }
 
-static mels_status add_deciding_part(cli_text *text, const cli_recipe *recipe, mels_error *error) {
-    const mels_config config = mels_cli_settings_in_force(recipe);
-    mels_option_info info = MELS_INIT(mels_option_info);
+static void add_members(cli_text *text, const cli_recipe *recipe) {
+    const mels_config config = recipe->config;
     mels_cli_text_format(text, "  \"format\": \"%s\",\n  \"dtype\": \"%s\",\n",
                          recipe->request->format == CLI_ARK ? "ark" : "npy", mels_cli_dtype_name(recipe));
     add_input(text, recipe->request);
@@ -46,106 +50,149 @@ static mels_status add_deciding_part(cli_text *text, const cli_recipe *recipe, m
     add_table(text, "filterbank_file", config.custom_filterbank, config.custom_filterbank_count);
     mels_cli_text_format(text, ", ");
     add_table(text, "stats", config.stats, config.stats_count);
-    mels_cli_text_format(text, "},\n  \"options\": {");
+    mels_cli_text_format(text, "},\n");
+}
+
+static mels_status add_options(cli_text *text, const mels_config *config, mels_error *error) {
+    mels_option_info info = MELS_INIT(mels_option_info);
+    const char *comma = "";
+    mels_cli_text_format(text, "  \"options\": {");
     for (size_t i = 0; mels_option_at(i, &info); i++) {
         char value[MELS_VALUE_BYTES];
-        CLI_TRY(mels_config_get(&config, info.name, value, sizeof value, error));
-        mels_cli_text_format(text, "%s\n    \"%s\": ", i ? "," : "", info.name);
+        if (!mels_config_records(config, info.name))
+            continue;
+        CLI_TRY(mels_config_get(config, info.name, value, sizeof value, error));
+        mels_cli_text_format(text, "%s\n    \"%s\": ", comma, info.name);
         mels_cli_json_add_value(text, value);
+        comma = ",";
     }
     mels_cli_text_format(text, "\n  },\n");
     return MELS_OK;
 }
 
-mels_status mels_cli_settings_describe(const cli_recipe *recipe, cli_settings *settings, mels_error *error) {
-    cli_text text = CLI_TEXT(settings->json);
-    mels_cli_text_format(&text, "{\n  \"format_version\": %d,\n  \"written_by\": \"melstream %s\",\n  \"preset\": ",
-                         FORMAT_VERSION, mels_version());
-    mels_cli_json_add_string(&text, recipe->request->preset);
-    mels_cli_text_format(&text, ",\n");
-    const size_t start = text.length;
-    CLI_TRY(add_deciding_part(&text, recipe, error));
-    settings->id = XXH64(text.data + start, text.length - start, 0) | 1U; /* 0 marks a row without one */
-    settings->is_ark = recipe->request->format == CLI_ARK;
-    mels_cli_text_format(&text, "  \"id\": \"%016" PRIx64 "\"\n}\n", settings->id);
-    return MELS_OK;
+void mels_cli_settings_close(cli_settings *settings) {
+    free(settings->json);
 }
 
+mels_status mels_cli_settings_describe(const cli_recipe *recipe, cli_settings *settings, mels_error *error) {
+    const mels_config config = mels_cli_settings_in_force(recipe);
+    char deciding[DECIDING_BYTES], *json = NULL;
+    cli_text text = CLI_TEXT(deciding);
+    add_members(&text, recipe);
+    const size_t members_end = text.length;
+    CLI_TRY(add_options(&text, &config, error));
+    assert(!text.cut);
+    settings->id = XXH64(text.data, text.length, 0) | 1U; /* 0 marks a row without one */
+    settings->writer = recipe->request->format == CLI_ARK ? &mels_cli_ark_writer : &mels_cli_npy_writer;
+
+    text.length = members_end;
+    mels_cli_text_format(&text, "  \"id\": \"%016" PRIx64 "\",\n", settings->id);
+    CLI_TRY(mels_config_json(&config, recipe->request->preset, deciding, &json, error));
+    settings->json = strdup(json);
+    mels_free(json);
+    return settings->json ? MELS_OK : CLI_FAIL_MEMORY(error);
+}
+
+/* ---- Reading ---- */
+
+typedef char word[MELS_VALUE_BYTES + 8];
+
 /* The member's value, or "" if it is missing. */
-static const char *look_up(const cli_settings *settings, const char *name, cli_json_member *member) {
-    cli_json_reader reader = {.cursor = settings->json};
-    while (mels_cli_json_next(&reader, member) > 0)
-        if (strcmp(member->name, name) == 0)
-            return member->value;
-    return "";
+static const char *look_up(const char *object, const char *name, word value) {
+    cli_json_span span;
+    *value = '\0';
+    if (mels_cli_json_find(object, name, &span))
+        mels_cli_json_unquote(span, mels_cli_text(value, sizeof(word)));
+    return value;
 }
 
 static mels_status interpret(const cli_folder *folder, cli_settings *settings, mels_error *error) {
-    cli_json_member member;
-    const long version = strtol(look_up(settings, "format_version", &member), NULL, 10);
-    settings->id = strtoull(look_up(settings, "id", &member), NULL, 16);
-    settings->is_ark = strcmp(look_up(settings, "format", &member), "ark") == 0;
+    word value;
+    const long version = strtol(look_up(settings->json, "format_version", value), NULL, 10);
+    settings->id = version < 1 ? 0 : strtoull(look_up(settings->json, "id", value), NULL, 16);
+    settings->writer =
+        strcmp(look_up(settings->json, "format", value), "ark") == 0 ? &mels_cli_ark_writer : &mels_cli_npy_writer;
     if (version > FORMAT_VERSION)
-        return CLI_FAIL_USAGE(error,
-                              "%s was made by a later melstream (format version %ld); upgrade, or pass --overwrite",
-                              folder->path, version);
-    if (version < 1 || !settings->id)
-        return CLI_FAIL_USAGE(error, "%s/%s is damaged or not melstream's; choose another folder, or pass --overwrite",
-                              folder->path, file_name);
+        return CLI_FAIL_USAGE(
+            error, "%s was made by a later melstream (format version %ld); upgrade, or choose another folder",
+            folder->path, version);
+    if (!settings->id)
+        return CLI_FAIL_USAGE(
+            error, "%s/%s is damaged or not a corpus's; choose another folder, or pass --overwrite to set it aside",
+            folder->path, CLI_SETTINGS_NAME);
     return MELS_OK;
 }
 
-static mels_status read_text(int fd, const char *name, cli_settings *settings, mels_error *error) {
-    struct stat status;
-    if (fstat(fd, &status) != 0)
-        return CLI_FAIL_OS(error, errno, "cannot read %s", name);
-    const size_t bytes = status.st_size < (off_t)sizeof settings->json ? (size_t)status.st_size : 0;
-    settings->json[bytes] = '\0';
-    return mels_cli_read_at(fd, 0, settings->json, bytes, name, error);
-}
-
-mels_status mels_cli_settings_read(const cli_folder *folder, cli_settings *settings, int *found, mels_error *error) {
-    char name[CLI_PATH_BYTES];
-    mels_cli_format(name, sizeof name, "%s/%s", folder->path, file_name);
-    int fd = openat(folder->fd, file_name, O_RDONLY | O_CLOEXEC);
-    *found = fd >= 0;
-    if (fd < 0)
-        return errno == ENOENT ? MELS_OK : CLI_FAIL_OS(error, errno, "cannot read %s", name);
-    const mels_status status = read_text(fd, name, settings, error);
+mels_status mels_cli_settings_read(const cli_folder *folder, cli_settings *settings, mels_error *error) {
+    struct stat file;
+    int fd = -1;
+    if (!mels_cli_folder_holds(folder, CLI_SETTINGS_NAME))
+        return MELS_OK;
+    CLI_TRY(mels_cli_folder_read(folder, CLI_SETTINGS_NAME, &fd, &file, error));
+    const size_t bytes = fd >= 0 && file.st_size < MOST_FILE_BYTES ? (size_t)file.st_size : 0;
+    settings->json = calloc(bytes + 1, 1);
+    const mels_status status = settings->json ? mels_cli_read_at(fd, 0, settings->json, bytes, CLI_SETTINGS_NAME, error)
+                                              : CLI_FAIL_MEMORY(error);
     mels_cli_discard_fd(&fd);
     return status == MELS_OK ? interpret(folder, settings, error) : status;
 }
 
-mels_status mels_cli_settings_compare(const cli_folder *folder, const cli_settings *stored, const cli_settings *wanted,
-                                      mels_error *error) {
-    enum { NAMED = 4 };
-    cli_json_reader reader = {.cursor = wanted->json};
-    cli_json_member member, old;
-    char differences[400];
-    cli_text text = CLI_TEXT(differences);
-    int count = 0;
-    while (mels_cli_json_next(&reader, &member) > 0) {
-        if (strcmp(member.name, "written_by") == 0 || strcmp(member.name, "preset") == 0 ||
-            strcmp(member.name, "id") == 0)
-            continue;
-        const char *value = look_up(stored, member.name, &old);
-        if (strcmp(value, member.value) != 0 && count++ < NAMED)
-            mels_cli_text_format(&text, "%s%s %.32s there, %s here", count > 1 ? "; " : "", member.name,
-                                 *value ? value : "missing", member.value);
-    }
-    if (count > NAMED)
-        mels_cli_text_format(&text, "; %d more", count - NAMED);
-    if (!count && stored->id == wanted->id)
-        return MELS_OK;
-    return CLI_FAIL_USAGE(error, "%s was made with other settings (%s); choose another folder, or pass --overwrite",
-                          folder->path, count ? differences : "see its settings.json");
+/* ---- Comparing ---- */
+
+enum { DIFFERENCES_NAMED = 4 };
+
+typedef struct differences {
+    cli_text text;
+    int count;
+} differences;
+
+static void compare_member(differences *found, const char *stored, const char *wanted, const char *name) {
+    word there, here;
+    if (strcmp(look_up(stored, name, there), look_up(wanted, name, here)) != 0 && found->count++ < DIFFERENCES_NAMED)
+        mels_cli_text_format(&found->text, "%s%s %s there, %s here", found->count > 1 ? "; " : "", name,
+                             *there ? there : "not set", *here ? here : "not set");
 }
 
-static mels_status write_temp(const cli_folder *folder, const char *temp, const cli_settings *settings,
-                              mels_error *error) {
+static void compare_section(differences *found, const cli_settings *stored, const cli_settings *wanted,
+                            const char *name) {
+    cli_json_span there, here, unused;
+    cli_json_member member;
+    if (!mels_cli_json_find(stored->json, name, &there) || !mels_cli_json_find(wanted->json, name, &here))
+        return;
+    for (cli_json_reader reader = {.cursor = here.start}; mels_cli_json_next(&reader, &member) > 0;)
+        compare_member(found, there.start, here.start, member.name);
+    for (cli_json_reader reader = {.cursor = there.start}; mels_cli_json_next(&reader, &member) > 0;)
+        if (!mels_cli_json_find(here.start, member.name, &unused))
+            compare_member(found, there.start, here.start, member.name);
+}
+
+mels_status mels_cli_settings_compare(const cli_folder *folder, const cli_settings *stored, const cli_settings *wanted,
+                                      mels_error *error) {
+    char words[600];
+    differences found = {CLI_TEXT(words), 0};
+    if (stored->id == wanted->id)
+        return MELS_OK;
+    compare_member(&found, stored->json, wanted->json, "format");
+    compare_member(&found, stored->json, wanted->json, "dtype");
+    compare_section(&found, stored, wanted, "input");
+    compare_section(&found, stored, wanted, "tables");
+    compare_section(&found, stored, wanted, "options");
+    if (found.count > DIFFERENCES_NAMED)
+        mels_cli_text_format(&found.text, "; %d more", found.count - DIFFERENCES_NAMED);
+    return CLI_FAIL_USAGE(error,
+                          "%s was made with other settings (%s); choose another folder, or pass --overwrite to remove "
+                          "its features and start over",
+                          folder->path, found.count ? words : "see its settings.json");
+}
+
+/* ---- Writing ---- */
+
+static const char temp[] = "tmp-settings";
+
+static mels_status write_temp(const cli_folder *folder, const cli_settings *settings, mels_error *error) {
     char name[CLI_PATH_BYTES];
     int fd = -1;
-    mels_cli_format(name, sizeof name, "%s/%s", folder->path, file_name);
+    mels_cli_format(name, sizeof name, "%s/%s", folder->path, CLI_SETTINGS_NAME);
     CLI_TRY(mels_cli_folder_create(folder, temp, &fd, error));
     mels_status status = mels_cli_write_at(fd, 0, settings->json, strlen(settings->json), name, error);
     if (status == MELS_OK)
@@ -154,21 +201,26 @@ static mels_status write_temp(const cli_folder *folder, const char *temp, const 
     return status;
 }
 
-mels_status mels_cli_settings_write(const cli_folder *folder, const cli_settings *settings, int replace,
-                                    mels_error *error) {
-    static const char temp[] = "tmp-settings";
-    CLI_TRY(write_temp(folder, temp, settings, error));
-    /* link, unlike rename, refuses to replace, on NFS too. Where there are no links, rename must do. */
-    if (!replace && linkat(folder->work_fd, temp, folder->fd, file_name, 0) == 0)
-        return MELS_OK;
-    if (!replace && errno == EEXIST) {
-        cli_settings stored;
-        int found = 0;
-        CLI_TRY(mels_cli_settings_read(folder, &stored, &found, error));
-        if (found)
-            return mels_cli_settings_compare(folder, &stored, settings, error);
-    }
-    if (renameat(folder->work_fd, temp, folder->fd, file_name) != 0)
-        return CLI_FAIL_OS(error, errno, "cannot write %s/%s", folder->path, file_name);
+static mels_status rename_temp(const cli_folder *folder, mels_error *error) {
+    if (renameat(folder->work_fd, temp, folder->fd, CLI_SETTINGS_NAME) != 0)
+        return CLI_FAIL_OS(error, errno, "cannot write %s/%s", folder->path, CLI_SETTINGS_NAME);
     return MELS_OK;
+}
+
+mels_status mels_cli_settings_replace(const cli_folder *folder, const cli_settings *settings, mels_error *error) {
+    CLI_TRY(write_temp(folder, settings, error));
+    return rename_temp(folder, error);
+}
+
+mels_status mels_cli_settings_create(const cli_folder *folder, const cli_settings *settings, mels_error *error) {
+    cli_settings stored = {0};
+    CLI_TRY(write_temp(folder, settings, error));
+    /* link, unlike rename, refuses to replace, on NFS too. Where there are no links, rename must do. */
+    if (linkat(folder->work_fd, temp, folder->fd, CLI_SETTINGS_NAME, 0) == 0)
+        return MELS_OK;
+    mels_status status = mels_cli_settings_read(folder, &stored, error);
+    if (status == MELS_OK)
+        status = stored.json ? mels_cli_settings_compare(folder, &stored, settings, error) : rename_temp(folder, error);
+    mels_cli_settings_close(&stored);
+    return status;
 }

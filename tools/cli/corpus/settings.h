@@ -2,26 +2,30 @@
 #ifndef MELS_CLI_SETTINGS_H
 #define MELS_CLI_SETTINGS_H
 
-#include "cli/run/recipe.h"
-#include "folder.h"
+#include "writer.h"
 
+#define CLI_SETTINGS_NAME "settings.json"
+
+/* A zeroed one can be closed. */
 typedef struct cli_settings {
     uint64_t id; /* every row carries it, so a row made with other settings never passes for current */
-    int is_ark;
-    char json[16384];
+    const cli_writer *writer;
+    char *json; /* owned */
 } cli_settings;
+
+void mels_cli_settings_close(cli_settings *settings);
 
 mels_status mels_cli_settings_describe(const cli_recipe *recipe, cli_settings *settings, mels_error *error);
 
-/* `*found` is 0 if the folder has none. A file that is not ours, or of a later format, is wrong usage. */
-mels_status mels_cli_settings_read(const cli_folder *folder, cli_settings *settings, int *found, mels_error *error);
+/* `json` stays NULL if the folder has none. A file that is not ours, or of a later format, is wrong usage. */
+mels_status mels_cli_settings_read(const cli_folder *folder, cli_settings *settings, mels_error *error);
 
 /* Wrong usage, naming the options, if they differ. */
 mels_status mels_cli_settings_compare(const cli_folder *folder, const cli_settings *stored, const cli_settings *wanted,
                                       mels_error *error);
 
-/* Without `replace`, a file that another shard has written meanwhile stays, and is compared. */
-mels_status mels_cli_settings_write(const cli_folder *folder, const cli_settings *settings, int replace,
-                                    mels_error *error);
+/* A file that another shard has written meanwhile stays, and is compared. */
+mels_status mels_cli_settings_create(const cli_folder *folder, const cli_settings *settings, mels_error *error);
+mels_status mels_cli_settings_replace(const cli_folder *folder, const cli_settings *settings, mels_error *error);
 
 #endif

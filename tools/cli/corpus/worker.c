@@ -1,75 +1,136 @@
-/* What becomes of each task of a corpus: skipped, converted, failed, or carried over. */
-#include "corpus.h"
+/* One job of a corpus: it finds the facts of each task, and carries out the verdict on them. */
+#include "state.h"
 
 #include "cli/base/fail.h"
 #include "cli/base/stop.h"
-#include "cli/inputs/inputs.h"
-#include "cli/run/array.h"
 #include "outputs.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <string.h>
-#include <unistd.h>
 
 typedef struct worker {
     cli_corpus *corpus;
-    cli_converter converter;
-    cli_array array;
+    cli_job_tools tools;
     cli_placer placer;
-    char file[CLI_NAME_BYTES]; /* in the work folder: the .npy being written, or this thread's part of the archive */
-    int part;
-    int64_t part_bytes;
     cli_task task;
 } worker;
 
-/* ---- Converting ---- */
+/* ---- The facts ---- */
 
-static mels_status write_array(worker *self, int fd, int64_t offset, cli_row *row, mels_error *error) {
-    char name[CLI_PATH_BYTES];
-    cli_outcome outcome;
-    mels_cli_format(name, sizeof name, "%s/%s", self->corpus->folder.path, row->output);
-    const cli_sink sink = mels_cli_array_begin(&self->array, fd, offset, name);
-    CLI_TRY(mels_cli_convert(&self->converter, row->source, &sink, &outcome, error));
-    CLI_TRY(mels_cli_array_end(&self->array, &outcome, error));
-    row->frames = outcome.frames;
-    row->real_frames = outcome.real_frames;
-    row->seconds = outcome.seconds;
-    row->damaged = (outcome.warnings & MELS_WARN_DAMAGED) != 0;
-    row->bytes = mels_cli_array_bytes(&self->array);
-    row->checksum = mels_cli_array_checksum(&self->array);
-    mels_cli_format(row->note, sizeof row->note, "%s", outcome.warning);
+/* A record whose source is no longer there is taken for the same file, moved. A copy is the same file too. */
+static int is_of_another_file(const cli_corpus *corpus, const cli_row *record, const cli_row *input) {
+    char source[CLI_PATH_BYTES];
+    mels_cli_ledger_locate(&corpus->ledger, input->source, source);
+    return !mels_cli_same_source(record->source, source) && !mels_cli_is_missing(record->source) &&
+           !mels_cli_same_content(record->source, input->source);
+}
+
+static int is_same_version(const cli_corpus *corpus, const cli_row *record, const cli_row *input) {
+    return record->source_bytes == input->source_bytes && record->source_mtime_ns == input->source_mtime_ns &&
+           mels_cli_same_segment(record->segment, input->segment) && record->is_tar == input->is_tar &&
+           (!record->damaged || corpus->request->on_damage == MELS_DAMAGE_KEEP);
+}
+
+/* Notes the source's size and date before it is read, so that a change during the read shows next time. */
+static void find_input_facts(const cli_corpus *corpus, cli_task *task, cli_facts *facts) {
+    cli_row *input = &task->input;
+    struct stat status = {0};
+    facts->input = input->failed                       ? CLI_INPUT_BAD
+                   : stat(input->source, &status) == 0 ? CLI_INPUT_THERE
+                                                       : CLI_INPUT_MISSING;
+    input->source_bytes = status.st_size;
+    input->source_mtime_ns = mels_cli_mtime_ns(&status);
+    facts->may_rebind = input->named || corpus->request->overwrite;
+    if (facts->record != CLI_RECORD_CURRENT || input->failed)
+        return;
+    facts->redo = corpus->request->force || task->record.release < corpus->request->redo_before;
+    if (is_of_another_file(corpus, &task->record, input))
+        facts->record = CLI_RECORD_OF_ANOTHER;
+    else if (!S_ISREG(status.st_mode) || !is_same_version(corpus, &task->record, input))
+        facts->record = CLI_RECORD_STALE;
+}
+
+static mels_status find_facts(const cli_corpus *corpus, cli_task *task, cli_facts *facts, mels_error *error) {
+    const cli_row *record = &task->record;
+    *facts = (cli_facts){CLI_INPUT_NONE, CLI_RECORD_NONE, CLI_OUTPUT_NONE, 0, 0, 0};
+    if (task->has_record && record->settings == corpus->settings.id) {
+        if (record->failed)
+            facts->record = CLI_RECORD_FAILURE;
+        else if (!mels_cli_writer_of(record)->extension == !corpus->settings.writer->extension)
+            facts->record = CLI_RECORD_CURRENT;
+    }
+    if (facts->record == CLI_RECORD_CURRENT)
+        CLI_TRY(mels_cli_check_output(&corpus->folder, record, &facts->output, error));
+    if (task->has_input)
+        find_input_facts(corpus, task, facts);
+    else
+        facts->source_left =
+            record->dropped || (corpus->recipe && mels_cli_has_left_the_corpus(&corpus->operands, record));
     return MELS_OK;
 }
 
-static mels_status write_npy(worker *self, cli_row *row, mels_error *error) {
-    int fd = -1;
-    mels_cli_format(row->output, sizeof row->output, "%s.npy", row->id);
-    CLI_TRY(mels_cli_folder_create(&self->corpus->folder, self->file, &fd, error));
-    mels_status status = write_array(self, fd, 0, row, error);
-    if (status == MELS_OK)
-        status = mels_cli_close_written(&fd, row->output, error);
-    mels_cli_discard_fd(&fd);
-    return status == MELS_OK ? mels_cli_place(&self->placer, self->file, row->output, error) : status;
+/* ---- Converting ---- */
+
+static mels_status remove_output(worker *self, mels_error *error) {
+    const cli_row *record = &self->task.record;
+    return mels_cli_writer_of(record)->extension ? mels_cli_remove_output(&self->placer, record->output, error)
+                                                 : MELS_OK;
 }
 
-static mels_status write_matrix(worker *self, cli_row *row, mels_error *error) {
+/* A file that no row names, but that holds the very bytes which were just made, has only lost its row. */
+static mels_status adopt(worker *self, const cli_row *row, mels_error *error) {
     const cli_folder *folder = &self->corpus->folder;
-    mels_cli_format(row->output, sizeof row->output, "%s/%s", folder->work, self->file);
-    if (self->part < 0)
-        CLI_TRY(mels_cli_folder_create(folder, self->file, &self->part, error));
-    row->offset = self->part_bytes;
-    const mels_status status = write_array(self, self->part, row->offset, row, error);
+    char temp[CLI_PATH_BYTES];
+    struct stat ours, theirs;
+    int fds[2] = {-1, -1}, same = 0;
+    mels_cli_format(temp, sizeof temp, "%s/%s", folder->work, self->tools.file);
+    mels_status status = mels_cli_folder_read(folder, temp, &fds[0], &ours, error);
     if (status == MELS_OK)
-        self->part_bytes += row->bytes;
-    else if (ftruncate(self->part, self->part_bytes) != 0 && !mels_cli_disk_full(error))
-        return CLI_FAIL_OS(error, errno, "cannot write %s/%s", folder->path, row->output);
+        status = mels_cli_folder_read(folder, row->output, &fds[1], &theirs, error);
+    if (status == MELS_OK && fds[0] >= 0 && fds[1] >= 0 && ours.st_size == theirs.st_size)
+        status = mels_cli_compare_files(fds[0], fds[1], ours.st_size, row->output, &same, error);
+    mels_cli_discard_fd(&fds[0]);
+    mels_cli_discard_fd(&fds[1]);
+    if (status == MELS_OK && !same)
+        return CLI_FAIL(error, MELS_ERR_STATE,
+                        "%s/%s is in the way, and nothing shows that melstream wrote it; move it, and run again",
+                        folder->path, row->output);
     return status;
 }
 
+static mels_status write_own_file(worker *self, const cli_writer *writer, cli_record_fate fate, mels_error *error) {
+    cli_row *row = &self->task.input;
+    int taken = 0;
+    mels_cli_format(row->output, sizeof row->output, "%s%s", row->id, writer->extension);
+    mels_status status = writer->write(&self->tools, row, error);
+    if (status == MELS_OK)
+        status = mels_cli_close_written(&self->tools.fd, row->output, error);
+    mels_cli_discard_fd(&self->tools.fd);
+    CLI_TRY(status);
+    /* The old output goes first, since the new row could not vouch for it after a kill. */
+    if (fate != CLI_FORGET)
+        CLI_TRY(remove_output(self, error));
+    CLI_TRY(mels_cli_prepare_place(&self->placer, row->output, &taken, error));
+    if (taken)
+        CLI_TRY(adopt(self, row, error));
+    CLI_TRY(mels_cli_ledger_journal(&self->corpus->ledger, row, error));
+    return taken ? MELS_OK : mels_cli_place(&self->placer, self->tools.file, row->output, error);
+}
+
+static mels_status write_output(worker *self, cli_record_fate fate, mels_error *error) {
+    const cli_writer *writer = self->corpus->settings.writer;
+    if (writer->extension)
+        return write_own_file(self, writer, fate, error);
+    CLI_TRY(writer->write(&self->tools, &self->task.input, error));
+    return mels_cli_ledger_journal(&self->corpus->ledger, &self->task.input, error);
+}
+
 /* A bad input becomes a failed row; only what ends the run is returned. */
-static mels_status convert(worker *self, cli_row *row, mels_error *error) {
-    const mels_status status =
-        self->corpus->settings.is_ark ? write_matrix(self, row, error) : write_npy(self, row, error);
+static mels_status convert(worker *self, cli_record_fate fate, mels_error *error) {
+    cli_row *row = &self->task.input;
+    row->release = self->corpus->release;
+    const mels_status status = write_output(self, fate, error);
     if (status == MELS_OK || mels_cli_ends_the_run(status, error))
         return status;
     const int names_source = strstr(error->message, row->source) || mels_cli_starts_with(error->message, "...");
@@ -80,134 +141,118 @@ static mels_status convert(worker *self, cli_row *row, mels_error *error) {
     return MELS_OK;
 }
 
-/* ---- Deciding ---- */
+/* ---- The verdict ---- */
 
-typedef enum source_kind { SOURCE_FILE, SOURCE_MISSING, SOURCE_OTHER } source_kind;
-
-/* Notes the source's size and date before it is read, so that a change during the read shows next time. */
-static source_kind stamp(cli_row *input) {
-    struct stat status;
-    if (stat(input->source, &status) != 0)
-        return SOURCE_MISSING;
-    input->source_bytes = status.st_size;
-    input->source_mtime_ns = mels_cli_mtime_ns(&status);
-    return S_ISREG(status.st_mode) ? SOURCE_FILE : SOURCE_OTHER;
-}
-
-static int is_same_version(const cli_corpus *corpus, const cli_row *record, const cli_row *input) {
-    return record->source_bytes == input->source_bytes && record->source_mtime_ns == input->source_mtime_ns &&
-           (!record->damaged || corpus->request->on_damage == MELS_DAMAGE_KEEP);
-}
-
-static int is_missing(const char *path) {
-    return access(path, F_OK) != 0 && (errno == ENOENT || errno == ENOTDIR);
-}
-
-/* A record whose source is no longer there is taken for the same file, moved. A copy is the same file too. */
-static int is_of_another_file(const cli_corpus *corpus, const cli_row *record, const cli_row *input) {
-    char source[CLI_PATH_BYTES];
-    mels_cli_ledger_locate(&corpus->ledger, input->source, source);
-    return !mels_cli_same_source(record->source, source) && !is_missing(record->source) &&
-           !mels_cli_same_content(record->source, input->source);
-}
-
-static int is_usable(const cli_corpus *corpus, const cli_row *record) {
-    return !record->failed && record->settings == corpus->settings.id &&
-           (record->offset >= 0) == corpus->settings.is_ark;
-}
-
-/* The operand that would have found `source`, were it still there; or NULL. */
-static const char *operand_for(const cli_corpus *corpus, const char *source) {
-    const cli_request *request = corpus->request;
-    for (size_t i = 0; i < request->input_count; i++) {
-        char operand[CLI_PATH_BYTES];
-        mels_cli_ledger_locate(&corpus->ledger, request->inputs[i], operand);
-        const size_t length = strlen(operand);
-        if (length && mels_cli_starts_with(source, operand) &&
-            (!source[length] || source[length] == '/' || operand[length - 1] == '/'))
-            return request->inputs[i];
-    }
-    return NULL;
-}
-
-/* A whole folder that is missing is more likely mistyped or unmounted than meant to be forgotten. */
-static int has_left_the_corpus(const cli_corpus *corpus, const cli_row *record) {
-    const int missing = is_missing(record->source);
-    if (record->failed)
-        return missing || operand_for(corpus, record->source);
-    const char *operand = missing ? operand_for(corpus, record->source) : NULL;
-    return operand && !is_missing(operand);
-}
-
-/* A record that none of this run's inputs replaces. It stays, since a folder may be filled by several runs. */
-static mels_status carry_over(cli_corpus *corpus, cli_row *record, mels_error *error) {
-    const int gathering = !corpus->recipe;
-    if (record->settings != corpus->settings.id || (!gathering && has_left_the_corpus(corpus, record)))
-        return MELS_OK;
-    const mels_status status =
-        is_usable(corpus, record) ? mels_cli_check_output(&corpus->folder, record, error) : MELS_OK;
-    if (status != MELS_OK && status != MELS_ERR_DAMAGED)
-        return status;
-    if (status == MELS_ERR_DAMAGED && gathering)
-        mels_cli_row_fail(record, "%.400s: %.400s; run extract again", record->source, error->message);
-    else if (status == MELS_ERR_DAMAGED || !(record->failed || is_usable(corpus, record)))
-        return MELS_OK;
-    if (gathering)
-        mels_cli_progress_done(&corpus->progress, record);
-    return mels_cli_ledger_add(&corpus->ledger, record, 0, error);
-}
-
-static mels_status skip(cli_corpus *corpus, cli_task *task, mels_error *error) {
-    memcpy(task->record.source, task->input.source, strlen(task->input.source) + 1);
-    mels_cli_progress_skipped(&corpus->progress);
-    return mels_cli_ledger_add(&corpus->ledger, &task->record, 0, error);
-}
-
-/* The audio is out of reach, so its features may be all that is left of it. They and their row stay. */
-static mels_status keep_orphan(cli_corpus *corpus, cli_task *task, mels_error *error) {
-    mels_cli_row_fail(&task->input, "%.800s: it can no longer be reached; its features from an earlier run are kept",
-                      task->input.source);
-    mels_cli_progress_done(&corpus->progress, &task->input);
-    return mels_cli_ledger_add(&corpus->ledger, &task->record, 0, error);
-}
-
-static mels_status take_input(worker *self, cli_task *task, mels_error *error) {
+static mels_status act(worker *self, cli_verdict verdict, mels_error *error) {
     cli_corpus *corpus = self->corpus;
-    cli_row *input = &task->input, *record = &task->record;
-    const source_kind kind = input->failed ? SOURCE_OTHER : stamp(input);
-    const int recorded = !input->failed && task->has_record && is_usable(corpus, record);
-    const int other = recorded && is_of_another_file(corpus, record, input);
-    const int stale = kind != SOURCE_FILE || other || (recorded && !is_same_version(corpus, record, input));
-    if (recorded && (!stale || (kind == SOURCE_MISSING && !other))) {
-        const mels_status status = mels_cli_check_output(&corpus->folder, record, error);
-        if (status == MELS_OK)
-            return stale ? keep_orphan(corpus, task, error) : skip(corpus, task, error);
-        if (status == MELS_ERR_CANCELLED)
-            return status;
-    }
-
+    cli_row *input = &self->task.input, *record = &self->task.record;
     input->settings = corpus->settings.id;
-    if (other && !input->named && !corpus->request->overwrite) {
+    switch (verdict.action) {
+    case CLI_NO_ACTION:
+        return MELS_OK;
+    case CLI_SKIP:
+        memcpy(record->source, input->source, strlen(input->source) + 1);
+        record->fields = input->fields;
+        mels_cli_progress_skipped(&corpus->progress);
+        return MELS_OK;
+    case CLI_KEEP:
+        mels_cli_row_fail(input, "%.800s: it can no longer be reached; its features from an earlier run are kept",
+                          input->source);
+        mels_cli_progress_done(&corpus->progress, input);
+        return MELS_OK;
+    case CLI_REFUSE:
         mels_cli_row_fail(input,
                           "%.400s: it would share the output \"%.100s\" with %.400s, of an earlier run; pass "
                           "--overwrite to replace that",
                           input->source, input->id, record->source);
-        CLI_TRY(carry_over(corpus, record, error));
-    } else if (!input->failed) {
-        CLI_TRY(convert(self, input, error));
-        /* Features that are stale or torn must not outlive their row. */
-        if (input->failed && recorded && !corpus->settings.is_ark)
-            CLI_TRY(mels_cli_remove_output(&self->placer, record->output, error));
+        break;
+    case CLI_CONVERT:
+        CLI_TRY(convert(self, verdict.fate, error));
+        break;
+    case CLI_REPORT:
+        break;
     }
     mels_cli_progress_done(&corpus->progress, input);
-    return mels_cli_ledger_add(&corpus->ledger, input, 1, error);
+    return verdict.fate == CLI_RENEW && input->failed ? MELS_OK : mels_cli_ledger_add(&corpus->ledger, input, error);
 }
 
-mels_status mels_cli_corpus_postpone(cli_corpus *corpus, cli_task *task, mels_error *error) {
+static mels_status carry(cli_corpus *corpus, cli_row *record, mels_error *error) {
+    const int comes_back = record->dropped;
+    record->dropped = 0;
+    if (comes_back)
+        CLI_TRY(mels_cli_ledger_journal(&corpus->ledger, record, error));
+    if (!corpus->recipe)
+        mels_cli_progress_done(&corpus->progress, record);
+    if (!record->failed && record->release < corpus->release)
+        mels_cli_progress_count(&corpus->progress, CLI_OF_EARLIER_RELEASE, 1);
+    return mels_cli_ledger_add(&corpus->ledger, record, error);
+}
+
+/* A matrix just leaves the archive. */
+static mels_status drop(cli_corpus *corpus, cli_row *record, mels_error *error) {
+    record->dropped = 1;
+    return mels_cli_writer_of(record)->extension ? mels_cli_ledger_add(&corpus->ledger, record, error) : MELS_OK;
+}
+
+/* Says why a row that was in the manifest is not in the new one. Gathering leaves a failed row in its place. */
+static mels_status report_loss(worker *self, cli_facts facts, mels_error *error) {
+    cli_corpus *corpus = self->corpus;
+    cli_row *failure = &self->task.input;
+    const cli_row *record = &self->task.record;
+    if (corpus->recipe) {
+        mels_cli_progress_count(&corpus->progress, facts.output == CLI_OUTPUT_WHOLE ? CLI_DROPPED : CLI_LOST, 1);
+        return MELS_OK;
+    }
+    mels_cli_row_copy(failure, record);
+    mels_cli_row_fail(failure, "%.400s: %.400s %s; run extract again", record->source, record->output,
+                      facts.output == CLI_OUTPUT_NONE ? "is missing" : "has changed since it was written");
+    mels_cli_progress_done(&corpus->progress, failure);
+    return mels_cli_ledger_add(&corpus->ledger, failure, error);
+}
+
+static mels_status settle_record(worker *self, cli_facts facts, cli_verdict verdict, mels_error *error) {
+    cli_corpus *corpus = self->corpus;
+    cli_row *record = &self->task.record;
+    const int was_listed = facts.record >= CLI_RECORD_CURRENT && !record->dropped;
+    if (verdict.action == CLI_CONVERT && !self->task.input.failed)
+        return MELS_OK;
+    if (verdict.fate == CLI_CARRY || verdict.fate == CLI_RENEW)
+        return carry(corpus, record, error);
+    if (verdict.fate == CLI_REMOVE) { /* stale features must not pass for those of the audio as it is now */
+        mels_cli_progress_count(&corpus->progress, facts.output == CLI_OUTPUT_WHOLE ? CLI_REMOVED_AS_STALE : CLI_LOST,
+                                1);
+        return remove_output(self, error);
+    }
+    if (was_listed && verdict.action != CLI_CONVERT)
+        CLI_TRY(report_loss(self, facts, error));
+    return verdict.fate == CLI_DROP ? drop(corpus, record, error) : MELS_OK;
+}
+
+static mels_status take_task(worker *self, mels_error *error) {
+    cli_facts facts;
+    CLI_TRY(find_facts(self->corpus, &self->task, &facts, error));
+    const cli_verdict verdict = mels_cli_decide(facts);
+    assert(verdict.fate == CLI_FORGET || self->task.has_record);
+    CLI_TRY(act(self, verdict, error));
+    return settle_record(self, facts, verdict, error);
+}
+
+/* ---- The job ---- */
+
+static mels_status postpone_task(cli_corpus *corpus, cli_task *task, mels_error *error) {
     if (!task->has_record || task->record.settings != corpus->settings.id)
         return MELS_OK;
     task->record.unchecked = !task->record.failed;
-    return mels_cli_ledger_add(&corpus->ledger, &task->record, 0, error);
+    return mels_cli_ledger_add(&corpus->ledger, &task->record, error);
+}
+
+mels_status mels_cli_corpus_postpone(cli_corpus *corpus, cli_queue *queue, mels_error *error) {
+    cli_task task;
+    do {
+        CLI_TRY(mels_cli_queue_next(queue, &task, error));
+        CLI_TRY(postpone_task(corpus, &task, error));
+    } while (task.has_input || task.has_record);
+    return MELS_OK;
 }
 
 static mels_status take_tasks(worker *self, mels_error *error) {
@@ -219,33 +264,30 @@ static mels_status take_tasks(worker *self, mels_error *error) {
         pthread_mutex_unlock(&corpus->queue_lock);
         if (status != MELS_OK || (!task->has_input && !task->has_record))
             return status;
-        status = task->has_input ? take_input(self, task, error) : carry_over(corpus, &task->record, error);
-        CLI_TRY(status == MELS_ERR_CANCELLED ? mels_cli_corpus_postpone(corpus, task, error) : status);
+        status = take_task(self, error);
+        CLI_TRY(status == MELS_ERR_CANCELLED ? postpone_task(corpus, task, error) : status);
     }
     return CLI_FAIL_STOPPED(error);
 }
 
-static mels_status work(worker *self, size_t index, mels_error *error) {
-    cli_corpus *corpus = self->corpus;
-    if (corpus->settings.is_ark)
-        mels_cli_format(self->file, sizeof self->file, "part-%s-%zu.ark", corpus->folder.run, index);
-    else
-        mels_cli_format(self->file, sizeof self->file, "tmp-%zu", index);
-    if (corpus->recipe) {
-        CLI_TRY(mels_cli_converter_open(&self->converter, corpus->recipe, corpus->engine, index, error));
-        CLI_TRY(mels_cli_array_open(&self->array, corpus->recipe, error));
+static mels_status work(worker *self, mels_error *error) {
+    cli_job_tools *tools = &self->tools;
+    if (self->corpus->recipe) {
+        CLI_TRY(mels_cli_extractor_open(&tools->extractor, self->corpus->recipe, error));
+        CLI_TRY(mels_cli_array_open(&tools->array, self->corpus->recipe, error));
     }
     CLI_TRY(take_tasks(self, error));
-    return self->part >= 0 ? mels_cli_close_written(&self->part, "a part of the archive", error) : MELS_OK;
+    return tools->fd >= 0 ? mels_cli_close_written(&tools->fd, "a part of the archive", error) : MELS_OK;
 }
 
 mels_status mels_cli_corpus_work(void *corpus, size_t index, mels_error *error) {
-    worker self = {.corpus = corpus, .part = -1};
+    worker self = {.corpus = corpus};
+    self.tools = (cli_job_tools){.folder = &self.corpus->folder, .index = index, .fd = -1};
     mels_cli_placer_open(&self.placer, &self.corpus->folder);
-    const mels_status status = work(&self, index, error);
-    mels_cli_discard_fd(&self.part);
+    const mels_status status = work(&self, error);
+    mels_cli_discard_fd(&self.tools.fd);
     mels_cli_placer_close(&self.placer);
-    mels_cli_array_close(&self.array);
-    mels_cli_converter_close(&self.converter);
+    mels_cli_array_close(&self.tools.array);
+    mels_cli_extractor_close(&self.tools.extractor);
     return status;
 }

@@ -15,8 +15,7 @@
 
 typedef struct collector {
     const cli_request *request;
-    cli_sorter *sorter;
-    int64_t found; /* for all shards */
+    cli_collection *all;
     const char *list_name;
     char here[CLI_PATH_BYTES], root[CLI_PATH_BYTES]; /* with --root */
     cli_row row;
@@ -63,10 +62,18 @@ static mels_status add_row(collector *inputs, mels_error *error) {
                           row->source, row->id);
     if (!writes_outputs || !*row->id)
         mels_cli_format(row->id, sizeof row->id, "%s", *row->source ? row->source : "\"\"");
-    inputs->found++;
+    cli_collection *all = inputs->all;
+    all->found++;
+    if (all->is_usable && !all->any_usable && !row->failed)
+        all->any_usable = all->is_usable(all->user, row);
     if (!mels_cli_in_shard(&inputs->request->shard, row->id))
         return MELS_OK;
-    return mels_cli_sorter_add(inputs->sorter, row, error);
+    return mels_cli_sorter_add(all->sorter, row, error);
+}
+
+static void doubt(const collector *inputs, const char *path, const char *why) {
+    if (!*inputs->all->doubt)
+        mels_cli_format(inputs->all->doubt, sizeof inputs->all->doubt, "%.700s: %s", path, why);
 }
 
 static mels_status take_walked(void *user, const char *path, const char *below, int os_error, mels_error *error) {
@@ -74,6 +81,7 @@ static mels_status take_walked(void *user, const char *path, const char *below, 
     if (os_error) {
         mels_cli_set_error(error, MELS_ERR_IO, os_error, "%.700s: cannot look inside", path);
         mels_cli_row_fail(row, "%s", error->message);
+        doubt(user, path, "cannot look inside");
     } else {
         name_by_path(user, below, row);
     }
@@ -134,13 +142,25 @@ static mels_status add_list(collector *inputs, const char *path, mels_error *err
     return status;
 }
 
-static mels_status add_operand(collector *inputs, const char *path, const cli_walk_hooks *hooks, mels_error *error) {
+static mels_status add_folder(collector *inputs, const char *path, mels_error *error) {
+    const cli_walk_hooks hooks = {take_walked, inputs, &inputs->all->passed_over};
+    const int64_t before = inputs->all->found;
+    CLI_TRY(mels_cli_walk(path, &hooks, error));
+    if (inputs->all->found == before)
+        doubt(inputs, path, "it holds no audio");
+    return MELS_OK;
+}
+
+static mels_status add_operand(collector *inputs, const char *path, mels_error *error) {
     struct stat status;
     const int piped = strcmp(path, "-") == 0;
     if (piped && inputs->request->command == CLI_EXTRACT)
         return CLI_FAIL_USAGE(error, "standard input has no name to give an output in a folder; use -o NAME.npy");
-    if (!piped && stat(path, &status) == 0 && S_ISDIR(status.st_mode))
-        return mels_cli_walk(path, hooks, error);
+    const int reachable = !piped && stat(path, &status) == 0;
+    if (reachable && S_ISDIR(status.st_mode))
+        return add_folder(inputs, path, error);
+    if (!reachable)
+        doubt(inputs, path, "there is no such folder or file");
     cli_row *row = start_row(inputs, path);
     const char *slash = strrchr(path, '/');
     if (!slash || slash[1])
@@ -150,20 +170,20 @@ static mels_status add_operand(collector *inputs, const char *path, const cli_wa
     return add_row(inputs, error);
 }
 
-mels_status mels_cli_collect_inputs(const cli_request *request, cli_sorter *sorter, int64_t *passed_over,
-                                    mels_error *error) {
-    collector inputs = {.request = request, .sorter = sorter};
-    const cli_walk_hooks hooks = {take_walked, &inputs, passed_over};
+mels_status mels_cli_collect_inputs(cli_collection *collection, mels_error *error) {
+    const cli_request *request = collection->request;
+    collector inputs = {.request = request, .all = collection};
     if (request->root && !getcwd(inputs.here, sizeof inputs.here))
         return CLI_FAIL_OS(error, errno, "cannot tell the working folder, which --root needs");
     if (request->root && !mels_cli_absolute_path(inputs.here, request->root, inputs.root))
         return CLI_FAIL_USAGE(error, "--root is too long for a path");
     for (size_t i = 0; i < request->input_count; i++)
-        CLI_TRY(add_operand(&inputs, request->inputs[i], &hooks, error));
+        CLI_TRY(add_operand(&inputs, request->inputs[i], error));
     for (size_t i = 0; i < request->list_count; i++)
         CLI_TRY(add_list(&inputs, request->lists[i], error));
-    if (!inputs.found)
+    if (!collection->found)
         return CLI_FAIL(error, MELS_ERR_FORMAT, "no audio files in %s (%lld passed over as hidden or not audio)",
-                        request->input_count ? request->inputs[0] : inputs.list_name, (long long)*passed_over);
+                        request->input_count ? request->inputs[0] : inputs.list_name,
+                        (long long)collection->passed_over);
     return MELS_OK;
 }

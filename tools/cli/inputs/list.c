@@ -86,16 +86,19 @@ static int resolve(const cli_list_hooks *hooks, char *path) {
     return 1;
 }
 
-/* Splits "id path". With `guess` it does so even if no such file exists, so that the error names the likely path. */
-static int split(const cli_list_hooks *hooks, char *text, int guess, cli_list_entry *entry) {
-    char *gap = end_of_first_word(text);
+typedef enum certainty { IF_IT_EXISTS, IF_LIKELY } certainty;
+
+/* Splits "id path", at a tab if there is one. IF_LIKELY does so even if no such file exists, so that the error names
+ * the likely path. */
+static int split(const cli_list_hooks *hooks, char *text, certainty when, cli_list_entry *entry) {
+    char *tab = strchr(text, '\t'), *gap = tab ? tab : end_of_first_word(text);
     if (!*gap)
         return 0;
     char *path = unquote(trim(gap + blank_at(gap)));
     *gap = '\0';
-    const char *id = unquote(text);
+    const char *id = unquote(trim(text));
     const int found = resolve(hooks, path), command = !found && is_command(path);
-    if (!found && !command && (!guess || strpbrk(id, "/\\")))
+    if (!found && !command && (when == IF_IT_EXISTS || (!tab && strpbrk(id, "/\\"))))
         return 0;
     *entry = (cli_list_entry){.line = entry->line, .id = id, .path = path, .is_command = command};
     return 1;
@@ -116,21 +119,22 @@ static mels_status read_line(cli_list_reader *reader, mels_error *error) {
     if (is_plain(reader->line) || hooks->exists(hooks->user, reader->line))
         return hooks->take(hooks->user, &entry, error);
 
-    char whole[sizeof reader->line], inner[sizeof reader->line];
+    char as_path[sizeof reader->line], inner[sizeof reader->line];
     char *text = trim(reader->line);
     const int comment = *text == '#', one_word = !*end_of_first_word(text);
-    mels_cli_format(whole, sizeof whole, "%s", text);
-    entry.path = unquote(whole);
-    if (!*whole)
+    mels_cli_format(as_path, sizeof as_path, "%s", text);
+    entry.path = unquote(as_path);
+    if (!*as_path)
         return MELS_OK;
-    if (resolve(hooks, whole))
+    if (resolve(hooks, as_path))
         return hooks->take(hooks->user, &entry, error);
     if (comment)
         return MELS_OK;
     /* A spreadsheet puts one pair of quotes around both the id and the path. */
-    mels_cli_format(inner, sizeof inner, "%s", whole);
-    if (*whole == '|' || !(split(hooks, text, !one_word, &entry) || split(hooks, trim(inner), 0, &entry)))
-        entry.is_command = is_command(whole);
+    mels_cli_format(inner, sizeof inner, "%s", as_path);
+    if (*as_path == '|' || !(split(hooks, text, one_word ? IF_IT_EXISTS : IF_LIKELY, &entry) ||
+                             split(hooks, trim(inner), IF_IT_EXISTS, &entry)))
+        entry.is_command = is_command(as_path);
     return hooks->take(hooks->user, &entry, error);
 }
 

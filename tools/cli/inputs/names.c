@@ -109,7 +109,7 @@ int mels_cli_is_known_non_audio(const char *name) {
         " txt text md rst rtf pdf doc docx xls xlsx html htm xml json jsonl yaml yml toml ini cfg conf log csv tsv"
         " lab textgrid trn trs eaf cha phn wrd srt vtt ass lrc stm ctm rttm uem lst list scp ark cue m3u m3u8 pls nfo"
         " npy npz pt pth pkl pickle h5 hdf5 mat parquet arrow tfrecord safetensors db sqlite mid midi jams asd reapeaks"
-        " png jpg jpeg gif bmp webp tif tiff svg zip tar gz tgz bz2 xz zst 7z rar md5 sha1 sha256 sfv"
+        " png jpg jpeg gif bmp webp tif tiff svg eps zip tar gz tgz bz2 xz zst 7z rar md5 sha1 sha256 sfv"
         " py pyc ipynb sh pl m ";
     static const char names[] = " readme license licence copying notice authors changelog makefile md5sums sha256sums"
                                 " text segments utt2spk spk2utt utt2dur spk2gender reco2dur prompts ";

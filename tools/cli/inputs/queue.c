@@ -17,6 +17,10 @@ static int ahead_is_rival(const cli_queue *queue, const cli_row *input) {
     return ahead_has_id(queue, input->id) && queue->ahead.rank == CLI_RANK_INPUT;
 }
 
+static int is_same_audio(const cli_row *a, const cli_row *b) {
+    return mels_cli_same_segment(a->segment, b->segment) && mels_cli_same_source(a->source, b->source);
+}
+
 mels_status mels_cli_queue_start(cli_queue *queue, cli_sorter *sorter, mels_error *error) {
     queue->sorter = sorter;
     queue->repeats = 0;
@@ -28,10 +32,10 @@ mels_status mels_cli_queue_start(cli_queue *queue, cli_sorter *sorter, mels_erro
 /* Inputs that share an id all fail: to pick one would leave it to chance which audio the name stands for. */
 static mels_status next_input(cli_queue *queue, cli_task *task, mels_error *error) {
     cli_row *input = &task->input;
-    *input = queue->ahead;
+    mels_cli_row_copy(input, &queue->ahead);
     task->has_input = 1;
     CLI_TRY(advance(queue, error));
-    for (; ahead_is_rival(queue, input) && mels_cli_same_source(input->source, queue->ahead.source); queue->repeats++)
+    for (; ahead_is_rival(queue, input) && is_same_audio(input, &queue->ahead); queue->repeats++)
         CLI_TRY(advance(queue, error));
 
     const int more = ahead_is_rival(queue, input);
@@ -40,21 +44,30 @@ static mels_status next_input(cli_queue *queue, cli_task *task, mels_error *erro
                           "%.400s: it would share the output \"%.100s\" with %.400s; rename one, give them ids in a "
                           "--list, or keep their folders with --root",
                           input->source, input->id, more ? queue->ahead.source : queue->previous.source);
-    queue->previous = *input;
+    mels_cli_row_copy(&queue->previous, input);
     while (!more && ahead_has_id(queue, input->id)) {
-        if (!task->has_record)
-            task->record = queue->ahead;
+        if (!task->has_record || (task->record.failed && !queue->ahead.failed))
+            mels_cli_row_copy(&task->record, &queue->ahead);
         task->has_record = 1;
         CLI_TRY(advance(queue, error));
     }
     return MELS_OK;
 }
 
-/* The latest record of an id stands, and beside it the failures of other sources from the same manifest. */
-static int record_stands(const cli_queue *queue) {
-    const cli_row *record = &queue->ahead, *previous = &queue->previous;
-    return strcmp(record->id, previous->id) != 0 ||
-           (record->rank == previous->rank && record->failed && strcmp(record->source, previous->source) != 0);
+/* The latest record of an id stands, and beside it the failures of other sources from the same manifest. So does the
+ * latest that names an output, if a failure came after it, but only as the proof of who wrote that output. */
+static int record_stands(cli_queue *queue) {
+    cli_row *record = &queue->ahead;
+    const cli_row *previous = &queue->previous;
+    if (strcmp(record->id, previous->id) != 0) {
+        queue->id_has_output = !record->failed;
+        return 1;
+    }
+    if (record->failed)
+        return record->rank == previous->rank && strcmp(record->source, previous->source) != 0;
+    record->dropped = !queue->id_has_output;
+    queue->id_has_output = 1;
+    return record->dropped;
 }
 
 mels_status mels_cli_queue_next(cli_queue *queue, cli_task *task, mels_error *error) {
@@ -63,8 +76,10 @@ mels_status mels_cli_queue_next(cli_queue *queue, cli_task *task, mels_error *er
         if (queue->ahead.rank == CLI_RANK_INPUT)
             return next_input(queue, task, error);
         task->has_record = record_stands(queue);
-        if (task->has_record)
-            queue->previous = task->record = queue->ahead;
+        if (task->has_record) {
+            mels_cli_row_copy(&task->record, &queue->ahead);
+            mels_cli_row_copy(&queue->previous, &queue->ahead);
+        }
         CLI_TRY(advance(queue, error));
     }
     return MELS_OK;

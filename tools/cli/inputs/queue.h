@@ -5,7 +5,7 @@
 
 #include "sorter.h"
 
-/* An input, the latest record under its id, or both. */
+/* An input, a record, or both. An input comes with the latest record of an output under its id, or else a failure. */
 typedef struct cli_task {
     int has_input, has_record;
     cli_row input, record;
@@ -14,6 +14,7 @@ typedef struct cli_task {
 typedef struct cli_queue {
     cli_sorter *sorter;
     int has_ahead;
+    int id_has_output; /* one of the records under the previous row's id has named one */
     cli_row ahead, previous;
     int64_t repeats; /* inputs that were named more than once */
 } cli_queue;

@@ -3,6 +3,7 @@
 #include "cli/base/fail.h"
 #include "cli/base/files.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -10,7 +11,7 @@ enum {
     WAYS = 32, /* runs merged at once */
     WINDOW_BYTES = 32 << 10,
     ARENA_BYTES = WAYS * WINDOW_BYTES,
-    NUMBER_BYTES = offsetof(cli_row, id)
+    NUMBER_BYTES = offsetof(cli_row, group)
 };
 
 /* A row with its strings end to end, padded to a multiple of 8 bytes. */
@@ -32,7 +33,7 @@ typedef struct cursor {
 struct cli_sorter {
     const char *temp_dir;
     /* The file is a queue of runs, each after its length. Merging takes runs from its head and adds one at its end. */
-    cli_writer file;
+    cli_appender file;
     int64_t head;
     size_t runs;
     cursor cursors[WAYS];
@@ -44,8 +45,8 @@ struct cli_sorter {
     char out[WINDOW_BYTES];
 };
 
-static const size_t string_offsets[] = {offsetof(cli_row, id), offsetof(cli_row, source), offsetof(cli_row, output),
-                                        offsetof(cli_row, note)};
+static const size_t string_offsets[] = {offsetof(cli_row, group), offsetof(cli_row, id), offsetof(cli_row, source),
+                                        offsetof(cli_row, output), offsetof(cli_row, note)};
 
 static void pack(const cli_row *row, record *packed) {
     char *end = packed->strings;
@@ -67,20 +68,38 @@ static void unpack(const record *packed, cli_row *row) {
     }
 }
 
+/* Returns from compare() unless both records have the same such number. */
+#define ORDER_BY(member, direction)                                                                                    \
+    do {                                                                                                               \
+        __typeof__(((cli_row *)NULL)->member) of_a, of_b;                                                              \
+        memcpy(&of_a, a->numbers + offsetof(cli_row, member), sizeof of_a);                                            \
+        memcpy(&of_b, b->numbers + offsetof(cli_row, member), sizeof of_b);                                            \
+        if (of_a != of_b)                                                                                              \
+            return of_a < of_b ? -(direction) : (direction);                                                           \
+    } while (0)
+
+enum { RISING = 1, FALLING = -1 };
+
 static int compare(const record *a, const record *b) {
-    const int by_id = strcmp(a->strings, b->strings);
-    if (by_id)
-        return by_id;
-    int64_t rank[2];
-    int failed[2];
-    for (int i = 0; i < 2; i++) {
-        memcpy(&rank[i], (i ? b : a)->numbers + offsetof(cli_row, rank), sizeof *rank);
-        memcpy(&failed[i], (i ? b : a)->numbers + offsetof(cli_row, failed), sizeof *failed);
-    }
-    if (rank[0] != rank[1])
-        return rank[0] > rank[1] ? -1 : 1;
-    const size_t source = strlen(a->strings) + 1;
-    return failed[0] != failed[1] ? failed[0] - failed[1] : strcmp(a->strings + source, b->strings + source);
+    int order = strcmp(a->strings, b->strings);
+    if (order)
+        return order;
+    ORDER_BY(place_in_group, RISING);
+    const size_t id = strlen(a->strings) + 1;
+    order = strcmp(a->strings + id, b->strings + id);
+    if (order)
+        return order;
+    ORDER_BY(rank, FALLING);
+    ORDER_BY(dropped, RISING);
+    ORDER_BY(failed, RISING);
+    const size_t source = id + strlen(a->strings + id) + 1;
+    order = strcmp(a->strings + source, b->strings + source);
+    if (order)
+        return order;
+    ORDER_BY(segment.start, RISING);
+    ORDER_BY(segment.duration, RISING);
+    ORDER_BY(fields.offset, RISING);
+    return 0;
 }
 
 static int compare_pointed(const void *a, const void *b) {
@@ -110,7 +129,7 @@ mels_status mels_cli_sorter_open(const char *temp_dir, cli_sorter **sorter, mels
         return CLI_FAIL_MEMORY(error);
     (*sorter)->temp_dir = temp_dir;
     (*sorter)->file =
-        (cli_writer){.fd = -1, .name = CLI_SCRATCH_NAME, .buffer = (*sorter)->out, .capacity = WINDOW_BYTES};
+        (cli_appender){.fd = -1, .name = CLI_SCRATCH_NAME, .buffer = (*sorter)->out, .capacity = WINDOW_BYTES};
     return MELS_OK;
 }
 
@@ -120,11 +139,18 @@ void mels_cli_sorter_close(cli_sorter *sorter) {
     free(sorter);
 }
 
+void mels_cli_sorter_empty(cli_sorter *sorter) {
+    mels_cli_discard_fd(&sorter->file.fd);
+    sorter->file.flushed = sorter->head = 0;
+    sorter->runs = sorter->count = sorter->used = sorter->position = 0;
+}
+
 mels_status mels_cli_sorter_add(cli_sorter *sorter, const cli_row *row, mels_error *error) {
     if (sorter->used + WINDOW_BYTES > ARENA_BYTES)
         CLI_TRY(spill(sorter, error));
     record *packed = (record *)(sorter->arena + sorter->used / sizeof *sorter->arena);
     pack(row, packed);
+    assert(sorter->count < CLI_COUNT(sorter->order));
     sorter->order[sorter->count++] = packed;
     sorter->used += (size_t)packed->bytes;
     return MELS_OK;
@@ -153,6 +179,7 @@ static mels_status refill(int fd, cursor *run, mels_error *error) {
 
 static mels_status open_cursors(cli_sorter *sorter, size_t count, mels_error *error) {
     int64_t start = sorter->head;
+    assert(count <= WAYS);
     for (size_t i = 0; i < count; i++) {
         int64_t length = 0;
         CLI_TRY(mels_cli_read_at(sorter->file.fd, start, &length, sizeof length, CLI_SCRATCH_NAME, error));

@@ -1,4 +1,5 @@
-/* Finds the files below a folder that may be audio, in no particular order. */
+/* Finds the files below a folder that may be audio, in no particular order. Links are followed, and each folder
+ * is walked once. */
 #ifndef MELS_CLI_WALK_H
 #define MELS_CLI_WALK_H
 

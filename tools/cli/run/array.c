@@ -2,6 +2,7 @@
 
 #include "cli/base/fail.h"
 
+#include <assert.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,25 +16,21 @@ enum { BUFFER_BYTES = 256 << 10, PIECE_VALUES = 4096 };
 
 mels_status mels_cli_array_open(cli_array *array, const cli_recipe *recipe, mels_error *error) {
     *array = (cli_array){.recipe = recipe, .hash = XXH64_createState(), .spool = -1};
-    array->writer = (cli_writer){.buffer = malloc(BUFFER_BYTES), .capacity = BUFFER_BYTES};
-    return array->hash && array->writer.buffer ? MELS_OK : CLI_FAIL_MEMORY(error);
+    array->out = (cli_appender){.buffer = malloc(BUFFER_BYTES), .capacity = BUFFER_BYTES};
+    return array->hash && array->out.buffer ? MELS_OK : CLI_FAIL_MEMORY(error);
 }
 
 void mels_cli_array_close(cli_array *array) {
     if (!array->recipe)
         return;
     XXH64_freeState(array->hash);
-    free(array->writer.buffer);
+    free(array->out.buffer);
     mels_cli_discard_fd(&array->spool);
-}
-
-static int is_ark(const cli_array *array) {
-    return array->recipe->request->format == CLI_ARK;
 }
 
 /* With the bins first, Fortran's order stores one whole frame after another. */
 static int in_fortran_order(const cli_array *array) {
-    return !is_ark(array) && array->recipe->shape.layout == MELS_LAYOUT_BINS_FRAMES;
+    return array->form->follows_layout && array->recipe->shape.layout == MELS_LAYOUT_BINS_FRAMES;
 }
 
 /* ---- Values ---- */
@@ -69,7 +66,7 @@ static mels_status check_float16(const float *values, size_t count, const char *
 
 static mels_status put_hashed(cli_array *array, const void *data, size_t bytes, mels_error *error) {
     XXH64_update(array->hash, data, bytes);
-    return mels_cli_put(&array->writer, data, bytes, error);
+    return mels_cli_put(&array->out, data, bytes, error);
 }
 
 static mels_status put_values(cli_array *array, const float *values, size_t count, mels_error *error) {
@@ -119,7 +116,7 @@ static mels_status take(void *user, const cli_block *block, mels_error *error) {
     const size_t pieces = in_fortran_order(array) ? 1 : (size_t)block->channels;
     const size_t count = (size_t)block->frames * block->frame_floats * (size_t)block->channels / pieces;
     array->frames += block->frames;
-    if (is_ark(array) && array->frames > INT32_MAX)
+    if (array->frames > array->form->most_frames)
         return CLI_FAIL(error, MELS_ERR_CAPACITY, "%s: a Kaldi matrix holds 2^31 - 1 frames at most; use --format npy",
                         block->source);
     for (size_t c = 0; c < pieces && array->recipe->request->dtype == CLI_FLOAT16; c++)
@@ -148,12 +145,13 @@ void mels_cli_text_add_shape(cli_text *text, const cli_recipe *recipe, int32_t c
         mels_cli_text_format(text, "%s, %d", frames, recipe->shape.bins);
 }
 
-void mels_cli_npy_header(char header[CLI_NPY_HEADER_BYTES], const char *descr, int fortran_order, const char *shape) {
+void mels_cli_npy_header(char header[CLI_NPY_HEADER_BYTES], const char *descr, cli_npy_order order, const char *shape) {
     static const char preamble[] = {'\x93', 'N', 'U', 'M', 'P', 'Y', 1, 0, CLI_NPY_HEADER_BYTES - 10, 0};
     cli_text text = mels_cli_text(header, CLI_NPY_HEADER_BYTES);
     mels_cli_text_add(&text, preamble, sizeof preamble);
     mels_cli_text_format(&text, "{'descr': '%s', 'fortran_order': %s, 'shape': (%s), }", descr,
-                         fortran_order ? "True" : "False", shape);
+                         order == CLI_FORTRAN_ORDER ? "True" : "False", shape);
+    assert(!text.cut);
     memset(header + text.length, ' ', CLI_NPY_HEADER_BYTES - text.length);
     header[CLI_NPY_HEADER_BYTES - 1] = '\n';
 }
@@ -167,10 +165,11 @@ static void fill_npy_header(const cli_array *array, int32_t channels, char *head
     const char *descr = recipe->shape.floats_per_bin == 2       ? "<c8"
                         : recipe->request->dtype == CLI_FLOAT16 ? "<f2"
                                                                 : "<f4";
-    mels_cli_npy_header(header, descr, in_fortran_order(array), shape);
+    mels_cli_npy_header(header, descr, in_fortran_order(array) ? CLI_FORTRAN_ORDER : CLI_C_ORDER, shape);
 }
 
-static void fill_ark_header(const cli_array *array, char *header) {
+static void fill_kaldi_header(const cli_array *array, int32_t channels, char *header) {
+    (void)channels;
     static const char binary_float_matrix[] = {0, 'B', 'F', 'M', ' '};
     /* Kaldi refuses a matrix that has columns but no rows. */
     const int32_t sizes[2] = {(int32_t)array->frames, array->frames ? array->recipe->shape.bins : 0};
@@ -182,41 +181,39 @@ static void fill_ark_header(const cli_array *array, char *header) {
     }
 }
 
-static size_t header_bytes(const cli_array *array) {
-    return is_ark(array) ? CLI_ARK_HEADER_BYTES : CLI_NPY_HEADER_BYTES;
-}
+const cli_array_form mels_cli_npy_form = {CLI_NPY_HEADER_BYTES, 1, INT64_MAX, fill_npy_header};
+const cli_array_form mels_cli_kaldi_form = {CLI_ARK_HEADER_BYTES, 0, INT32_MAX, fill_kaldi_header};
 
-cli_sink mels_cli_array_begin(cli_array *array, int fd, int64_t offset, const char *name) {
-    array->writer.fd = fd;
-    array->writer.name = name;
-    array->writer.flushed = array->start = offset;
-    array->writer.used = header_bytes(array);
-    memset(array->writer.buffer, 0, array->writer.used);
+cli_sink mels_cli_array_begin(cli_array *array, const cli_array_form *form, int fd, int64_t offset, const char *name) {
+    array->form = form;
+    array->out.fd = fd;
+    array->out.name = name;
+    array->out.flushed = array->start = offset;
+    array->out.used = array->form->header_bytes;
+    memset(array->out.buffer, 0, array->out.used);
     array->frames = array->spooled = 0;
     XXH64_reset(array->hash, 0);
     return (cli_sink){.take = take, .user = array, .channels_last = in_fortran_order(array)};
 }
 
 mels_status mels_cli_array_end(cli_array *array, const cli_outcome *outcome, mels_error *error) {
-    cli_writer *writer = &array->writer;
+    cli_appender *out = &array->out;
     for (int32_t channel = 1; array->spooled && channel < outcome->channels; channel++)
         CLI_TRY(put_spooled_channel(array, channel, outcome->channels, error));
 
     char header[CLI_NPY_HEADER_BYTES];
-    if (is_ark(array))
-        fill_ark_header(array, header);
+    assert(array->frames == outcome->frames);
+    array->form->fill_header(array, outcome->channels, header);
+    XXH64_update(array->hash, header, array->form->header_bytes);
+    if (out->flushed == array->start) /* a short clip goes out in one write */
+        memcpy(out->buffer, header, array->form->header_bytes);
     else
-        fill_npy_header(array, outcome->channels, header);
-    XXH64_update(array->hash, header, header_bytes(array));
-    if (writer->flushed == array->start) /* a short clip goes out in one write */
-        memcpy(writer->buffer, header, header_bytes(array));
-    else
-        CLI_TRY(mels_cli_write_at(writer->fd, array->start, header, header_bytes(array), writer->name, error));
-    return mels_cli_flush(writer, error);
+        CLI_TRY(mels_cli_write_at(out->fd, array->start, header, array->form->header_bytes, out->name, error));
+    return mels_cli_flush(out, error);
 }
 
 int64_t mels_cli_array_bytes(const cli_array *array) {
-    return mels_cli_position(&array->writer) - array->start;
+    return mels_cli_position(&array->out) - array->start;
 }
 
 uint64_t mels_cli_array_checksum(const cli_array *array) {

@@ -10,7 +10,7 @@
 
 enum { STACK_BYTES = 2 << 20, REDRAW_NS = 200000000 };
 
-typedef struct crew {
+typedef struct pool {
     cli_job *job;
     void *user;
     pthread_mutex_t lock;
@@ -18,7 +18,7 @@ typedef struct crew {
     size_t next_index, finished;
     mels_status status;
     mels_error *error;
-} crew;
+} pool;
 
 size_t mels_cli_job_count(const cli_request *request, int64_t tasks) {
     const size_t wanted = request->jobs ? (size_t)request->jobs : mels_cli_usable_cores();
@@ -26,7 +26,7 @@ size_t mels_cli_job_count(const cli_request *request, int64_t tasks) {
 }
 
 /* With the lock held. Those that were merely stopped must not hide the one that stopped them. */
-static void note_failure(crew *all, mels_status status, const mels_error *error) {
+static void note_failure(pool *all, mels_status status, const mels_error *error) {
     if (all->status == MELS_OK || (all->status == MELS_ERR_CANCELLED && status != MELS_ERR_CANCELLED)) {
         all->status = status;
         *all->error = *error;
@@ -35,7 +35,7 @@ static void note_failure(crew *all, mels_status status, const mels_error *error)
 }
 
 static void *run_job(void *argument) {
-    crew *all = argument;
+    pool *all = argument;
     mels_error error = MELS_INIT(mels_error);
     pthread_mutex_lock(&all->lock);
     const size_t index = all->next_index++;
@@ -53,7 +53,7 @@ static void *run_job(void *argument) {
 }
 
 /* Returns how many were started. */
-static size_t start_threads(crew *all, pthread_t *threads, size_t count) {
+static size_t start_threads(pool *all, pthread_t *threads, size_t count) {
     pthread_attr_t attributes;
     size_t started = 0;
     int code = pthread_attr_init(&attributes);
@@ -75,7 +75,7 @@ static size_t start_threads(crew *all, pthread_t *threads, size_t count) {
     return started;
 }
 
-static void draw_until_finished(crew *all, size_t started, cli_progress *progress) {
+static void draw_until_finished(pool *all, size_t started, cli_progress *progress) {
     pthread_mutex_lock(&all->lock);
     while (all->finished < started) {
         struct timespec until = {0};
@@ -91,7 +91,7 @@ static void draw_until_finished(crew *all, size_t started, cli_progress *progres
 }
 
 mels_status mels_cli_run_jobs(size_t count, cli_job *job, void *user, cli_progress *progress, mels_error *error) {
-    crew all = {
+    pool all = {
         .job = job, .user = user, .lock = PTHREAD_MUTEX_INITIALIZER, .ended = PTHREAD_COND_INITIALIZER, .error = error};
     pthread_t *threads = calloc(count, sizeof *threads);
     if (!threads)

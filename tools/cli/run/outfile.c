@@ -4,6 +4,7 @@
 #include "cli/base/files.h"
 #include "cli/base/stop.h"
 #include "cli/base/terminal.h"
+#include "cli/inputs/names.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -17,6 +18,14 @@ int mels_cli_is_stream(const char *output) {
     if (strcmp(output, "-") == 0 || strcmp(output, "/dev/stdout") == 0)
         return 1;
     return stat(output, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode);
+}
+
+void mels_cli_warn_of_extension(const cli_request *request, const char *extension, const char *content) {
+    const char *slash = strrchr(request->output, '/'), *name = slash ? slash + 1 : request->output;
+    const char *dot = strrchr(name, '.');
+    if (!request->quiet && dot && mels_cli_is_known_non_audio(name) && strcasecmp(dot, extension) != 0)
+        mels_cli_say("warning: -o %s will be %s, not a %s file; you probably meant a name that ends in %s",
+                     request->output, content, dot, extension);
 }
 
 static mels_status check_target(cli_outfile *file, const cli_request *request, mels_error *error) {

@@ -18,6 +18,9 @@ typedef struct cli_outfile {
 /* Whether `output` is "-", a pipe or a device. */
 int mels_cli_is_stream(const char *output);
 
+/* Warns if the output's name promises another kind of file. `extension` and `content` describe what it will be. */
+void mels_cli_warn_of_extension(const cli_request *request, const char *extension, const char *content);
+
 /* Close the file even if this fails. Without a commit, closing leaves nothing behind. */
 mels_status mels_cli_outfile_open(cli_outfile *file, const cli_request *request, mels_error *error);
 mels_status mels_cli_outfile_commit(cli_outfile *file, mels_error *error);

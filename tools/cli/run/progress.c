@@ -8,6 +8,17 @@
 
 enum { WARNINGS_SHOWN = 20, BAR_WIDTH = 30 };
 
+static const char *const tally_words[CLI_TALLIES] = {
+    [CLI_REPEATED] = "named more than once",
+    [CLI_PASSED_OVER] = "passed over as hidden or not audio",
+    [CLI_SAMPLES_LEFT_OUT] = "left out of tar shards as bad",
+    [CLI_OF_EARLIER_RELEASE] = "written by an earlier release (see --redo-before)",
+    [CLI_DROPPED] = "dropped as their audio is gone or in doubt",
+    [CLI_LOST] = "dropped as their features are missing or damaged",
+    [CLI_REMOVED_AS_STALE] = "removed as their audio has changed and now fails",
+    [CLI_REMOVED_AS_OUTDATED] = "removed as made with other settings",
+};
+
 static double now(void) {
     struct timespec time = {0};
     clock_gettime(CLOCK_MONOTONIC, &time);
@@ -43,9 +54,15 @@ void mels_cli_progress_skipped(cli_progress *progress) {
     pthread_mutex_unlock(&progress->lock);
 }
 
+void mels_cli_progress_count(cli_progress *progress, cli_tally what, int64_t count) {
+    pthread_mutex_lock(&progress->lock);
+    progress->tallies[what] += count;
+    pthread_mutex_unlock(&progress->lock);
+}
+
 static void add_clock(cli_text *text, double seconds) {
-    const long long whole = (long long)(seconds + 0.5);
-    mels_cli_text_format(text, "%lld:%02lld:%02lld", whole / 3600, whole / 60 % 60, whole % 60);
+    const long long rounded = (long long)(seconds + 0.5);
+    mels_cli_text_format(text, "%lld:%02lld:%02lld", rounded / 3600, rounded / 60 % 60, rounded % 60);
 }
 
 static void add_figures(cli_text *text, const cli_progress *progress, int64_t done) {
@@ -93,7 +110,7 @@ static void add_count(cli_text *text, int64_t count, const char *what) {
 void mels_cli_progress_summarise(const cli_progress *progress, const char *verb) {
     if (progress->quiet)
         return;
-    char line[400];
+    char line[1000];
     const double elapsed = now() - progress->start, audio = progress->audio_seconds;
     cli_text text = CLI_TEXT(line);
     mels_cli_text_format(&text, "%lld %s", (long long)progress->converted, verb);
@@ -101,13 +118,14 @@ void mels_cli_progress_summarise(const cli_progress *progress, const char *verb)
     add_count(&text, progress->failed, "failed");
     add_count(&text, progress->total - progress->converted - progress->current - progress->failed, "still to do");
     add_count(&text, progress->warned, "with warnings");
-    add_count(&text, progress->repeats, "named more than once");
-    add_count(&text, progress->passed_over, "passed over as hidden or not audio");
+    for (int i = 0; i < CLI_TALLIES; i++)
+        add_count(&text, progress->tallies[i], tally_words[i]);
     mels_cli_text_format(&text, audio < 360 ? "; %.1f s of audio in %.1f s" : "; %.2f h of audio in %.1f s",
                          audio < 360 ? audio : audio / 3600, elapsed);
     mels_cli_say("%s", line);
 }
 
 mels_status mels_cli_progress_verdict(const cli_progress *progress, mels_error *error) {
-    return progress->failed ? CLI_FAIL(error, MELS_ERR_DAMAGED, "%s", "") : MELS_OK;
+    return progress->failed || progress->tallies[CLI_SAMPLES_LEFT_OUT] ? CLI_FAIL(error, MELS_ERR_DAMAGED, "%s", "")
+                                                                       : MELS_OK;
 }

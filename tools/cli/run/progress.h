@@ -6,11 +6,24 @@
 
 #include <pthread.h>
 
+/* What else a summary counts. */
+typedef enum cli_tally {
+    CLI_REPEATED,
+    CLI_PASSED_OVER,
+    CLI_SAMPLES_LEFT_OUT,
+    CLI_OF_EARLIER_RELEASE,
+    CLI_DROPPED,
+    CLI_LOST,
+    CLI_REMOVED_AS_STALE,
+    CLI_REMOVED_AS_OUTDATED,
+    CLI_TALLIES
+} cli_tally;
+
 typedef struct cli_progress {
     pthread_mutex_t lock;
     int quiet;
-    int64_t total, passed_over, repeats;
-    int64_t converted, current, failed, warned;
+    int64_t total, converted, current, failed, warned;
+    int64_t tallies[CLI_TALLIES];
     double audio_seconds;     /* converted in this run */
     double start, first_work; /* on the monotonic clock; the time before `first_work` went on skipping */
 } cli_progress;
@@ -20,6 +33,7 @@ void mels_cli_progress_start(cli_progress *progress, int quiet);
 /* From any thread. They print the row's error or warning. */
 void mels_cli_progress_done(cli_progress *progress, const cli_row *row);
 void mels_cli_progress_skipped(cli_progress *progress);
+void mels_cli_progress_count(cli_progress *progress, cli_tally what, int64_t count);
 
 void mels_cli_progress_draw(cli_progress *progress);
 

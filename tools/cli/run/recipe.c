@@ -2,9 +2,7 @@
 
 #include "cli/base/fail.h"
 #include "cli/base/stop.h"
-#include "device.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -34,44 +32,16 @@ static mels_status read_table(const char *path, float **values, table_shape *sha
     return as_usage(mels_table_read(path, *values, count, &shape->rows, &shape->columns, error));
 }
 
-static mels_status read_window(cli_recipe *recipe, const char *path, mels_error *error) {
+static mels_status attach_table(cli_recipe *recipe, const char *table, const char *path, float **values,
+                                mels_error *error) {
     table_shape shape = {0};
-    CLI_TRY(read_table(path, &recipe->window, &shape, error));
-    if (shape.rows != 1 && shape.columns != 1)
-        return CLI_FAIL_USAGE(error, "%s: its shape is (%zu, %zu), but a window has one axis", path, shape.rows,
-                              shape.columns);
-    recipe->config.custom_window = recipe->window;
-    recipe->config.custom_window_count = shape.rows * shape.columns;
-    if (!recipe->request->win_length_given)
-        recipe->config.win_length = (int32_t)recipe->config.custom_window_count;
-    return MELS_OK;
-}
-
-static mels_status read_filterbank(cli_recipe *recipe, const char *path, mels_error *error) {
-    table_shape shape = {0};
-    CLI_TRY(read_table(path, &recipe->filterbank, &shape, error));
-    const size_t bins = (size_t)recipe->config.n_fft / 2 + 1;
-    if (shape.columns != bins)
-        return CLI_FAIL_USAGE(error, "%s: its shape is (%zu, %zu), but n_fft %d needs a filterbank of (bands, %zu)%s",
-                              path, shape.rows, shape.columns, recipe->config.n_fft, bins,
-                              shape.rows == bins ? "; transpose it" : "");
-    recipe->config.custom_filterbank = recipe->filterbank;
-    recipe->config.custom_filterbank_count = shape.rows * shape.columns;
-    if (!recipe->request->n_mels_given)
-        recipe->config.n_mels = (int32_t)shape.rows;
-    return MELS_OK;
-}
-
-static mels_status read_stats(cli_recipe *recipe, const char *path, mels_error *error) {
-    table_shape shape = {0};
-    CLI_TRY(read_table(path, &recipe->stats, &shape, error));
-    if (shape.rows != 2)
-        return CLI_FAIL_USAGE(error, "%s: its shape is (%zu, %zu), but melstream stats writes (2, bins)", path,
-                              shape.rows, shape.columns);
-    recipe->config.stats = recipe->stats;
-    recipe->config.stats_count = 2 * shape.columns;
-    if (!recipe->request->normalize_given) /* a preset's gives way; the user's own is a contradiction */
-        recipe->config.normalize = MELS_NORMALIZE_NONE;
+    mels_error cause = MELS_INIT(mels_error);
+    if (!path)
+        return MELS_OK;
+    CLI_TRY(read_table(path, values, &shape, error));
+    if (mels_config_attach(&recipe->config, table, *values, shape.rows, shape.columns, recipe->request->given,
+                           &cause) != MELS_OK)
+        return CLI_FAIL_USAGE(error, "%.400s: %s", path, cause.message);
     return MELS_OK;
 }
 
@@ -79,13 +49,12 @@ static mels_status read_stats(cli_recipe *recipe, const char *path, mels_error *
 static mels_status check_request(const cli_recipe *recipe, mels_error *error) {
     const cli_request *request = recipe->request;
     const int complex = recipe->shape.floats_per_bin == 2;
-    if ((request->first_frame || request->frame_count) &&
-        (recipe->shape.finishing_passes || recipe->config.compress == MELS_COMPRESS_PCEN))
-        return CLI_FAIL_USAGE(error, "a range of frames cannot go with dynamic_range, normalize or pcen, which need "
-                                     "more of the clip; cut the audio with --offset and --duration instead");
-    if (request->raw && mels_plan_frames(recipe->plan, 0, (int32_t)request->input_rate) < 0)
-        return CLI_FAIL_USAGE(error, "--input-rate %d and sample_rate %d are more than 256 to 1 apart",
-                              (int)request->input_rate, recipe->config.sample_rate);
+    const mels_clip clip = {.size = sizeof clip,
+                            .channels = recipe->config.channel > 0 ? recipe->config.channel + 1 : 1,
+                            .sample_rate = (int32_t)request->input_rate,
+                            .first_frame = request->first_frame,
+                            .frame_count = request->frame_count};
+    CLI_TRY(as_usage(mels_plan_check_clip(recipe->plan, &clip, error)));
     if (complex && request->dtype == CLI_FLOAT16)
         return CLI_FAIL_USAGE(error, "--dtype float16 cannot hold the complex bins of power 0");
     if (request->format == CLI_ARK &&
@@ -103,13 +72,10 @@ mels_status mels_cli_recipe_open(cli_recipe *recipe, const cli_request *request,
                            .config = request->config,
                            .shape = MELS_INIT(mels_plan_info),
                            .memory = MELS_INIT(mels_memory)};
-    CLI_TRY(mels_device_parse(request->device, &recipe->device, error));
-    if (request->window_file)
-        CLI_TRY(read_window(recipe, request->window_file, error));
-    if (request->filterbank_file)
-        CLI_TRY(read_filterbank(recipe, request->filterbank_file, error));
-    if (request->stats_file)
-        CLI_TRY(read_stats(recipe, request->stats_file, error));
+    CLI_TRY(as_usage(mels_device_parse(request->device, &recipe->device, error)));
+    CLI_TRY(attach_table(recipe, "custom_window", request->window_file, &recipe->window, error));
+    CLI_TRY(attach_table(recipe, "custom_filterbank", request->filterbank_file, &recipe->filterbank, error));
+    CLI_TRY(attach_table(recipe, "stats", request->stats_file, &recipe->stats, error));
     CLI_TRY(as_usage(mels_config_check(&recipe->config, &recipe->memory, error)));
     CLI_TRY(mels_plan_create(&recipe->config, &recipe->plan, error));
     mels_plan_describe(recipe->plan, &recipe->shape);
@@ -130,18 +96,25 @@ mels_config mels_cli_settings_in_force(const cli_recipe *recipe) {
     return config;
 }
 
+mels_status mels_cli_size_engine(const cli_recipe *recipe, mels_engine_spec *spec, mels_cuda_memory *memory,
+                                 mels_error *error) {
+    /* Each job has a workspace and so a stream of its own, and one device runs them side by side. Decoding sets the
+     * pace, so small tiles will do. */
+    enum { JOB_DEVICE_BYTES = 32 << 20 };
+    *spec = (mels_engine_spec){
+        .size = sizeof *spec, .config = &recipe->config, .plan = recipe->plan, .device = recipe->device};
+    *memory = MELS_INIT(mels_cuda_memory);
+    if (recipe->device == MELS_DEVICE_CPU)
+        return MELS_OK;
+    CLI_TRY(mels_engine_check(spec, memory, error));
+    spec->max_device_bytes =
+        memory->least_device_bytes > JOB_DEVICE_BYTES ? memory->least_device_bytes : JOB_DEVICE_BYTES;
+    return mels_engine_check(spec, memory, error);
+}
+
 static int cancelled(void *user) {
     (void)user;
     return mels_cli_stopping();
-}
-
-static mels_status select_time(const cli_request *request, mels_source *source, mels_error *error) {
-    if (request->offset == 0 && request->duration < 0)
-        return MELS_OK;
-    mels_source_info info = MELS_INIT(mels_source_info);
-    mels_source_describe(source, &info);
-    const int64_t length = request->duration < 0 ? -1 : llrint(request->duration * info.input_rate);
-    return mels_source_select(source, llrint(request->offset * info.input_rate), length, error);
 }
 
 mels_status mels_cli_open_source(const cli_recipe *recipe, const char *path, mels_source **source, mels_error *error) {
@@ -162,7 +135,7 @@ mels_status mels_cli_open_source(const cli_recipe *recipe, const char *path, mel
     spec.on_damage = (int32_t)request->on_damage;
     spec.no_ffmpeg = !request->ffmpeg;
     CLI_TRY(mels_source_open(&spec, source, error));
-    const mels_status status = select_time(request, *source, error);
+    const mels_status status = mels_source_select_seconds(*source, request->offset, request->duration, error);
     if (status != MELS_OK) {
         mels_source_close(*source);
         *source = NULL;

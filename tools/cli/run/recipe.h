@@ -3,6 +3,7 @@
 #define MELS_CLI_RECIPE_H
 
 #include "cli/base/arguments.h"
+#include "melstream_engine.h"
 
 typedef struct cli_recipe {
     const cli_request *request;
@@ -11,7 +12,7 @@ typedef struct cli_recipe {
     mels_plan *plan;
     mels_plan_info shape;
     mels_memory memory;
-    int32_t device; /* a GPU's number, or MELS_DEVICE_CPU */
+    int32_t device; /* MELS_DEVICE_ */
 } cli_recipe;
 
 /* Close the recipe even if this fails. */
@@ -20,6 +21,10 @@ void mels_cli_recipe_close(cli_recipe *recipe);
 
 /* The settings with win_length and hop_length worked out, so that equal settings look equal. */
 mels_config mels_cli_settings_in_force(const cli_recipe *recipe);
+
+/* One job's engine, and what it takes on a GPU. This needs no GPU. */
+mels_status mels_cli_size_engine(const cli_recipe *recipe, mels_engine_spec *spec, mels_cuda_memory *memory,
+                                 mels_error *error);
 
 /* Opens `path` (NULL: standard input) and narrows it to --offset and --duration. */
 mels_status mels_cli_open_source(const cli_recipe *recipe, const char *path, mels_source **source, mels_error *error);

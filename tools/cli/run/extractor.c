@@ -1,9 +1,10 @@
-#include "converter.h"
+#include "extractor.h"
 
 #include "cli/base/fail.h"
 #include "cli/base/stop.h"
 #include "cli/base/terminal.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 /* Small enough to stay in cache between being made and being written. */
@@ -13,17 +14,22 @@ static size_t frame_floats(const cli_recipe *recipe) {
     return (size_t)recipe->shape.bins * (size_t)recipe->shape.floats_per_bin;
 }
 
-mels_status mels_cli_converter_open(cli_converter *converter, const cli_recipe *recipe, cli_engine *engine, size_t lane,
-                                    mels_error *error) {
-    const size_t channels = recipe->config.channel == MELS_CHANNEL_ALL ? (size_t)recipe->config.max_channels : 1;
+mels_status mels_cli_extractor_open(cli_extractor *extractor, const cli_recipe *recipe, mels_error *error) {
+    const size_t channels = (size_t)recipe->shape.max_channels;
     const size_t widest = channels * frame_floats(recipe);
     const size_t floats = widest > BLOCK_FLOATS ? widest : BLOCK_FLOATS;
-    *converter = (cli_converter){recipe, engine, lane, malloc(floats * sizeof(float)), floats};
-    return converter->frames ? MELS_OK : CLI_FAIL_MEMORY(error);
+    mels_engine_spec spec;
+    mels_cuda_memory memory;
+    *extractor = (cli_extractor){.recipe = recipe, .frames = malloc(floats * sizeof(float)), .floats = floats};
+    if (!extractor->frames)
+        return CLI_FAIL_MEMORY(error);
+    CLI_TRY(mels_cli_size_engine(recipe, &spec, &memory, error));
+    return mels_engine_create(&spec, &extractor->engine, error);
 }
 
-void mels_cli_converter_close(cli_converter *converter) {
-    free(converter->frames);
+void mels_cli_extractor_close(cli_extractor *extractor) {
+    mels_engine_destroy(extractor->engine);
+    free(extractor->frames);
 }
 
 typedef struct delivery {
@@ -45,13 +51,14 @@ static int drain(void *user, int64_t frames) {
     return run->status != MELS_OK;
 }
 
-static mels_output lay_out(const cli_converter *converter, delivery *run) {
-    const int64_t per_bin = converter->recipe->shape.floats_per_bin;
+static mels_output lay_out(const cli_extractor *extractor, delivery *run) {
+    const int64_t per_bin = extractor->recipe->shape.floats_per_bin;
     const int64_t width = (int64_t)run->block.frame_floats, channels = run->block.channels;
     const int last = run->sink->channels_last && channels > 1;
     mels_output output = MELS_INIT(mels_output);
-    output.data = converter->frames;
-    output.capacity = (int64_t)converter->floats / (width * channels);
+    output.data = extractor->frames;
+    output.capacity = (int64_t)extractor->floats / (width * channels);
+    assert(output.capacity > 0);
     output.frame_stride = last ? width * channels : width;
     output.bin_stride = last ? per_bin * channels : per_bin;
     output.channel_stride = last ? per_bin : width * output.capacity;
@@ -72,28 +79,30 @@ static void describe_warnings(const mels_source_info *info, cli_outcome *outcome
         mels_cli_text_format(&text, "%sclip_samples or out_frames cut audio off", text.length ? "; " : "");
 }
 
-static mels_status transform(cli_converter *converter, mels_source *source, const cli_sink *sink, cli_outcome *outcome,
+static mels_status transform(cli_extractor *extractor, mels_source *source, const cli_sink *sink, cli_outcome *outcome,
                              mels_error *error) {
-    const cli_recipe *recipe = converter->recipe;
+    const cli_recipe *recipe = extractor->recipe;
     mels_source_info info = MELS_INIT(mels_source_info);
     mels_source_describe(source, &info);
     const int32_t axis = mels_cli_channel_axis(recipe, info.channels);
-    if (axis > recipe->config.max_channels)
-        return CLI_FAIL(error, MELS_ERR_ARGUMENT, "%s: it has %d channels; raise --max-channels from %d", info.name,
-                        axis, recipe->config.max_channels);
+    mels_error cause = MELS_INIT(mels_error);
+    const mels_clip clip = {.size = sizeof clip,
+                            .sample_rate = info.sample_rate,
+                            .channels = info.channels,
+                            .first_frame = recipe->request->first_frame,
+                            .frame_count = recipe->request->frame_count};
+    if (mels_plan_check_clip(recipe->plan, &clip, &cause) != MELS_OK)
+        return CLI_FAIL(error, MELS_ERR_ARGUMENT, "%.400s: %s%s", info.name, cause.message,
+                        axis > recipe->shape.max_channels ? " with --max-channels" : "");
 
     delivery run = {.sink = sink, .error = MELS_INIT(mels_error)};
-    run.block = (cli_block){.data = converter->frames,
+    run.block = (cli_block){.data = extractor->frames,
                             .channels = axis ? axis : 1,
                             .frame_floats = frame_floats(recipe),
                             .source = info.name};
-    const mels_output output = lay_out(converter, &run);
-    mels_clip clip = MELS_INIT(mels_clip);
-    clip.first_frame = recipe->request->first_frame;
-    clip.frame_count = recipe->request->frame_count;
+    const mels_output output = lay_out(extractor, &run);
     mels_result result = MELS_INIT(mels_result);
-    const mels_status status =
-        mels_cli_engine_run(converter->engine, converter->lane, &clip, source, &output, &result, error);
+    const mels_status status = mels_engine_transform_source(extractor->engine, &clip, source, &output, &result, error);
     if (run.status != MELS_OK) {
         *error = run.error;
         return run.status;
@@ -110,11 +119,11 @@ static mels_status transform(cli_converter *converter, mels_source *source, cons
     return MELS_OK;
 }
 
-mels_status mels_cli_convert(cli_converter *converter, const char *path, const cli_sink *sink, cli_outcome *outcome,
-                             mels_error *error) {
+mels_status mels_cli_extract_clip(cli_extractor *extractor, const char *path, const cli_sink *sink,
+                                  cli_outcome *outcome, mels_error *error) {
     mels_source *source = NULL;
-    CLI_TRY(mels_cli_open_source(converter->recipe, path, &source, error));
-    mels_status status = transform(converter, source, sink, outcome, error);
+    CLI_TRY(mels_cli_open_source(extractor->recipe, path, &source, error));
+    mels_status status = transform(extractor, source, sink, outcome, error);
     mels_source_close(source);
     /* Ctrl-C also ends the program that feeds a pipe, and what it cut short can look like a whole clip. */
     if (mels_cli_stopping())
@@ -123,18 +132,15 @@ mels_status mels_cli_convert(cli_converter *converter, const char *path, const c
     return status == MELS_ERR_CONFIG ? MELS_ERR_ARGUMENT : status;
 }
 
-mels_status mels_cli_convert_only_input(const cli_recipe *recipe, const cli_sink *sink, cli_outcome *outcome,
+mels_status mels_cli_extract_only_input(const cli_recipe *recipe, const cli_sink *sink, cli_outcome *outcome,
                                         mels_error *error) {
     const char *path = mels_cli_input_path(recipe->request->inputs[0]);
-    cli_engine *engine = NULL;
-    cli_converter converter;
-    CLI_TRY(mels_cli_engine_open(recipe, 1, &engine, error));
-    mels_status status = mels_cli_converter_open(&converter, recipe, engine, 0, error);
+    cli_extractor extractor;
+    mels_status status = mels_cli_extractor_open(&extractor, recipe, error);
     if (status == MELS_OK)
-        status = mels_cli_convert(&converter, path, sink, outcome, error);
+        status = mels_cli_extract_clip(&extractor, path, sink, outcome, error);
     if (status == MELS_OK && *outcome->warning && !recipe->request->quiet)
         mels_cli_say("warning: %s: %s", path ? path : "standard input", outcome->warning);
-    mels_cli_converter_close(&converter);
-    mels_cli_engine_close(engine);
+    mels_cli_extractor_close(&extractor);
     return status;
 }

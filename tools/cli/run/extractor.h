@@ -1,8 +1,8 @@
 /* One thread's way from a path to blocks of frames. */
-#ifndef MELS_CLI_CONVERTER_H
-#define MELS_CLI_CONVERTER_H
+#ifndef MELS_CLI_EXTRACTOR_H
+#define MELS_CLI_EXTRACTOR_H
 
-#include "engine.h"
+#include "recipe.h"
 
 typedef struct cli_block {
     const float *data;
@@ -27,25 +27,23 @@ typedef struct cli_outcome {
     char warning[MELS_MESSAGE_BYTES]; /* all of them in words, or "" */
 } cli_outcome;
 
-typedef struct cli_converter {
+typedef struct cli_extractor {
     const cli_recipe *recipe;
-    cli_engine *engine;
-    size_t lane;
+    mels_engine *engine;
     float *frames;
     size_t floats;
-} cli_converter;
+} cli_extractor;
 
-/* Close the converter even if this fails. */
-mels_status mels_cli_converter_open(cli_converter *converter, const cli_recipe *recipe, cli_engine *engine, size_t lane,
-                                    mels_error *error);
-void mels_cli_converter_close(cli_converter *converter);
+/* Close the extractor even if this fails. */
+mels_status mels_cli_extractor_open(cli_extractor *extractor, const cli_recipe *recipe, mels_error *error);
+void mels_cli_extractor_close(cli_extractor *extractor);
 
 /* `path` NULL is standard input. */
-mels_status mels_cli_convert(cli_converter *converter, const char *path, const cli_sink *sink, cli_outcome *outcome,
-                             mels_error *error);
+mels_status mels_cli_extract_clip(cli_extractor *extractor, const char *path, const cli_sink *sink,
+                                  cli_outcome *outcome, mels_error *error);
 
-/* For a command with a single input: converts it on an engine of its own, and prints its warnings. */
-mels_status mels_cli_convert_only_input(const cli_recipe *recipe, const cli_sink *sink, cli_outcome *outcome,
+/* For a command with a single input: converts it with an extractor of its own, and prints its warnings. */
+mels_status mels_cli_extract_only_input(const cli_recipe *recipe, const cli_sink *sink, cli_outcome *outcome,
                                         mels_error *error);
 
 #endif
