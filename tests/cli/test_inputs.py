@@ -46,6 +46,25 @@ def test_links_are_followed_and_loops_end():
     assert outputs() == {"in/a/x.wav": "a/x.npy", "in/far/y.wav": "far/y.npy", "in/z.wav": "z.npy", "in/gone.wav": None}
 
 
+def test_a_link_into_a_hidden_folder_is_followed():
+    write_wav("in/.cache/train/x.wav", noise(800))
+    Path("in/train").symlink_to(".cache/train")
+    run("extract", "in", "-o", "out")
+    assert outputs() == {"in/train/x.wav": "train/x.npy"}
+
+
+def test_folders_that_link_to_each_other_are_each_taken_once():
+    Path("in").mkdir()
+    for i in range(7):
+        write_wav(f"far/{i}/deep/x.wav", noise(800))
+        for other in range(7):
+            Path(f"far/{i}/to{other}").symlink_to(f"../{other}")
+    for name, target in {"a": "0/deep", "b": "0", "c": "0"}.items():
+        Path("in", name).symlink_to(f"../far/{target}")
+    run("extract", "in", "-o", "out")
+    assert [row["id"] for row in manifest("out")] == ["a/x", *(f"b/to{i}/deep/x" for i in range(1, 7))]
+
+
 def test_the_output_may_lie_inside_the_input(corpus):
     for output in ("in/features", "in"):
         run("extract", "in", "-o", output)

@@ -181,12 +181,13 @@ def test_equal_settings_spelled_otherwise_are_accepted(corpus):
 
 
 @pytest.mark.parametrize("name", ["clip.npy", "manifest.jsonl", "settings.json"])
-def test_somebody_elses_files_are_not_replaced(clip, name):
+def test_somebody_elses_files_are_at_most_set_aside(clip, name):
     Path("out").mkdir()
     Path("out", name).write_text("{}")
     assert name in run("extract", clip, "-o", "out", status=2).stderr
     assert os.listdir("out") == [name] and Path("out", name).read_text() == "{}"
-    run("extract", clip, "-o", "out", "--overwrite")
+    assert "is now called" in run("extract", clip, "-o", "out", "--overwrite").stderr
+    assert Path("out", f"{name}.aside-1").read_text() == "{}"
 
 
 def test_a_damaged_manifest_costs_only_its_bad_rows_and_can_remove_nothing_outside(corpus):
@@ -229,7 +230,8 @@ def test_a_killed_run_is_not_done_over(form):
         process.kill()
     (journal,) = Path("out").glob(".*/journal*")
     done = journal.read_text().count("\n")
-    assert f"{done} skipped" in run("extract", "in", form, SLOW, "-o", "out").stderr
+    message = run("extract", "in", form, SLOW, "-o", "out").stderr
+    assert f" {done} skipped" in message or f" {done - 1} skipped" in message  # the last may not have taken its name
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
