@@ -28,7 +28,6 @@ endif()
 
 add_subdirectory(src)
 add_subdirectory(src/cuda)
-add_subdirectory(tools/device)
 if(MELS_TOOLS AND MELS_DECODE)
   add_subdirectory(tools/cli)
   add_subdirectory(tools/soak)
