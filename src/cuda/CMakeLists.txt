@@ -1,6 +1,7 @@
 # libmelstream_cuda, where the CUDA toolkit is found. It has no FFTW, and nothing else links it.
-set(host_files calls.c clip.c context.c download.c filters.c items.c plan.c queue.c ring.c round.c runs.c runtime.c sizes.c tile.c
-               upload.c workspace.c ../resample/libsrc.c)
+set(host_files calls.c clip.c context.c items.c plan.c runtime.c sizes.c workspace.c
+               stages/download.c stages/filters.c stages/queue.c stages/ring.c stages/round.c stages/runs.c stages/tile.c
+               stages/upload.c ../resample/libsrc.c)
 list(TRANSFORM host_files PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 
 # The host side. The tests build these same sources against stand-ins for CUDA.

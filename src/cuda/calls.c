@@ -1,8 +1,8 @@
 /* The public calls that do work: their order on the device, and what is left of it after a failure. */
-#include "cuda/download.h"
 #include "cuda/items.h"
-#include "cuda/round.h"
-#include "cuda/runs.h"
+#include "cuda/stages/download.h"
+#include "cuda/stages/round.h"
+#include "cuda/stages/runs.h"
 
 #include <inttypes.h>
 

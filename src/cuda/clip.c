@@ -5,9 +5,9 @@
 
 #include "base/sized.h"
 #include "clip/clip.h"
-#include "cuda/round.h"
-#include "cuda/runs.h"
 #include "cuda/sizes.h"
+#include "cuda/stages/round.h"
+#include "cuda/stages/runs.h"
 
 static void measure_extent(const mels_cuda_workspace *workspace, mels_gpu_clip *clip) {
     if (clip->place == MELS_GPU_IN_RING)

@@ -3,7 +3,7 @@
 #include "base/sized.h"
 #include "clip/clip.h"
 #include "cuda/clip.h"
-#include "cuda/runs.h"
+#include "cuda/stages/runs.h"
 
 #include <inttypes.h>
 #include <stdio.h>

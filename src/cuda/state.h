@@ -12,9 +12,9 @@
 #define MELS_CUDA_STATE_H
 
 #include "base/arena.h"
-#include "cuda/filters.h"
 #include "cuda/launch.h"
-#include "cuda/ring.h"
+#include "cuda/stages/filters.h"
+#include "cuda/stages/ring.h"
 #include "cuda/staging.h"
 #include "cuda/work.h"
 

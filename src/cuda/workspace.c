@@ -1,7 +1,7 @@
 /* Making and destroying a workspace. No other file takes or frees anything of CUDA's. */
 #include "cuda/plan.h"
 #include "cuda/sizes.h"
-#include "cuda/tile.h"
+#include "cuda/stages/tile.h"
 
 #include "base/isa.h"
 #include "base/sized.h"

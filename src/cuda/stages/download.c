@@ -1,4 +1,4 @@
-#include "cuda/download.h"
+#include "cuda/stages/download.h"
 
 #include <string.h>
 

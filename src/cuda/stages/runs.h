@@ -1,6 +1,6 @@
 /* Runs of samples: mixed to one channel, and resampled on the device. */
-#ifndef MELS_CUDA_RUNS_H
-#define MELS_CUDA_RUNS_H
+#ifndef MELS_CUDA_STAGES_RUNS_H
+#define MELS_CUDA_STAGES_RUNS_H
 
 #include "cuda/state.h"
 

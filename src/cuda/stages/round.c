@@ -1,8 +1,8 @@
-#include "cuda/round.h"
+#include "cuda/stages/round.h"
 
-#include "cuda/download.h"
-#include "cuda/queue.h"
-#include "cuda/tile.h"
+#include "cuda/stages/download.h"
+#include "cuda/stages/queue.h"
+#include "cuda/stages/tile.h"
 
 static int64_t count_of(mels_gpu_span span) {
     return span.end - span.first;

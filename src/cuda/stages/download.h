@@ -1,6 +1,6 @@
 /* Features from the device to the host. */
-#ifndef MELS_CUDA_DOWNLOAD_H
-#define MELS_CUDA_DOWNLOAD_H
+#ifndef MELS_CUDA_STAGES_DOWNLOAD_H
+#define MELS_CUDA_STAGES_DOWNLOAD_H
 
 #include "cuda/state.h"
 

@@ -1,6 +1,6 @@
 /* Gathers pieces of work for one launch, so that many clips cost no more launches than one. */
-#ifndef MELS_CUDA_QUEUE_H
-#define MELS_CUDA_QUEUE_H
+#ifndef MELS_CUDA_STAGES_QUEUE_H
+#define MELS_CUDA_STAGES_QUEUE_H
 
 #include "cuda/launch.h"
 #include "melstream_cuda.h"

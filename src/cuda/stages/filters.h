@@ -1,6 +1,6 @@
 /* The resampling filters that are on the device. When their room is used up, all are forgotten. */
-#ifndef MELS_CUDA_FILTERS_H
-#define MELS_CUDA_FILTERS_H
+#ifndef MELS_CUDA_STAGES_FILTERS_H
+#define MELS_CUDA_STAGES_FILTERS_H
 
 #include "cuda/runtime.h"
 #include "tables/polyphase.h"

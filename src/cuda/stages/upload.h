@@ -1,6 +1,6 @@
 /* Samples from the host to the device. */
-#ifndef MELS_CUDA_UPLOAD_H
-#define MELS_CUDA_UPLOAD_H
+#ifndef MELS_CUDA_STAGES_UPLOAD_H
+#define MELS_CUDA_STAGES_UPLOAD_H
 
 #include "cuda/staging.h"
 

@@ -1,4 +1,4 @@
-#include "cuda/filters.h"
+#include "cuda/stages/filters.h"
 
 #include "tables/cache.h"
 

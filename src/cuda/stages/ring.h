@@ -1,7 +1,7 @@
 /* A clip that arrives piece by piece, as one row of floats for each channel that comes out. The newest samples are in
  * memory; older ones that are still needed move to a temporary file. libsamplerate's converters run here. */
-#ifndef MELS_CUDA_RING_H
-#define MELS_CUDA_RING_H
+#ifndef MELS_CUDA_STAGES_RING_H
+#define MELS_CUDA_STAGES_RING_H
 
 #include "base/arena.h"
 #include "clip/samples.h"

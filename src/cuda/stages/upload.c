@@ -1,4 +1,4 @@
-#include "cuda/upload.h"
+#include "cuda/stages/upload.h"
 
 /* Each piece begins on a boundary of this many floats. */
 enum { PIECE_FLOATS = 4 };

@@ -1,6 +1,6 @@
 /* A round fills `held` with the bands of whole clips, or of one segment of a long clip, and then finishes them all. */
-#ifndef MELS_CUDA_ROUND_H
-#define MELS_CUDA_ROUND_H
+#ifndef MELS_CUDA_STAGES_ROUND_H
+#define MELS_CUDA_STAGES_ROUND_H
 
 #include "cuda/state.h"
 

@@ -1,4 +1,4 @@
-#include "cuda/queue.h"
+#include "cuda/stages/queue.h"
 
 #include "cuda/state.h"
 

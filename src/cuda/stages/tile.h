@@ -1,6 +1,6 @@
 /* The tile: windowed frames, one batch of FFTs, and their bands. */
-#ifndef MELS_CUDA_TILE_H
-#define MELS_CUDA_TILE_H
+#ifndef MELS_CUDA_STAGES_TILE_H
+#define MELS_CUDA_STAGES_TILE_H
 
 #include "cuda/state.h"
 

@@ -1,8 +1,8 @@
-#include "cuda/tile.h"
+#include "cuda/stages/tile.h"
 
-#include "cuda/queue.h"
-#include "cuda/runs.h"
 #include "cuda/sizes.h"
+#include "cuda/stages/queue.h"
+#include "cuda/stages/runs.h"
 
 static mels_status flush_framings(mels_cuda_workspace *workspace, mels_error *error) {
     MELS_TRY(mels_gpu_runs_flush(workspace, error));

@@ -1,8 +1,8 @@
-#include "cuda/runs.h"
+#include "cuda/stages/runs.h"
 
 #include "base/fpmode.h"
-#include "cuda/queue.h"
-#include "cuda/upload.h"
+#include "cuda/stages/queue.h"
+#include "cuda/stages/upload.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "cuda/ring.h"
+#include "cuda/stages/ring.h"
 
 #include "base/error.h"
 #include "base/fpmode.h"
