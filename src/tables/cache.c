@@ -3,11 +3,11 @@
 #include "base/arena.h"
 #include "base/error.h"
 #include "base/fpmode.h"
+#include "base/memory.h"
 #include "base/sized.h"
 #include "os/lock.h"
 
 #include <assert.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { BUCKETS = 1024, DEFAULT_LIMIT = 8 << 20 };
@@ -54,7 +54,7 @@ static void leave_idle(entry *item) {
 static void destroy(entry *item) {
     if (item->kind && item->kind->dispose)
         item->kind->dispose(item + 1);
-    free(item->allocation); // NOLINT(clang-analyzer-unix.Malloc): it cannot see that leave_idle moves idle.newer on
+    mels_dealloc(item->allocation);
 }
 
 /* Evicts the oldest idle entries down to the limit, and destroys them once the lock is free. */
@@ -115,7 +115,7 @@ const void *mels_table_fetch(const mels_table_kind *kind, const void *key, mels_
 }
 
 void *mels_table_alloc(size_t bytes, size_t owned_bytes) {
-    char *allocation = malloc(bytes + MELS_TABLE_OVERHEAD);
+    char *allocation = mels_alloc(bytes + MELS_TABLE_OVERHEAD);
     if (!allocation)
         return NULL;
     void *table = mels_align(allocation + sizeof(entry));

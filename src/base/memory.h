@@ -1,0 +1,12 @@
+/* The library's one way to the heap, which is the system's unless the caller has given an allocator. */
+#ifndef MELS_BASE_MEMORY_H
+#define MELS_BASE_MEMORY_H
+
+#include <stddef.h>
+
+/* As malloc, calloc and free. */
+void *mels_alloc(size_t bytes);
+void *mels_alloc_zeroed(size_t bytes);
+void mels_dealloc(void *memory);
+
+#endif
