@@ -109,8 +109,8 @@ PyObject *mels_py_wait(PyObject *self, PyObject *Py_UNUSED(args)) {
     mels_py_plan *plan = (mels_py_plan *)self;
     mels_engine *engines[MELS_PY_IDLE_ENGINES];
     int count = 0;
-    while (plan->idle_count > 0)
-        engines[count++] = mels_py_borrow(plan);
+    while (count < MELS_PY_IDLE_ENGINES && (engines[count] = mels_py_take_idle(plan)))
+        count++;
     mels_error error = MELS_INIT(mels_error);
     mels_py_call call = {0};
     mels_py_leave(&call);

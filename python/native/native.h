@@ -7,6 +7,7 @@
 #define PY_SSIZE_T_CLEAN
 #include <Python.h>
 
+#include <stdatomic.h>
 #include <stdbool.h>
 
 #include "melstream_engine.h"
@@ -101,10 +102,11 @@ typedef struct mels_py_plan {
     mels_plan *plan;
     mels_plan_info info;
     mels_engine_spec spec;
-    /* Guarded by the GIL. With no lock of its own, the pool is sound in the child of a fork. */
-    mels_engine *idle[MELS_PY_IDLE_ENGINES];
-    int idle_count;
+    _Atomic(mels_engine *) idle[MELS_PY_IDLE_ENGINES]; /* NULL where a slot is empty */
 } mels_py_plan;
+
+/* Lends an idle engine, or returns NULL if there is none. */
+mels_engine *mels_py_take_idle(mels_py_plan *plan);
 
 /* Lends an engine, or raises and returns NULL. */
 mels_engine *mels_py_borrow(mels_py_plan *plan);
@@ -131,11 +133,14 @@ typedef struct mels_py_source {
     Py_buffer content; /* keeps in-memory audio in place */
     PyObject *reader;  /* for a file object, or NULL */
     bool is_samples;   /* the content is audio that the caller has decoded */
-    bool busy;
+    atomic_bool busy;
 } mels_py_source;
 
-/* Raises and returns false if the source is closed or in use. */
-bool mels_py_source_ready(const mels_py_source *source);
+/* Keeps the source for this thread. Raises and returns false if it is closed or in use. */
+bool mels_py_source_claim(mels_py_source *source);
+
+/* Ends that claim, and returns `outcome`. */
+PyObject *mels_py_source_done(mels_py_source *source, PyObject *outcome);
 
 /* ---- The types. Each is defined by the file of its name, and made by module.c. ---- */
 

@@ -43,8 +43,8 @@ static PyObject *plan_new(PyTypeObject *type, PyObject *args, PyObject *Py_UNUSE
 
 static void plan_dealloc(PyObject *object) {
     mels_py_plan *self = (mels_py_plan *)object;
-    while (self->idle_count > 0)
-        mels_engine_destroy(mels_py_borrow(self));
+    for (mels_engine *engine; (engine = mels_py_take_idle(self));)
+        mels_engine_destroy(engine);
     mels_plan_destroy(self->plan);
     mels_py_settings_release(&self->settings);
     mels_py_free(object);

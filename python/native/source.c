@@ -7,16 +7,25 @@
 
 PyTypeObject *mels_py_source_type;
 
-static bool is_idle(const mels_py_source *self) {
-    if (self->busy)
+static bool claim(mels_py_source *self) {
+    const bool was_busy = atomic_exchange(&self->busy, true);
+    if (was_busy)
         PyErr_SetString(PyExc_RuntimeError, "the source is in use");
-    return !self->busy;
+    return !was_busy;
 }
 
-bool mels_py_source_ready(const mels_py_source *source) {
-    if (!source->source)
-        PyErr_SetString(PyExc_RuntimeError, "the source is closed");
-    return source->source && is_idle(source);
+PyObject *mels_py_source_done(mels_py_source *source, PyObject *outcome) {
+    source->busy = false;
+    return outcome;
+}
+
+bool mels_py_source_claim(mels_py_source *source) {
+    if (!claim(source))
+        return false;
+    if (source->source)
+        return true;
+    mels_py_source_done(source, PyErr_Format(PyExc_RuntimeError, "the source is closed"));
+    return false;
 }
 
 /* The library's callbacks. They come without the GIL, and leave a Python exception for mels_py_raise to find. */
@@ -121,58 +130,58 @@ static PyObject *source_enter(PyObject *self, PyObject *Py_UNUSED(args)) {
 
 static PyObject *source_exit(PyObject *object, PyObject *Py_UNUSED(args)) {
     mels_py_source *self = (mels_py_source *)object;
-    if (!is_idle(self))
+    if (!claim(self))
         return NULL;
     release(self);
-    Py_RETURN_NONE;
+    return mels_py_source_done(self, Py_NewRef(Py_None));
 }
 
-static bool describe(PyObject *object, mels_source_info *info) {
-    const mels_py_source *self = (mels_py_source *)object;
-    if (!mels_py_source_ready(self))
+/* The strings in `info` are the source's, so it stays claimed. */
+static bool claim_and_describe(mels_py_source *self, mels_source_info *info) {
+    if (!mels_py_source_claim(self))
         return false;
     *info = MELS_INIT(mels_source_info);
     mels_source_describe(self->source, info);
     return true;
 }
 
-static PyObject *source_describe(PyObject *self, PyObject *Py_UNUSED(args)) {
+static PyObject *source_describe(PyObject *object, PyObject *Py_UNUSED(args)) {
+    mels_py_source *self = (mels_py_source *)object;
     mels_source_info info;
-    if (!describe(self, &info))
+    if (!claim_and_describe(self, &info))
         return NULL;
-    return Py_BuildValue("(iiL)", info.sample_rate, info.channels, (long long)info.length);
+    return mels_py_source_done(self, Py_BuildValue("(iiL)", info.sample_rate, info.channels, (long long)info.length));
 }
 
-static PyObject *source_codec(PyObject *self, PyObject *Py_UNUSED(args)) {
+static PyObject *source_codec(PyObject *object, PyObject *Py_UNUSED(args)) {
+    mels_py_source *self = (mels_py_source *)object;
     mels_source_info info;
-    return describe(self, &info) ? mels_py_text(info.codec) : NULL;
+    return claim_and_describe(self, &info) ? mels_py_source_done(self, mels_py_text(info.codec)) : NULL;
 }
 
-static PyObject *source_damage(PyObject *self, PyObject *Py_UNUSED(args)) {
+static PyObject *source_damage(PyObject *object, PyObject *Py_UNUSED(args)) {
+    mels_py_source *self = (mels_py_source *)object;
     mels_source_info info;
-    if (!describe(self, &info))
+    if (!claim_and_describe(self, &info))
         return NULL;
     if (!(info.warnings & MELS_WARN_DAMAGED))
-        Py_RETURN_NONE;
+        return mels_py_source_done(self, Py_NewRef(Py_None));
     char message[MELS_MESSAGE_BYTES];
     snprintf(message, sizeof message, "%s: %s", info.name, info.damage);
-    return mels_py_text(message);
+    return mels_py_source_done(self, mels_py_text(message));
 }
 
 static PyObject *source_select(PyObject *object, PyObject *args) {
     mels_py_source *self = (mels_py_source *)object;
     long long start, length;
-    if (!PyArg_ParseTuple(args, "LL", &start, &length) || !mels_py_source_ready(self))
+    if (!PyArg_ParseTuple(args, "LL", &start, &length) || !mels_py_source_claim(self))
         return NULL;
     mels_error error = MELS_INIT(mels_error);
-    self->busy = true;
     mels_py_leave(&self->call);
     mels_status status = mels_source_select(self->source, start, length, &error);
     mels_py_return(&self->call);
-    self->busy = false;
-    if (status != MELS_OK || PyErr_Occurred())
-        return mels_py_raise(&error);
-    Py_RETURN_NONE;
+    return mels_py_source_done(self,
+                               status != MELS_OK || PyErr_Occurred() ? mels_py_raise(&error) : Py_NewRef(Py_None));
 }
 
 /* Fills the buffer unless the audio ends first. */
@@ -180,13 +189,14 @@ static PyObject *source_read(PyObject *object, PyObject *out) {
     mels_py_source *self = (mels_py_source *)object;
     mels_source_info info;
     Py_buffer view;
-    if (!describe(object, &info) || !mels_py_get_floats(out, &view, true))
+    if (!claim_and_describe(self, &info))
         return NULL;
+    if (!mels_py_get_floats(out, &view, true))
+        return mels_py_source_done(self, NULL);
     int64_t capacity = view.len / (Py_ssize_t)sizeof(float) / info.channels;
     int64_t total = 0, count = 1;
     mels_error error = MELS_INIT(mels_error);
     mels_status status = MELS_OK;
-    self->busy = true;
     mels_py_leave(&self->call);
     while (status == MELS_OK && count > 0 && total < capacity) {
         float *rest = (float *)view.buf + total * info.channels;
@@ -194,7 +204,7 @@ static PyObject *source_read(PyObject *object, PyObject *out) {
         total += count;
     }
     mels_py_return(&self->call);
-    self->busy = false;
+    mels_py_source_done(self, NULL);
     PyBuffer_Release(&view);
     return status == MELS_OK && !PyErr_Occurred() ? PyLong_FromLongLong(total) : mels_py_raise_of_file(error);
 }

@@ -7,7 +7,7 @@ typedef struct stream {
     mels_engine *engine;
     int32_t channels;
     int32_t format;
-    bool busy;
+    atomic_bool busy;
 } stream;
 
 static void stream_dealloc(PyObject *object) {
@@ -54,17 +54,18 @@ static PyObject *stream_new(PyTypeObject *type, PyObject *args, PyObject *Py_UNU
 
 /* Pushes `count` samples, or finishes if there are none to point to. `out` must have room for every frame. */
 static PyObject *step(stream *self, const void *samples, int64_t count, PyObject *out_object) {
-    if (self->busy)
-        return PyErr_Format(PyExc_RuntimeError, "another thread is using this stream");
     Py_buffer out;
     mels_output output;
     if (!mels_py_get_output(out_object, &self->plan->info, 0, mels_py_channel_axis(self->plan, self->channels), &out,
                             &output))
         return NULL;
+    if (atomic_exchange(&self->busy, true)) {
+        PyBuffer_Release(&out);
+        return PyErr_Format(PyExc_RuntimeError, "another thread is using this stream");
+    }
     mels_error error = MELS_INIT(mels_error);
     mels_result result = MELS_INIT(mels_result);
     mels_py_call call = {0};
-    self->busy = true;
     mels_py_leave(&call);
     mels_status status = samples
                              ? mels_push(mels_engine_workspace(self->engine), samples, count, &output, &result, &error)

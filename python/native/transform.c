@@ -103,11 +103,9 @@ static PyObject *transform_all(mels_py_plan *plan, const mels_clip *clip, mels_p
         return NULL;
     mels_error error = MELS_INIT(mels_error);
     mels_result result = MELS_INIT(mels_result);
-    source->busy = true;
     mels_py_leave(&source->call);
     mels_status status = mels_engine_transform_source(engine, clip, source->source, output, &result, &error);
     mels_py_return(&source->call);
-    source->busy = false;
     mels_py_give_back(plan, engine);
     return status == MELS_OK && !PyErr_Occurred() ? mels_py_outcome(&result) : mels_py_raise_of_file(error);
 }
@@ -121,7 +119,7 @@ PyObject *mels_py_transform_source(PyObject *self, PyObject *args) {
     int cut;
     if (!PyArg_ParseTuple(args, "O!OOLLO&p", mels_py_source_type, &source, &out_object, &drain_object, &first_frame,
                           &frame_count, mels_py_to_seed, &clip, &cut) ||
-        !mels_py_source_ready(source))
+        !mels_py_source_claim(source))
         return NULL;
     clip.flags |= cut ? MELS_CLIP_CUT_TO_FIT : 0;
     clip.flags |= source->is_samples ? MELS_CLIP_UNROUNDED : 0;
@@ -133,11 +131,11 @@ PyObject *mels_py_transform_source(PyObject *self, PyObject *args) {
     Py_buffer out;
     mels_output output;
     if (!mels_py_get_output(out_object, &plan->info, 0, mels_py_channel_axis(plan, info.channels), &out, &output))
-        return NULL;
+        return mels_py_source_done(source, NULL);
     drain_target target = {&source->call, drain_object};
     output.drain = drain_object == Py_None ? NULL : drain;
     output.user = &target;
     PyObject *outcome = transform_all(plan, &clip, source, &output);
     PyBuffer_Release(&out);
-    return outcome;
+    return mels_py_source_done(source, outcome);
 }
