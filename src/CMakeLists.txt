@@ -17,7 +17,7 @@ endif()
 target_compile_options(mels_common PRIVATE -fno-math-errno)
 
 add_library(mels_objects OBJECT
-  fft/real.c
+  fft/lanes.c fft/real.c fft/route.c
   resample/blocks.c resample/libsrc.c resample/method.c resample/resampler.c resample/standalone.c
   features/analysis.c features/deltas.c features/framer.c features/from_buffer.c features/from_source.c
   features/moments.c features/passes.c features/plan.c features/post.c features/signal.c features/stream.c

@@ -53,7 +53,7 @@ SPECIALIZED void exact_group(const mels_polyphase *table, cursor *at, ptrdiff_t 
     dot4(x, rows, table->taps, periods, apart, out);
 }
 
-#if WIDE_ROWS > 1
+#if WIDE_LANES == 16
 #include "cpu/sweep_avx512.inc"
 #endif
 
@@ -62,7 +62,7 @@ static void exact_outputs(const mels_polyphase *shared, cursor at, ptrdiff_t cou
     const ptrdiff_t cycles = table.up % 4 == 0 ? 1 : table.up % 2 == 0 ? 2 : 4;
     const period apart = {cycles * table.down, cycles * table.up};
     ptrdiff_t j = 0;
-#if WIDE_ROWS > 1
+#if WIDE_LANES == 16
     const ptrdiff_t swept = sweep_periods(&table, at, count, apart, out);
     j = swept * apart.outputs;
     at.x += swept * apart.inputs;

@@ -1,33 +1,30 @@
 /* Kernels over runs of samples. Their scalar tails do the very operations of their vector bodies. */
 
-/* Each lane is 0 if all its values in `count` vectors are finite, and else NaN. */
-static inline void probe_lanes(const float *x, ptrdiff_t count, float lanes[8]) {
+/* Each lane is 0 if all its values in `rows` wides are finite, and else NaN. */
+static inline wide probe_rows(const float *x, ptrdiff_t rows) {
     const wide zero = wide_set(0);
     wide probes[8] = {zero, zero, zero, zero, zero, zero, zero, zero};
-    ptrdiff_t i = 0;
-    for (; i + 8 * WIDE <= count * 8; i += 8 * WIDE)
+    ptrdiff_t row = 0;
+    for (; row + 8 <= rows; row += 8)
         for (ptrdiff_t j = 0; j < 8; j++)
-            probes[j] = wide_fma(wide_load(x + i + j * WIDE), zero, probes[j]);
+            probes[j] = wide_fma(wide_load(x + (row + j) * WIDE), zero, probes[j]);
+    for (; row < rows; row++)
+        probes[0] = wide_fma(wide_load(x + row * WIDE), zero, probes[0]);
     for (ptrdiff_t j = 0; j < 4; j++)
         probes[j] = wide_add(probes[j], probes[j + 4]);
-    vec probe = wide_fold(wide_add(wide_add(probes[0], probes[1]), wide_add(probes[2], probes[3])));
-    for (; i < count * 8; i += 8)
-        probe = vec_fma(vec_load(x + i), vec_set(0), probe);
-    vec_store(lanes, probe);
+    return wide_add(wide_add(probes[0], probes[1]), wide_add(probes[2], probes[3]));
 }
 
-static inline float lane_sum(vec a) {
-    const vec copies[4] = {a, a, a, a};
+static inline float lane_sum(wide a) {
+    const vec folded = wide_fold(a), copies[4] = {folded, folded, folded, folded};
     float sums[4];
     vec_sum4(copies, sums);
     return sums[0];
 }
 
 static bool all_finite(const float *x, ptrdiff_t count) {
-    float lanes[8];
-    probe_lanes(x, count / 8, lanes);
-    float probe = lane_sum(vec_load(lanes));
-    for (ptrdiff_t i = count / 8 * 8; i < count; i++)
+    float probe = lane_sum(probe_rows(x, count / WIDE));
+    for (ptrdiff_t i = count / WIDE * WIDE; i < count; i++)
         probe += x[i] * 0;
     return probe == 0;
 }
@@ -73,12 +70,12 @@ static void round_to_int16(float *x, ptrdiff_t count) {
     }
 }
 
-static void amplify(float *x, ptrdiff_t count, float gain) {
+static void amplify(const float *x, ptrdiff_t count, float gain, float *out) {
     ptrdiff_t i = 0;
-    for (; i + 8 <= count; i += 8)
-        vec_store(x + i, vec_mul(vec_load(x + i), vec_set(gain)));
+    for (; i + WIDE <= count; i += WIDE)
+        wide_store(out + i, wide_mul(wide_load(x + i), wide_set(gain)));
     for (; i < count; i++)
-        x[i] *= gain;
+        out[i] = x[i] * gain;
 }
 
 /* From the end, so that each sample still finds its neighbour unchanged. */

@@ -34,7 +34,7 @@ SPECIALIZED void sweep(const mels_polyphase *table, ptrdiff_t span, cursor at, p
         }
         for (ptrdiff_t j = 0; j < 2; j++)
             for (ptrdiff_t k = 0; k < span; k++)
-                weights[j][k] = _mm512_insertf32x8(_mm512_castps256_ps512(halves[2 * j][k]), halves[2 * j + 1][k], 1);
+                weights[j][k] = wide_join(halves[2 * j][k], halves[2 * j + 1][k]);
         const __m512i near = first_terms(shifts, 0), far = first_terms(shifts, 2);
         for (ptrdiff_t p = 0; p < periods; p++, x += apart.inputs) {
             wide ab = wide_set(0), cd = wide_set(0);

@@ -1,27 +1,45 @@
 /* Every kernel, over the vector header that was included before this file. */
 #include "cpu/kernels.h"
 
+#include <float.h>
 #include <math.h>
+#include <string.h>
 
-#ifndef WIDE_ROWS
+#ifndef WIDE_LANES
 #include "cpu/wide.h"
 #endif
 
 /* Floats in a wide. */
-#define WIDE ((ptrdiff_t)8 * WIDE_ROWS)
+#define WIDE ((ptrdiff_t)WIDE_LANES)
 
-/* For a body that is compiled once for each value of a constant argument. */
+/* SPECIALIZED is for a body that is compiled once for each value of a constant argument, and UNROLLED for a loop with
+ * constant bounds over an array that must stay in registers. Neither changes a bit of the result, and under a sanitizer
+ * they would take minutes to compile. */
+#ifdef SANITIZED
+#define SPECIALIZED static __attribute__((noinline, unused))
+#define UNROLLED
+#else
 #define SPECIALIZED static inline __attribute__((always_inline))
+#define UNROLLED _Pragma("GCC unroll 16")
+#endif
 
+/* In order of dependence. */
+/* clang-format off */
 #include "cpu/samples.inc"
-
 #include "cpu/frame.inc"
-#include "cpu/resample.inc"
-#include "cpu/spectrum.inc"
 #include "cpu/tile.inc"
+#include "cpu/gather.inc"
+#include "cpu/butterflies.inc"
+#include "cpu/spectrum.inc"
+#include "cpu/fft.inc"
+#include "cpu/fft_tile.inc"
+#include "cpu/resample.inc"
+#include "cpu/bands.inc"
+/* clang-format on */
 
 const mels_kernels KERNELS_SYMBOL = {
     .name = KERNELS_NAME,
+    .lanes = WIDE_LANES,
     .all_finite = all_finite,
     .mono_s16 = mono_s16,
     .stereo_s16 = stereo_s16,
@@ -31,15 +49,21 @@ const mels_kernels KERNELS_SYMBOL = {
     .preemphasize = preemphasize,
     .polyphase = polyphase,
     .mirror_mix = mirror_mix,
-    .sum = frame_sum,
+    .means = frame_means,
     .energy = frame_energy,
     .window = frame_window,
-    .condition = frame_condition,
+    .emphasize = emphasize,
     .complex_product = complex_product,
-    .power = power,
-    .magnitude = magnitude,
+    .transform_one = transform_one,
+    .bins_of_one = bins_of_one,
+    .transform_tile = transform_tile,
     .apply_bank = apply_bank,
+    .apply_matrix = apply_matrix,
     .logarithm = logarithm,
+    .power_of = power_of,
+    .smooth = smooth,
+    .add_moments = add_moments,
+    .weigh = weigh,
     .tile_finite = tile_finite,
     .tile_peak = tile_peak,
     .raise_to = raise_to,
@@ -47,4 +71,5 @@ const mels_kernels KERNELS_SYMBOL = {
     .affine = affine,
     .store = tile_store,
     .load = tile_load,
+    .store_complex = tile_store_complex,
 };

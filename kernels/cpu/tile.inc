@@ -1,8 +1,8 @@
 /* Kernels that check, scale and move tiles. */
 
 static bool tile_finite(const float *tile, ptrdiff_t rows, int frames) {
-    float lanes[8];
-    probe_lanes(tile, rows, lanes);
+    float lanes[WIDE];
+    wide_store(lanes, probe_rows(tile, rows));
     bool finite = true;
     for (int i = 0; i < frames; i++)
         finite &= lanes[i] == 0;
@@ -10,11 +10,12 @@ static bool tile_finite(const float *tile, ptrdiff_t rows, int frames) {
 }
 
 static float tile_peak(const float *tile, ptrdiff_t rows, int frames) {
-    vec peaks = vec_load(tile);
-    for (ptrdiff_t i = 8; i < rows * 8; i += 8)
-        peaks = vec_max(peaks, vec_load(tile + i));
-    float lanes[8];
-    vec_store(lanes, peaks);
+    wide peaks[2] = {wide_load(tile), wide_load(tile)};
+    for (ptrdiff_t row = rows % 2; row < rows; row += 2)
+        for (ptrdiff_t j = 0; j < 2; j++)
+            peaks[j] = wide_max(peaks[j], wide_load(tile + (row + j) * WIDE));
+    float lanes[WIDE];
+    wide_store(lanes, wide_max(peaks[0], peaks[1]));
     float peak = lanes[0];
     for (int i = 1; i < frames; i++)
         peak = lanes[i] > peak ? lanes[i] : peak;
@@ -22,48 +23,72 @@ static float tile_peak(const float *tile, ptrdiff_t rows, int frames) {
 }
 
 static void raise_to(float *tile, ptrdiff_t rows, float floor) {
-    for (ptrdiff_t i = 0; i < rows * 8; i += 8)
-        vec_store(tile + i, vec_max(vec_set(floor), vec_load(tile + i)));
+    for (ptrdiff_t i = 0; i < rows * WIDE; i += WIDE)
+        wide_store(tile + i, wide_max(wide_set(floor), wide_load(tile + i)));
 }
 
 static void standardize(float *tile, ptrdiff_t rows, const float *mean, const float *scale) {
-    for (ptrdiff_t row = 0; row < rows; row++)
-        vec_store(tile + row * 8, vec_mul(vec_sub(vec_load(tile + row * 8), vec_set(mean[row])), vec_set(scale[row])));
+    for (ptrdiff_t row = 0; row < rows; row++, tile += WIDE)
+        wide_store(tile, wide_mul(wide_sub(wide_load(tile), wide_set(mean[row])), wide_set(scale[row])));
 }
 
 static void affine(float *tile, ptrdiff_t rows, float scale, float offset) {
-    for (ptrdiff_t i = 0; i < rows * 8; i += 8)
-        vec_store(tile + i, vec_fma(vec_load(tile + i), vec_set(scale), vec_set(offset)));
+    for (ptrdiff_t i = 0; i < rows * WIDE; i += WIDE)
+        wide_store(tile + i, wide_fma(wide_load(tile + i), wide_set(scale), wide_set(offset)));
+}
+
+/* Transpositions take 8 rows at a time. The last one goes over some again rather than past the end. */
+SPECIALIZED ptrdiff_t within(ptrdiff_t row, ptrdiff_t rows) {
+    return row + 8 <= rows ? row : rows - 8;
 }
 
 static void tile_store(const float *tile, ptrdiff_t rows, int frames, float *out, ptrdiff_t frame_stride,
                        ptrdiff_t bin_stride) {
-    ptrdiff_t done = 0;
-    for (; frames == 8 && frame_stride == 1 && done < rows; done++)
-        vec_store(out + done * bin_stride, vec_load(tile + done * 8));
-    for (; frames == 8 && bin_stride == 1 && done + 4 <= rows; done += 4) {
-        vec columns[4];
-        for (ptrdiff_t j = 0; j < 4; j++)
-            columns[j] = vec_load(tile + (done + j) * 8);
-        vec_store_columns(out + done, frame_stride, columns);
+    if (frames == WIDE && frame_stride == 1) {
+        for (ptrdiff_t row = 0; row < rows; row++)
+            wide_store(out + row * bin_stride, wide_load(tile + row * WIDE));
+    } else if (frames == WIDE && bin_stride == 1 && rows >= 8) {
+        for (ptrdiff_t next = 0; next < rows; next += 8) {
+            const ptrdiff_t row = within(next, rows);
+            wide columns[8];
+            UNROLLED for (ptrdiff_t j = 0; j < 8; j++) columns[j] = wide_load(tile + (row + j) * WIDE);
+            wide_store_columns(out + row, frame_stride, columns);
+        }
+    } else {
+        for (ptrdiff_t frame = 0; frame < frames; frame++)
+            for (ptrdiff_t row = 0; row < rows; row++)
+                out[frame * frame_stride + row * bin_stride] = tile[row * WIDE + frame];
     }
-    for (ptrdiff_t frame = 0; frame < frames && done < rows; frame++)
-        for (ptrdiff_t row = done; row < rows; row++)
-            out[frame * frame_stride + row * bin_stride] = tile[row * 8 + frame];
 }
 
 static void tile_load(float *tile, ptrdiff_t rows, int frames, const float *in, ptrdiff_t frame_stride,
                       ptrdiff_t bin_stride) {
-    ptrdiff_t done = 0;
-    for (; frames == 8 && frame_stride == 1 && done < rows; done++)
-        vec_store(tile + done * 8, vec_load(in + done * bin_stride));
-    for (; frames == 8 && bin_stride == 1 && done + 4 <= rows; done += 4) {
-        vec columns[4];
-        vec_load_columns(in + done, frame_stride, columns);
-        for (ptrdiff_t j = 0; j < 4; j++)
-            vec_store(tile + (done + j) * 8, columns[j]);
+    if (frames == WIDE && frame_stride == 1) {
+        for (ptrdiff_t row = 0; row < rows; row++)
+            wide_store(tile + row * WIDE, wide_load(in + row * bin_stride));
+    } else if (frames == WIDE && bin_stride == 1 && rows >= 8) {
+        for (ptrdiff_t next = 0; next < rows; next += 8) {
+            const ptrdiff_t row = within(next, rows);
+            wide columns[8];
+            wide_load_columns(in + row, frame_stride, columns);
+            UNROLLED for (ptrdiff_t j = 0; j < 8; j++) wide_store(tile + (row + j) * WIDE, columns[j]);
+        }
+    } else {
+        for (ptrdiff_t frame = 0; frame < frames; frame++)
+            for (ptrdiff_t row = 0; row < rows; row++)
+                tile[row * WIDE + frame] = in[frame * frame_stride + row * bin_stride];
     }
-    for (ptrdiff_t frame = 0; frame < frames && done < rows; frame++)
-        for (ptrdiff_t row = done; row < rows; row++)
-            tile[row * 8 + frame] = in[frame * frame_stride + row * bin_stride];
+}
+
+static void tile_store_complex(const float *tile, ptrdiff_t bins, int frames, float *out, ptrdiff_t frame_stride,
+                               ptrdiff_t bin_stride) {
+    if (bin_stride == 2) {
+        tile_store(tile, 2 * bins, frames, out, frame_stride, 1);
+    } else if (frames == WIDE && frame_stride == 2) {
+        for (ptrdiff_t bin = 0; bin < bins; bin++, tile += 2 * WIDE)
+            wide_store_complex(out + bin * bin_stride, wide_load(tile), wide_load(tile + WIDE));
+    } else {
+        for (ptrdiff_t bin = 0; bin < bins; bin++)
+            tile_store(tile + 2 * bin * WIDE, 2, frames, out + bin * bin_stride, frame_stride, 1);
+    }
 }

@@ -73,6 +73,26 @@ static inline vec vec_split(vec a, vec *exponent) {
     return _mm256_castsi256_ps(_mm256_sub_epi32(bits, _mm256_slli_epi32(power, 23)));
 }
 
+static inline vec vec_power_of_two(vec exponent) {
+    return _mm256_castsi256_ps(_mm256_slli_epi32(_mm256_castps_si256(vec_add(exponent, vec_set(0x1.8p23f + 127))), 23));
+}
+
+static inline vec vec_reverse(vec a) {
+    return _mm256_permutevar8x32_ps(a, _mm256_set_epi32(0, 1, 2, 3, 4, 5, 6, 7));
+}
+
+static inline void vec_load_complex(const float *p, vec *re, vec *im) {
+    const vec a = _mm256_loadu2_m128(p + 8, p), b = _mm256_loadu2_m128(p + 12, p + 4);
+    *re = _mm256_shuffle_ps(a, b, 0x88);
+    *im = _mm256_shuffle_ps(a, b, 0xdd);
+}
+
+static inline void vec_store_complex(float *p, vec re, vec im) {
+    const vec low = _mm256_unpacklo_ps(re, im), high = _mm256_unpackhi_ps(re, im);
+    vec_store(p, _mm256_permute2f128_ps(low, high, 0x20));
+    vec_store(p + 8, _mm256_permute2f128_ps(low, high, 0x31));
+}
+
 /* The sum of the halves. Adding 0 makes -0 into 0, so that terms with a weight of 0 change no bit of a sum. */
 static inline void vec_store_folded(float *out, vec a) {
     const __m128 sum = _mm_add_ps(_mm256_castps256_ps128(a), _mm256_extractf128_ps(a, 1));
@@ -96,18 +116,14 @@ static inline void vec_transpose_halves(const vec in[4], vec out[4]) {
     out[3] = _mm256_shuffle_ps(high01, high23, 0xee);
 }
 
-static inline void vec_load_columns(const float *p, ptrdiff_t stride, vec columns[4]) {
-    vec rows[4];
-    for (ptrdiff_t i = 0; i < 4; i++)
-        rows[i] = _mm256_loadu2_m128(p + (i + 4) * stride, p + i * stride);
-    vec_transpose_halves(rows, columns);
-}
-
-static inline void vec_store_columns(float *p, ptrdiff_t stride, const vec columns[4]) {
-    vec rows[4];
-    vec_transpose_halves(columns, rows);
-    for (ptrdiff_t i = 0; i < 4; i++)
-        _mm256_storeu2_m128(p + (i + 4) * stride, p + i * stride, rows[i]);
+static inline void vec_transpose(vec a[8]) {
+    vec first[4], second[4];
+    vec_transpose_halves(a, first);
+    vec_transpose_halves(a + 4, second);
+    for (ptrdiff_t j = 0; j < 4; j++) {
+        a[j] = _mm256_insertf128_ps(first[j], _mm256_castps256_ps128(second[j]), 1);
+        a[j + 4] = _mm256_permute2f128_ps(first[j], second[j], 0x31);
+    }
 }
 
 static inline vec vec_complex_mul(vec a, vec b) {

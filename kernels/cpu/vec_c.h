@@ -93,6 +93,37 @@ static inline vec vec_split(vec a, vec *exponent) {
     return a;
 }
 
+/* For integers from -126 to 127. Any other gives some value, and does no harm. */
+static inline vec vec_power_of_two(vec exponent) {
+    /* Floats near this constant are 1 apart, so the sum's lowest bits are the biased exponent. */
+    vec a = vec_add(exponent, vec_set(0x1.8p23f + 127));
+    uint32_t bits[8];
+    memcpy(bits, &a, sizeof bits);
+    for (ptrdiff_t i = 0; i < 8; i++)
+        bits[i] <<= 23;
+    memcpy(&a, bits, sizeof bits);
+    return a;
+}
+
+static inline vec vec_reverse(vec a) {
+    VEC_RETURN_EACH(a.lane[7 - i]);
+}
+
+/* Between 8 interleaved complex values and their parts. */
+static inline void vec_load_complex(const float *p, vec *re, vec *im) {
+    for (ptrdiff_t i = 0; i < 8; i++) {
+        re->lane[i] = p[2 * i];
+        im->lane[i] = p[2 * i + 1];
+    }
+}
+
+static inline void vec_store_complex(float *p, vec re, vec im) {
+    for (ptrdiff_t i = 0; i < 8; i++) {
+        p[2 * i] = re.lane[i];
+        p[2 * i + 1] = im.lane[i];
+    }
+}
+
 /* Sums each of four vectors across its lanes, all in the same order. */
 static inline void vec_sum4(const vec a[4], float *out) {
     for (ptrdiff_t i = 0; i < 4; i++) {
@@ -101,17 +132,14 @@ static inline void vec_sum4(const vec a[4], float *out) {
     }
 }
 
-/* Transposes: lane i of columns[j] is p[i * stride + j]. */
-static inline void vec_load_columns(const float *p, ptrdiff_t stride, vec columns[4]) {
-    for (ptrdiff_t j = 0; j < 4; j++)
-        for (ptrdiff_t i = 0; i < 8; i++)
-            columns[j].lane[i] = p[i * stride + j];
-}
-
-static inline void vec_store_columns(float *p, ptrdiff_t stride, const vec columns[4]) {
+/* Lane i of a[j] changes places with lane j of a[i]. */
+static inline void vec_transpose(vec a[8]) {
     for (ptrdiff_t i = 0; i < 8; i++)
-        for (ptrdiff_t j = 0; j < 4; j++)
-            p[i * stride + j] = columns[j].lane[i];
+        for (ptrdiff_t j = 0; j < i; j++) {
+            const float kept = a[i].lane[j];
+            a[i].lane[j] = a[j].lane[i];
+            a[j].lane[i] = kept;
+        }
 }
 
 /* Four complex products. */

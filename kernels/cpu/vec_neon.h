@@ -81,6 +81,27 @@ static inline vec vec_split(vec a, vec *exponent) {
     return (vec){half_split(a.low, &exponent->low), half_split(a.high, &exponent->high)};
 }
 
+static inline vec vec_power_of_two(vec exponent) {
+    const vec a = vec_add(exponent, vec_set(0x1.8p23f + 127));
+    return (vec){vreinterpretq_f32_u32(vshlq_n_u32(vreinterpretq_u32_f32(a.low), 23)),
+                 vreinterpretq_f32_u32(vshlq_n_u32(vreinterpretq_u32_f32(a.high), 23))};
+}
+
+static inline vec vec_reverse(vec a) {
+    return (vec){vrev64q_f32(vextq_f32(a.high, a.high, 2)), vrev64q_f32(vextq_f32(a.low, a.low, 2))};
+}
+
+static inline void vec_load_complex(const float *p, vec *re, vec *im) {
+    const float32x4x2_t low = vld2q_f32(p), high = vld2q_f32(p + 8);
+    *re = (vec){low.val[0], high.val[0]};
+    *im = (vec){low.val[1], high.val[1]};
+}
+
+static inline void vec_store_complex(float *p, vec re, vec im) {
+    vec_store(p, (vec){vzip1q_f32(re.low, im.low), vzip2q_f32(re.low, im.low)});
+    vec_store(p + 8, (vec){vzip1q_f32(re.high, im.high), vzip2q_f32(re.high, im.high)});
+}
+
 static inline void vec_sum4(const vec a[4], float *out) {
     float32x4_t halves[4];
     for (ptrdiff_t i = 0; i < 4; i++)
@@ -94,22 +115,15 @@ static inline float32x4x4_t half_transpose(float32x4_t a, float32x4_t b, float32
     return (float32x4x4_t){{first.val[0], first.val[1], second.val[0], second.val[1]}};
 }
 
-static inline float32x4x4_t half_load_columns(const float *p, ptrdiff_t stride) {
-    return half_transpose(vld1q_f32(p), vld1q_f32(p + stride), vld1q_f32(p + 2 * stride), vld1q_f32(p + 3 * stride));
-}
-
-static inline void vec_load_columns(const float *p, ptrdiff_t stride, vec columns[4]) {
-    const float32x4x4_t low = half_load_columns(p, stride), high = half_load_columns(p + 4 * stride, stride);
-    for (ptrdiff_t j = 0; j < 4; j++)
-        columns[j] = (vec){low.val[j], high.val[j]};
-}
-
-static inline void vec_store_columns(float *p, ptrdiff_t stride, const vec columns[4]) {
-    const float32x4x4_t low = half_transpose(columns[0].low, columns[1].low, columns[2].low, columns[3].low);
-    const float32x4x4_t high = half_transpose(columns[0].high, columns[1].high, columns[2].high, columns[3].high);
-    for (ptrdiff_t i = 0; i < 4; i++) {
-        vst1q_f32(p + i * stride, low.val[i]);
-        vst1q_f32(p + (i + 4) * stride, high.val[i]);
+static inline void vec_transpose(vec a[8]) {
+    float32x4x4_t low[2], high[2];
+    for (ptrdiff_t i = 0; i < 2; i++) {
+        low[i] = half_transpose(a[4 * i].low, a[4 * i + 1].low, a[4 * i + 2].low, a[4 * i + 3].low);
+        high[i] = half_transpose(a[4 * i].high, a[4 * i + 1].high, a[4 * i + 2].high, a[4 * i + 3].high);
+    }
+    for (ptrdiff_t j = 0; j < 4; j++) {
+        a[j] = (vec){low[0].val[j], low[1].val[j]};
+        a[j + 4] = (vec){high[0].val[j], high[1].val[j]};
     }
 }
 

@@ -8,9 +8,9 @@
 /* Scratch, which holds nothing from tile to tile, and so serves all channels. */
 typedef struct mels_analysis {
     mels_fft_scratch fft;
-    float *spare; /* a frame that is padded or dithered */
-    float *bins;  /* a tile of FFT bins */
-    float *bands; /* the resulting tile; `bins` itself without n_mels */
+    float *bins;             /* a tile of FFT bins, and before that the frames, if they cannot be read where they lie */
+    float *bands;            /* the resulting tile: in the FFT's scratch, or `bins` itself without n_mels */
+    float *smoothed, *gains; /* PCEN's: frames, and a tile */
 } mels_analysis;
 
 void mels_analysis_carve(mels_analysis *analysis, const mels_settings *settings, mels_arena *arena);

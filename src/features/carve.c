@@ -13,7 +13,7 @@ mels_workspace *mels_workspace_carve(const mels_settings *settings, mels_arena *
         mels_pipeline stand_in;
         mels_pipeline_carve(pipelines ? &pipelines[i] : &stand_in, settings, &scratch, arena);
     }
-    const int64_t tile = (int64_t)MELS_LANES * settings->intermediate * settings->channels;
+    const int64_t tile = (int64_t)MELS_MOST_LANES * settings->intermediate * settings->channels;
     const int64_t held_floats = settings->finishing_passes ? mels_max(HELD_FLOATS, tile) : 0;
     float *decoded = mels_arena_floats(arena, MELS_DECODED_FLOATS), *held = mels_arena_floats(arena, held_floats);
     if (workspace)

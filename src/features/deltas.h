@@ -14,9 +14,9 @@ typedef struct mels_deltas {
 void mels_deltas_carve(mels_deltas *deltas, int32_t width, int32_t order, mels_arena *arena);
 
 /* Keeps a tile whose first frame is number `first`. Every frame that the earlier ones allow must have been made. */
-void mels_deltas_keep(const mels_deltas *deltas, const float *tile, int64_t first, int count);
+void mels_deltas_keep(const mels_deltas *deltas, const float *tile, int lanes, int64_t first, int count);
 
 /* Makes a tile of frames from `first` with their deltas appended. Frames past `last` repeat it. */
-void mels_deltas_make(const mels_deltas *deltas, int64_t first, int count, int64_t last, float *tile);
+void mels_deltas_make(const mels_deltas *deltas, int64_t first, int count, int64_t last, float *tile, int lanes);
 
 #endif

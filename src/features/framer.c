@@ -20,7 +20,7 @@ static int64_t frame_start(const mels_settings *settings, int64_t frame) {
 }
 
 void mels_framer_carve(mels_framer *framer, const mels_settings *settings, mels_arena *arena) {
-    const int64_t tile = (int64_t)MELS_LANES * settings->config.hop_length + settings->config.win_length;
+    const int64_t tile = (int64_t)MELS_MOST_LANES * settings->config.hop_length + settings->config.win_length;
     framer->settings = settings;
     framer->capacity = tile + abs(settings->left) + abs(settings->right) + INTAKE;
     framer->samples = mels_arena_floats(arena, framer->capacity);
@@ -81,4 +81,12 @@ const float *mels_framer_frame(const mels_framer *framer, int64_t frame, float *
                (size_t)(last - first) * sizeof(float));
     pad(framer, last, end, spare + (last - start));
     return spare;
+}
+
+const float *mels_framer_tile(const mels_framer *framer, int count, int lanes) {
+    const mels_settings *settings = framer->settings;
+    const int64_t start = frame_start(settings, framer->next), length = settings->config.win_length;
+    const bool unpadded = start >= 0 && frame_start(settings, framer->next + count - 1) + length <= framer->filled;
+    const bool readable = frame_start(settings, framer->next + lanes - 1) + length <= framer->base + framer->capacity;
+    return unpadded && readable ? framer->samples + (start - framer->base) : NULL;
 }

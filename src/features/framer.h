@@ -31,4 +31,8 @@ void mels_framer_commit(mels_framer *framer, int64_t count, bool ended);
 /* A ready frame's win_length samples: in place or, if they need padding, copied to `spare`. */
 const float *mels_framer_frame(const mels_framer *framer, int64_t frame, float *spare);
 
+/* The first of the next `count` frames, which lie hop_length apart, with memory behind them for `lanes` in all. NULL if
+ * one needs padding, or the memory ends too soon. */
+const float *mels_framer_tile(const mels_framer *framer, int count, int lanes);
+
 #endif

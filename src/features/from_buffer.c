@@ -1,5 +1,5 @@
 /* A whole clip from a buffer. Clip-wide steps finish in the output itself where it can hold the intermediate frames,
- * and otherwise run over the samples again. */
+ * or else in the workspace; for a clip too long for that, they run over the samples again. */
 #include "base/error.h"
 #include "clip/clip.h"
 #include "features/whole.h"
@@ -18,7 +18,17 @@ static bool overlay(const mels_whole *whole, const mels_extent *extent, mels_vie
            extent->frames <= whole->target.view.capacity;
 }
 
-static mels_status run_in_place(mels_whole *whole, mels_samples input, mels_view held, mels_error *error) {
+/* Lays them in the workspace, bin by bin as tiles are; false if they do not fit. */
+static bool hold(const mels_workspace *workspace, const mels_extent *extent, mels_view *held) {
+    /* An odd number of cache lines, so that a tile's rows fall into different sets. */
+    const int64_t row = mels_round_up(extent->framed, 16) | 16, bins = workspace->plan->settings.intermediate;
+    if (row > workspace->held_floats / (bins * workspace->channels))
+        return false;
+    *held = (mels_view){workspace->held, extent->framed, 1, row, row * bins, 0};
+    return true;
+}
+
+static mels_status run_once(mels_whole *whole, mels_samples input, mels_view held, mels_error *error) {
     mels_workspace *workspace = whole->workspace;
     MELS_TRY(mels_passes_feed(workspace, &input, MELS_FEED_CLIP, &held, error));
     MELS_TRY(mels_passes_finish(workspace, &held, error));
@@ -56,8 +66,8 @@ mels_status mels_transform(mels_workspace *workspace, const mels_clip *clip, con
     MELS_TRY(mels_target_check_fit(&whole.target, &workspace->clip, extent.frames, error));
     const mels_samples input = {samples, count, workspace->clip.channels, workspace->clip.format};
     mels_view held;
-    if (mels_passes_measuring(workspace) && overlay(&whole, &extent, &held))
-        MELS_TRY(run_in_place(&whole, input, held, error));
+    if (mels_passes_measuring(workspace) && (overlay(&whole, &extent, &held) || hold(workspace, &extent, &held)))
+        MELS_TRY(run_once(&whole, input, held, error));
     else
         MELS_TRY(run_each_pass(&whole, input, error));
     return mels_whole_close(&whole, 0, result, error);

@@ -1,7 +1,5 @@
 #include "features/moments.h"
 
-#include "cpu/kernels.h"
-
 void mels_moments_carve(mels_moments *moments, const mels_settings *settings, mels_arena *arena) {
     const int64_t width = settings->config.normalize == MELS_NORMALIZE_NONE ? 0 : settings->width;
     moments->origins = mels_arena_floats(arena, width);
@@ -10,22 +8,13 @@ void mels_moments_carve(mels_moments *moments, const mels_settings *settings, me
     moments->stats = mels_arena_floats(arena, 2 * width);
 }
 
-void mels_moments_add(const mels_moments *moments, int32_t width, const float *tile, int64_t first, int count) {
-    for (int32_t bin = 0; bin < width; bin++, tile += MELS_LANES) {
-        if (first == 0) {
-            moments->origins[bin] = tile[0];
-            moments->sums[bin] = moments->squares[bin] = 0;
-        }
-        const double origin = moments->origins[bin];
-        double sum = moments->sums[bin], squares = moments->squares[bin];
-        for (int lane = 0; lane < count; lane++) {
-            const double distance = tile[lane] - origin;
-            sum += distance;
-            squares += distance * distance;
-        }
-        moments->sums[bin] = sum;
-        moments->squares[bin] = squares;
+void mels_moments_add(const mels_moments *moments, const mels_kernels *kernels, int32_t width, const float *frames,
+                      int64_t first, int count) {
+    for (int32_t bin = 0; first == 0 && bin < width; bin++) {
+        moments->origins[bin] = frames[bin];
+        moments->sums[bin] = moments->squares[bin] = 0;
     }
+    kernels->add_moments(frames, width, count, moments->origins, moments->sums, moments->squares);
 }
 
 void mels_moments_close(const mels_moments *moments, const mels_settings *settings, int64_t frames) {

@@ -4,6 +4,7 @@
 
 #include "base/arena.h"
 #include "config/settings.h"
+#include "cpu/kernels.h"
 
 /* Sums are of the distance from each bin's first value: that keeps their precision, and a constant bin gives exactly 0.
  */
@@ -15,9 +16,10 @@ typedef struct mels_moments {
 
 void mels_moments_carve(mels_moments *moments, const mels_settings *settings, mels_arena *arena);
 
-/* Adds a tile whose first frame is number `first`; frame 0 starts a new clip. Frames are summed one by one, so that
- * tiling changes no bit. */
-void mels_moments_add(const mels_moments *moments, int32_t width, const float *tile, int64_t first, int count);
+/* Adds `count` frames, of which the first is number `first`; frame 0 starts a new clip. They are summed one by one, so
+ * that tiling changes no bit. */
+void mels_moments_add(const mels_moments *moments, const mels_kernels *kernels, int32_t width, const float *frames,
+                      int64_t first, int count);
 
 /* Fills `stats`. */
 void mels_moments_close(const mels_moments *moments, const mels_settings *settings, int64_t frames);

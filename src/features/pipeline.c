@@ -54,7 +54,7 @@ static bool run_tile(mels_pipeline *pipeline, int64_t ready, mels_view *output) 
     const mels_plan *plan = post->plan;
     const bool intermediate = post->pass != MELS_PASS_WRITE && output;
     const int64_t room = intermediate ? mels_view_room(output) : mels_post_room(post, output);
-    const int count = (int)mels_min(mels_min(ready, room), MELS_LANES);
+    const int count = (int)mels_min(mels_min(ready, room), plan->kernels->lanes);
     if (count == 0)
         return false;
     const bool silent =
@@ -83,7 +83,7 @@ bool mels_pipeline_run(mels_pipeline *pipeline, mels_samples *input, bool more, 
             mels_samples_skip(input, input->count);
             return true;
         }
-        if (ready < mels_min(MELS_LANES, wanted) && !framer->ended) {
+        if (ready < mels_min(post->plan->kernels->lanes, wanted) && !framer->ended) {
             if (refill(pipeline, input) || framer->ended)
                 continue;
             if (more || ready <= 0)
@@ -102,7 +102,7 @@ void mels_pipeline_refine(mels_pipeline *pipeline, mels_view *block, mels_view *
     const mels_plan *plan = post->plan;
     while (mels_post_flush(post, output) && mels_view_room(block) > 0) {
         const int64_t wanted = mels_min(mels_post_wanted(post), mels_view_room(block));
-        const int count = (int)mels_min(mels_min(wanted, mels_post_room(post, output)), MELS_LANES);
+        const int count = (int)mels_min(mels_min(wanted, mels_post_room(post, output)), plan->kernels->lanes);
         if (wanted == 0)
             block->position = block->capacity;
         if (count == 0)

@@ -3,6 +3,7 @@
 #include "base/bounds.h"
 #include "base/error.h"
 #include "base/isa.h"
+#include "base/memory.h"
 #include "base/sized.h"
 #include "clip/clip.h"
 #include "features/workspace.h"
@@ -39,17 +40,18 @@ static mels_status fill(mels_plan *plan, const mels_config *config, mels_error *
     MELS_TRY(mels_settings_make(config, &plan->settings, error));
     MELS_TRY(measure(&plan->settings, &plan->workspace_bytes, error));
     MELS_TRY(mels_isa_choose(&plan->kernels, error));
+    MELS_TRY(mels_fft_router_make(plan->kernels, &plan->router, error));
     mels_config *ours = &plan->settings.config;
     MELS_TRY(mels_tables_fetch(&plan->settings, mels_real_fft_scale(ours->n_fft), &plan->tables, error));
     ours->custom_window = ours->custom_filterbank = ours->stats = NULL;
-    plan->fft = mels_real_fft_fetch(ours->n_fft, error);
+    plan->fft = mels_real_fft_fetch(ours->n_fft, &plan->router, error);
     return plan->fft ? MELS_OK : MELS_ERR_MEMORY;
 }
 
 mels_status mels_plan_create(const mels_config *config, mels_plan **plan, mels_error *error) {
     if (!plan)
         return MELS_FAIL(error, MELS_ERR_ARGUMENT, "the place for the plan is NULL");
-    *plan = malloc(sizeof **plan);
+    *plan = mels_alloc(sizeof **plan);
     if (!*plan)
         return MELS_FAIL_MEMORY(error, "a plan");
     **plan = (mels_plan){.holders = 1};
@@ -72,7 +74,7 @@ void mels_plan_destroy(mels_plan *plan) {
         return;
     mels_tables_release(&plan->tables);
     mels_table_release(plan->fft);
-    free(plan);
+    mels_dealloc(plan);
 }
 
 void mels_plan_describe(const mels_plan *plan, mels_plan_info *info) {
@@ -92,7 +94,7 @@ void mels_plan_describe(const mels_plan *plan, mels_plan_info *info) {
                                  .workspace_bytes = plan->workspace_bytes,
                                  .sample_rate = settings->config.sample_rate,
                                  .max_channels = settings->channels,
-                                 .fft = "fftw"};
+                                 .fft = mels_real_fft_name(plan->fft)};
     mels_sized_write(info, &ours, sizeof ours);
 }
 

@@ -11,6 +11,7 @@ struct mels_plan {
     mels_tables tables;
     const mels_real_fft *fft;
     const mels_kernels *kernels;
+    mels_fft_router router;
     size_t workspace_bytes;
     atomic_size_t holders; /* the caller and each workspace */
 };

@@ -11,8 +11,11 @@
 
 mels_post_scratch mels_post_carve_scratch(const mels_settings *settings, mels_arena *arena) {
     mels_post_scratch scratch;
-    scratch.cepstra = mels_arena_zeros(arena, MELS_LANES * mels_round_up(settings->config.n_mfcc, MELS_BANK_GROUP));
-    scratch.wide = mels_arena_zeros(arena, settings->config.deltas ? (int64_t)MELS_LANES * settings->width : 0);
+    scratch.cepstra =
+        mels_arena_zeros(arena, MELS_MOST_LANES * mels_round_up(settings->config.n_mfcc, MELS_BANK_GROUP));
+    scratch.wide = mels_arena_zeros(arena, settings->config.deltas ? (int64_t)MELS_MOST_LANES * settings->width : 0);
+    const bool by_frame = settings->config.normalize != MELS_NORMALIZE_NONE || settings->config.stack > 1;
+    scratch.frames = mels_arena_floats(arena, by_frame ? (int64_t)MELS_MOST_LANES * settings->width : 0);
     return scratch;
 }
 
@@ -22,6 +25,10 @@ void mels_post_carve(mels_post *post, const mels_settings *settings, mels_post_s
     mels_deltas_carve(&post->deltas, settings->coefficients, settings->config.deltas, arena);
     mels_moments_carve(&post->moments, settings, arena);
     post->stacked = mels_arena_floats(arena, stack > 1 ? stack * settings->width : 0);
+}
+
+static int lanes_of(const mels_post *post) {
+    return post->plan->kernels->lanes;
 }
 
 static int64_t delay(const mels_post *post) {
@@ -88,20 +95,27 @@ static void stack_frame(mels_post *post, const float *values, ptrdiff_t step, me
     output->position++;
 }
 
+static const float *take_frames_out(const mels_post *post, const float *tile, int count) {
+    const int32_t width = post->plan->settings.width;
+    post->plan->kernels->store(tile, width, count, post->scratch.frames, width, 1);
+    return post->scratch.frames;
+}
+
 static void store(mels_post *post, const float *tile, int count, mels_view *output) {
     const mels_settings *settings = &post->plan->settings;
     assert(count <= mels_post_room(post, output));
     if (settings->config.stack > 1) {
-        for (int lane = 0; lane < count; lane++)
-            stack_frame(post, tile + lane, MELS_LANES, output);
+        const float *frames = take_frames_out(post, tile, count);
+        for (ptrdiff_t i = 0; i < count; i++)
+            stack_frame(post, frames + i * settings->width, 1, output);
         return;
     }
     float *frame = mels_view_frame(output);
     if (settings->floats_per_bin == 1)
         post->plan->kernels->store(tile, settings->width, count, frame, output->frame_stride, output->bin_stride);
-    for (ptrdiff_t row = 0; settings->floats_per_bin == 2 && row < settings->width; row++)
-        for (int lane = 0; lane < count; lane++)
-            frame[lane * output->frame_stride + row / 2 * output->bin_stride + row % 2] = tile[row * MELS_LANES + lane];
+    else
+        post->plan->kernels->store_complex(tile, settings->width / 2, count, frame, output->frame_stride,
+                                           output->bin_stride);
     post->out += count;
     output->position += count;
 }
@@ -112,7 +126,7 @@ static void give(mels_post *post, float *tile, int count, mels_view *output) {
     const mels_config *config = &plan->settings.config;
     const int32_t width = plan->settings.width;
     if (post->pass == MELS_PASS_MOMENTS) {
-        mels_moments_add(&post->moments, width, tile, post->out, count);
+        mels_moments_add(&post->moments, plan->kernels, width, take_frames_out(post, tile, count), post->out, count);
         post->out += count;
         return;
     }
@@ -132,7 +146,7 @@ void mels_post_take(mels_post *post, float *tile, int count, mels_view *output) 
     const mels_plan *plan = post->plan;
     const mels_config *config = &plan->settings.config;
     const ptrdiff_t bands = plan->settings.bands;
-    assert(count > 0 && count <= MELS_LANES && count <= mels_post_wanted(post));
+    assert(count > 0 && count <= lanes_of(post) && count <= mels_post_wanted(post));
     post->in += count;
     if (post->pass == MELS_PASS_PEAK) {
         const float peak = plan->kernels->tile_peak(tile, bands, count);
@@ -143,13 +157,13 @@ void mels_post_take(mels_post *post, float *tile, int count, mels_view *output) 
     if (config->dynamic_range != 0)
         plan->kernels->raise_to(tile, bands, post->peak - (float)config->dynamic_range);
     if (config->n_mfcc) {
-        plan->kernels->apply_bank(plan->tables.dct, tile, post->scratch.cepstra);
+        plan->kernels->apply_matrix(plan->tables.dct, tile, post->scratch.cepstra);
         if (config->energy)
-            memcpy(post->scratch.cepstra, tile + bands * MELS_LANES, MELS_LANES * sizeof(float));
+            memcpy(post->scratch.cepstra, tile + bands * lanes_of(post), (size_t)lanes_of(post) * sizeof(float));
         tile = post->scratch.cepstra;
     }
     if (config->deltas)
-        mels_deltas_keep(&post->deltas, tile, post->in - count, count);
+        mels_deltas_keep(&post->deltas, tile, lanes_of(post), post->in - count, count);
     else
         give(post, tile, count, output);
 }
@@ -165,10 +179,10 @@ void mels_post_end(mels_post *post, int64_t frames) {
 bool mels_post_flush(mels_post *post, mels_view *output) {
     const int64_t ready = mels_min(post->ended ? post->in : post->in - delay(post), post->stop);
     while (post->out < ready && !post->overflowed) {
-        const int count = (int)mels_min(mels_min(ready - post->out, MELS_LANES), mels_post_room(post, output));
+        const int count = (int)mels_min(mels_min(ready - post->out, lanes_of(post)), mels_post_room(post, output));
         if (count == 0)
             return false;
-        mels_deltas_make(&post->deltas, post->out, count, post->in - 1, post->scratch.wide);
+        mels_deltas_make(&post->deltas, post->out, count, post->in - 1, post->scratch.wide, lanes_of(post));
         give(post, post->scratch.wide, count, output);
     }
     const float fill = (float)post->plan->settings.config.out_fill;

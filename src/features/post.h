@@ -15,7 +15,8 @@ typedef enum mels_pass { MELS_PASS_PEAK, MELS_PASS_MOMENTS, MELS_PASS_WRITE } me
 /* Tiles that serve all channels. */
 typedef struct mels_post_scratch {
     float *cepstra;
-    float *wide; /* with deltas */
+    float *wide;   /* with deltas */
+    float *frames; /* a tile, frame by frame */
 } mels_post_scratch;
 
 typedef struct mels_post {

@@ -62,7 +62,7 @@ static int64_t read_audio(mels_signal *signal, mels_samples *input, float *out, 
     if (signal->rounds)
         kernels->round_to_int16(out, (ptrdiff_t)count);
     if (signal->config->gain != 1)
-        kernels->amplify(out, (ptrdiff_t)count, (float)signal->config->gain);
+        kernels->amplify(out, (ptrdiff_t)count, (float)signal->config->gain, out);
     if (repeats(signal->config))
         memcpy(signal->kept + signal->made, out, (size_t)count * sizeof(float));
     return count;

@@ -1,8 +1,8 @@
 #include "features/workspace.h"
 
 #include "base/error.h"
+#include "base/memory.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 static mels_status open_pipelines(mels_workspace *workspace, mels_error *error) {
@@ -25,7 +25,7 @@ mels_status mels_workspace_create(const mels_plan *plan, void *block, size_t byt
     if (block && bytes < plan->workspace_bytes)
         return MELS_FAIL(error, MELS_ERR_MEMORY, "the block has %zu bytes, but a workspace for this plan needs %zu",
                          bytes, plan->workspace_bytes);
-    void *allocation = block ? NULL : malloc(plan->workspace_bytes);
+    void *allocation = block ? NULL : mels_alloc(plan->workspace_bytes);
     if (!block && !allocation)
         return MELS_FAIL(error, MELS_ERR_MEMORY, "out of memory for a workspace of %zu bytes", plan->workspace_bytes);
     mels_arena arena = {.block = mels_align(block ? block : allocation)};
@@ -49,7 +49,7 @@ void mels_workspace_destroy(mels_workspace *workspace) {
         mels_method_release(&workspace->methods[i]);
     mels_plan_destroy(workspace->plan);
     mels_arena_release(&workspace->arena);
-    free(workspace->allocation);
+    mels_dealloc(workspace->allocation);
 }
 
 mels_status mels_workspace_pick_method(mels_workspace *workspace, const mels_ratio *ratio, mels_error *error) {
@@ -62,7 +62,8 @@ mels_status mels_workspace_pick_method(mels_workspace *workspace, const mels_rat
         picked = methods[place];
     } else {
         mels_method_release(&methods[--place]);
-        MELS_TRY(mels_method_fetch(ratio, workspace->plan->settings.config.low_latency, &picked, error));
+        MELS_TRY(mels_method_fetch(ratio, workspace->plan->settings.config.low_latency, &workspace->plan->router,
+                                   &picked, error));
     }
     memmove(methods + 1, methods, place * sizeof *methods);
     methods[0] = picked;

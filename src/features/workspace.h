@@ -17,7 +17,7 @@ struct mels_workspace {
     mels_arena arena;
     mels_pipeline *pipelines;
     float *decoded;
-    float *held; /* a source's intermediate frames, until they outgrow it and spill */
+    float *held; /* intermediate frames, until they outgrow it */
     int64_t held_floats;
     mels_method methods[MELS_RATES_KEPT]; /* the latest first */
 

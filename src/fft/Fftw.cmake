@@ -1,6 +1,13 @@
 # Sets fftw_object to the object that holds our one caller of FFTW, which the target mels_fftw makes.
+option(MELS_FFTW "Use FFTW, which is under the GPL, for the sizes that the lane FFT does not cover" ON)
+if(NOT MELS_FFTW)
+  target_sources(mels_objects PRIVATE fft/plain.c)
+  add_custom_target(mels_fftw)
+  return()
+endif()
+
 find_path(MELS_FFTW_INCLUDE_DIR fftw3.h REQUIRED)
-add_library(mels_fft_caller OBJECT fft/complex.c)
+add_library(mels_fft_caller OBJECT fft/fftw.c)
 target_link_libraries(mels_fft_caller PRIVATE mels_common)
 target_include_directories(mels_fft_caller SYSTEM PRIVATE ${MELS_FFTW_INCLUDE_DIR})
 

@@ -1,4 +1,5 @@
-/* Complex transforms by FFTW, of the kinds that it runs without allocating. */
+/* Complex transforms that run without allocating and need no scratch: by FFTW (fftw.c), or in a build without it by
+ * plain C (plain.c). */
 #ifndef MELS_FFT_COMPLEX_H
 #define MELS_FFT_COMPLEX_H
 
@@ -18,7 +19,10 @@ enum { MELS_LARGEST_FACTOR = 31 };
 mels_fft *mels_fft_create(int32_t size, int direction);
 void mels_fft_destroy(mels_fft *fft);
 
-/* A bound on what FFTW keeps for a plan. */
+/* "fftw" or "plain". */
+const char *mels_fft_name(void);
+
+/* A bound on what a plan keeps. */
 size_t mels_fft_bytes(int32_t size);
 
 /* Unscaled. The arrays are distinct and aligned to MELS_ALIGNMENT; `in` is left as it was. Any thread may call it. */

@@ -103,8 +103,9 @@ static void *build(const void *key) {
     return NULL;
 }
 
-const mels_blocks *mels_blocks_fetch(const mels_ratio *ratio, mels_error *error) {
+const mels_blocks *mels_blocks_fetch(const mels_ratio *ratio, const mels_fft_router *router, mels_error *error) {
     static const mels_table_kind kind = {"a resampling filter", sizeof(mels_ratio), build, dispose};
+    (void)router;
     return mels_table_fetch(&kind, ratio, error);
 }
 

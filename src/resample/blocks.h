@@ -6,6 +6,7 @@
 #include "config/rates.h"
 #include "cpu/kernels.h"
 #include "fft/complex.h"
+#include "fft/route.h"
 
 /* No block is longer, in or out. */
 enum { MELS_BLOCK_LIMIT = 16384, MELS_BLOCK_SCRATCH = 2 * (MELS_BLOCK_LIMIT + 16) };
@@ -27,7 +28,7 @@ typedef struct mels_blocks {
 } mels_blocks;
 
 /* From the cache; NULL if memory ran out. */
-const mels_blocks *mels_blocks_fetch(const mels_ratio *ratio, mels_error *error);
+const mels_blocks *mels_blocks_fetch(const mels_ratio *ratio, const mels_fft_router *router, mels_error *error);
 
 /* All arrays are aligned. `out` has room for size_out floats, of which the first step_out are good. */
 void mels_blocks_run(const mels_blocks *blocks, const mels_kernels *kernels, const float *in, float *scratch,

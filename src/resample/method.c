@@ -10,14 +10,15 @@ static mels_means means_of(const mels_ratio *ratio, bool low_latency) {
     return !low_latency && mels_block_shape_of(ratio).size_in ? MELS_BY_BLOCKS : MELS_BY_TAPS;
 }
 
-mels_status mels_method_fetch(const mels_ratio *ratio, bool low_latency, mels_method *method, mels_error *error) {
+mels_status mels_method_fetch(const mels_ratio *ratio, bool low_latency, const mels_fft_router *router,
+                              mels_method *method, mels_error *error) {
     *method = (mels_method){.ratio = *ratio, .by = means_of(ratio, low_latency)};
     if (method->by == MELS_BY_TAPS) {
         method->taps = mels_polyphase_fetch(ratio, error);
         return method->taps ? MELS_OK : MELS_ERR_MEMORY;
     }
     if (method->by == MELS_BY_BLOCKS) {
-        method->blocks = mels_blocks_fetch(ratio, error);
+        method->blocks = mels_blocks_fetch(ratio, router, error);
         return method->blocks ? MELS_OK : MELS_ERR_MEMORY;
     }
     return MELS_OK;

@@ -15,7 +15,8 @@ typedef struct mels_method {
 } mels_method;
 
 /* Holds the method's table until the release, which also accepts a zeroed method. */
-mels_status mels_method_fetch(const mels_ratio *ratio, bool low_latency, mels_method *method, mels_error *error);
+mels_status mels_method_fetch(const mels_ratio *ratio, bool low_latency, const mels_fft_router *router,
+                              mels_method *method, mels_error *error);
 void mels_method_release(mels_method *method);
 
 /* The most inputs past an output's position that the output waits for. */

@@ -4,11 +4,11 @@
 #include "base/error.h"
 #include "base/fpmode.h"
 #include "base/isa.h"
+#include "base/memory.h"
 #include "clip/samples.h"
 #include "resample/resampler.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 /* Its buffers follow it in the same allocation. */
@@ -32,9 +32,11 @@ mels_status mels_standalone_create(int32_t resampler, int32_t source_rate, int32
     *standalone = NULL;
     MELS_TRY(mels_ratio_make(resampler, source_rate, target_rate, &ratio, error));
     MELS_TRY(mels_isa_choose(&kernels, error));
+    mels_fft_router router;
+    MELS_TRY(mels_fft_router_make(kernels, &router, error));
     mels_standalone measured = {0};
     carve(&measured, &ratio);
-    mels_standalone *made = malloc(sizeof *made + MELS_ALIGNMENT + (size_t)measured.arena.used);
+    mels_standalone *made = mels_alloc(sizeof *made + MELS_ALIGNMENT + (size_t)measured.arena.used);
     if (!made)
         return MELS_FAIL_MEMORY(error, "a resampler");
     *made = (mels_standalone){.arena.block = mels_align(made + 1)};
@@ -42,7 +44,7 @@ mels_status mels_standalone_create(int32_t resampler, int32_t source_rate, int32
     const bool low_latency = false;
     mels_status status = mels_resampler_open(&made->resampler, resampler, kernels, error);
     if (status == MELS_OK)
-        status = mels_method_fetch(&ratio, low_latency, &made->method, error);
+        status = mels_method_fetch(&ratio, low_latency, &router, &made->method, error);
     if (status != MELS_OK) {
         mels_standalone_destroy(made);
         return status;
@@ -58,7 +60,7 @@ void mels_standalone_destroy(mels_standalone *standalone) {
     mels_resampler_close(&standalone->resampler);
     mels_method_release(&standalone->method);
     mels_arena_release(&standalone->arena);
-    free(standalone);
+    mels_dealloc(standalone);
 }
 
 int64_t mels_standalone_write(mels_standalone *standalone, const float *samples, int64_t count) {

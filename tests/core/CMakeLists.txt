@@ -1,4 +1,4 @@
-foreach(area reference streaming clips live workspace config refusals cache resample dither tables arguments)
+foreach(area reference fft streaming clips live workspace config refusals cache resample dither tables arguments)
   mels_add_test(core_${area} SOURCES test_${area}.c LIBRARIES mels_test_support LABELS portable)
 endforeach()
 

@@ -1,4 +1,5 @@
 /* Samples to features allocates nothing anywhere in the process, takes no lock and makes no system call. */
+#include "fft/complex.h"
 #include "soak/heap.h"
 #include "support/drive.h"
 
@@ -8,6 +9,7 @@
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
+#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -118,10 +120,11 @@ static void check(const mels_config *config, audio first, audio second) {
 
 TEST(the_counters_see_the_library_and_its_dependencies) {
     mels_config config = preset_config("logmel");
+    config.n_fft = 440; /* the lane FFT has no radix 11 */
     int64_t calls = heap_calls();
     mels_plan *plan;
     REQUIRE_OK(mels_plan_create(&config, &plan, &last_error));
-    REQUIRE(heap_calls() - calls > 100, "FFTW's planner went unseen");
+    REQUIRE(heap_calls() - calls > (strcmp(mels_fft_name(), "fftw") == 0 ? 100 : 3), "the FFT's planner went unseen");
     REQUIRE(locks > 0, "the cache's lock went unseen");
     calls = heap_calls();
     mels_memory memory = MELS_INIT(mels_memory);

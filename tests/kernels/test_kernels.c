@@ -1,6 +1,7 @@
 /* Each kernel of each instruction set at hand against plain C, on random input of exactly the size that it may touch.
  */
 #include "cpu/kernels.h"
+#include "fft/lanes.h"
 #include "support/rounds.h"
 
 #include <float.h>
@@ -8,8 +9,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { COMMON_LANES = 8 };
+
 /* Arrays that live until the end of a case. */
-static void *arrays[16];
+static void *arrays[24];
 static size_t array_count;
 
 static void *array(ptrdiff_t count, size_t item_bytes) {
@@ -73,8 +76,9 @@ static outcome shape_signal(const mels_kernels *k, rng *r) {
     const ptrdiff_t count = random_int(r, 1, 50);
     float *x = noise(r, count, -1.5, 1.5);
     k->round_to_int16(x, count);
-    k->amplify(x, count, 3.3f);
+    k->amplify(x, count, 3.3f, x);
     k->preemphasize(x, count, 0.97f, 0.5f);
+    k->emphasize(x, count, 0.03f, x);
     return (outcome){x, count};
 }
 
@@ -117,85 +121,123 @@ static outcome complex_values(const mels_kernels *k, rng *r) {
 }
 
 static outcome prepare_frame(const mels_kernels *k, rng *r) {
-    const ptrdiff_t count = random_int(r, 1, 100);
-    const float *x = noise(r, count, -1, 1), *window = noise(r, count, 0, 1);
-    float *out = array(2 * count + 2, sizeof(float));
-    out[0] = k->sum(x, count) / (float)count;
-    out[1] = k->energy(x, count, 0.25f) / (float)count;
-    k->window(x, window, count, out + 2);
-    k->condition(x, window, count, 0.25f, 0.97f, out + 2 + count);
-    return (outcome){out, 2 * count + 2};
+    const int count = random_int(r, 1, 8);
+    const ptrdiff_t length = random_int(r, 1, 100), stride = random_int(r, 1, 100);
+    const mels_frames frames = {noise(r, (count - 1) * stride + length, -1, 1),
+                                stride,
+                                noise(r, length, 0, 1),
+                                length,
+                                0,
+                                noise(r, count, -1, 1),
+                                noise(r, count, -1, 1)};
+    float *out = array(1 + length + MELS_MOST_LANES, sizeof(float));
+    out[0] = k->energy(frames.samples, length, 0.25f) / (float)length;
+    k->window(&frames, count - 1, out + 1);
+    k->means(&frames, count, out + 1 + length);
+    return (outcome){out, 1 + length + count};
 }
 
+/* Also requires that a tile gives each frame the bits that it gets alone. */
 static outcome spectrum(const mels_kernels *k, rng *r) {
-    mels_spectra spectra = {.bins = random_int(r, 2, 40)};
-    spectra.complex_out = random_one_in(r, 2);
-    spectra.stride = 2 * spectra.bins + 4;
-    spectra.rows = noise(r, MELS_LANES * spectra.stride, -1, 1);
-    /* The middle bins may come from either side, which agree only with the true twiddles. */
-    const ptrdiff_t half = spectra.bins - 1;
-    float *twiddles = array(2 * (half / 2 + 2), sizeof(float));
-    for (ptrdiff_t i = 0; i < half / 2 + 2; i++) {
-        twiddles[2 * i] = (float)cos(M_PI * (double)i / (double)half);
-        twiddles[2 * i + 1] = (float)-sin(M_PI * (double)i / (double)half);
-    }
-    spectra.twiddles = random_one_in(r, 3) ? NULL : twiddles;
-    const ptrdiff_t per_bin = spectra.complex_out ? 2 * MELS_LANES : MELS_LANES;
-    float *tile = array((spectra.bins + 1) * per_bin, sizeof(float));
-    k->power(&spectra, tile);
-    if (!spectra.complex_out)
-        k->magnitude(tile, spectra.bins, 0.5f);
-    return (outcome){tile, spectra.bins * per_bin};
+    static const int32_t sizes[] = {1, 2, 3, 4, 5, 7, 8, 9, 10, 12, 16, 20, 21, 25, 28, 40, 64, 75, 128, 200};
+    const ptrdiff_t points = RANDOM_PICK(r, sizes), length = random_int(r, 1, 2 * (int32_t)points);
+    const ptrdiff_t stride = random_int(r, 1, (int32_t)length + 2),
+                    offset = random_int(r, 0, (int32_t)(2 * points - length));
+    const mels_frames frames = {.samples = noise(r, (MELS_MOST_LANES - 1) * stride + length, -1, 1),
+                                .stride = stride,
+                                .window = noise(r, length, 0, 1),
+                                .length = length,
+                                .offset = offset};
+    const float *twiddles = noise(r, 2 * (MELS_MARGIN + points / 2 + 1), -1, 1) + MELS_MARGIN;
+    const mels_spectrum wanted = {points + 1, twiddles, twiddles + MELS_MARGIN + points / 2 + 1, random_int(r, 0, 2),
+                                  0.5f};
+    const ptrdiff_t rows = wanted.bins * (wanted.form == MELS_COMPLEX ? 2 : 1), lane = random_int(r, 0, 7);
+    mels_lane_fft *fft = mels_lane_fft_create((int32_t)points, k);
+    float *tile = array(rows * k->lanes, sizeof(float));
+    k->transform_tile(fft, &frames, &wanted, array(mels_lane_fft_tile_scratch(fft->points), sizeof(float)), tile);
+
+    float *z = noise(r, 2 * (points + 1 + MELS_MARGIN), 0, 0) + MELS_MARGIN;
+    float *bins = noise(r, MELS_MARGIN + rows + MELS_MARGIN, 0, 0) + MELS_MARGIN;
+    k->window(&frames, (int)lane, z);
+    k->transform_one(fft, z, noise(r, mels_lane_fft_one_scratch(fft->points), 0, 0), z);
+    memcpy(z + 2 * points, z, 2 * sizeof(float));
+    k->bins_of_one(&wanted, z, bins);
+    mels_lane_fft_destroy(fft);
+    for (ptrdiff_t row = 0; row < rows; row++)
+        REQUIRE(bins[row] == tile[row * k->lanes + lane], "row %td of %td differs in a tile", row, rows);
+    return (outcome){bins, rows};
+}
+
+/* A tile in which the lanes that every set of kernels has are the same for all sets. */
+static float *noisy_tile(const mels_kernels *k, rng *r, ptrdiff_t rows, double low, double high) {
+    float *tile = noise(&(rng){1}, rows * k->lanes, 0, 0);
+    k->load(tile, rows, COMMON_LANES, noise(r, rows * COMMON_LANES, low, high), rows, 1);
+    return tile;
+}
+
+static outcome common_lanes(const mels_kernels *k, const float *tile, ptrdiff_t rows, int frames) {
+    float *out = array(rows * frames, sizeof(float));
+    k->store(tile, rows, frames, out, rows, 1);
+    return (outcome){out, rows * frames};
 }
 
 static outcome filter_tile(const mels_kernels *k, rng *r) {
     const int32_t inputs = random_int(r, 1, 20), count = random_int(r, 1, 4);
+    const bool dense = random_one_in(r, 2);
     mels_bank_group *groups = array(count, sizeof *groups);
     mels_bank bank = {.filters = count * MELS_BANK_GROUP - random_int(r, 0, 3), .groups = groups};
     for (int32_t g = 0; g < count; g++) {
-        groups[g].length = random_int(r, 0, inputs);
+        groups[g].length = dense ? inputs : random_int(r, 0, inputs);
         groups[g].offset = bank.weight_count;
         for (int f = 0; f < MELS_BANK_GROUP; f++)
             groups[g].start[f] = random_int(r, 0, inputs - groups[g].length);
         bank.weight_count += groups[g].length * MELS_BANK_GROUP;
     }
     bank.weights = noise(r, bank.weight_count, 0, 1);
-    const ptrdiff_t floats = (ptrdiff_t)count * MELS_BANK_GROUP * MELS_LANES;
-    float *out = array(floats, sizeof(float));
-    k->apply_bank(&bank, noise(r, (ptrdiff_t)inputs * MELS_LANES, 0, 1), out);
-    return (outcome){out, floats};
+    float *out = array((ptrdiff_t)count * MELS_BANK_GROUP * k->lanes, sizeof(float));
+    (dense ? k->apply_matrix : k->apply_bank)(&bank, noisy_tile(k, r, inputs, 0, 1), out);
+    return common_lanes(k, out, bank.filters, COMMON_LANES);
 }
 
 static outcome scale_tile(const mels_kernels *k, rng *r) {
-    const ptrdiff_t rows = random_int(r, 1, 20);
-    float *tile = noise(r, rows * MELS_LANES, -1, 1);
+    const ptrdiff_t rows = random_int(r, 1, 300);
+    const int frames = random_int(r, 1, COMMON_LANES);
+    float *tile = noisy_tile(k, r, rows, -1, 1);
     const float *means = noise(r, rows, -1, 1), *scales = noise(r, rows, 0, 2);
-    k->raise_to(tile, rows, k->tile_peak(tile, rows, random_int(r, 1, MELS_LANES)) - 1);
+    k->raise_to(tile, rows, k->tile_peak(tile, rows, frames) - 1);
     k->standardize(tile, rows, means, scales);
     k->affine(tile, rows, 0.3f, 1);
-    k->logarithm(tile, rows, 2, 2.5f, 2);
-    return (outcome){tile, rows * MELS_LANES};
+    k->weigh(tile, rows, noisy_tile(k, r, rows, 0, 1), 0.1f);
+    k->logarithm(tile, rows, frames, 2, 2.5f, 2);
+    return common_lanes(k, tile, rows, frames);
 }
 
-/* From an array in one order, through a tile, to an array in either. */
-static outcome move_tile(const mels_kernels *k, rng *r) {
-    const ptrdiff_t rows = random_int(r, 1, 20), frames = random_one_in(r, 2) ? MELS_LANES : random_int(r, 1, 7);
-    const bool in_by_frame = random_one_in(r, 2), out_by_frame = random_one_in(r, 2);
-    const float *in = noise(r, rows * frames, -1, 1);
-    float *tile = array(rows * MELS_LANES, sizeof(float)), *out = array(rows * frames, sizeof(float));
-    k->load(tile, rows, (int)frames, in, in_by_frame ? rows : 1, in_by_frame ? 1 : frames);
-    k->store(tile, rows, (int)frames, out, out_by_frame ? rows : 1, out_by_frame ? 1 : frames);
-    for (ptrdiff_t i = 0; i < rows * frames; i++) {
-        const ptrdiff_t by_bin = i % rows * frames + i / rows;
-        REQUIRE(out[out_by_frame ? i : by_bin] == in[in_by_frame ? i : by_bin], "value %td went astray", i);
-    }
-    return (outcome){out, rows * frames};
+TEST(a_tile_is_loaded_and_stored_in_either_order) {
+    const mels_kernels *k = NULL;
+    for (size_t set = 0; (k = mels_kernels_at(set)) != NULL; set++)
+        FOR_ROUNDS(r, 300) {
+            const ptrdiff_t floats = random_int(r, 1, 2), bins = random_int(r, 1, 20), rows = bins * floats;
+            const int frames = random_one_in(r, 2) ? k->lanes : random_int(r, 1, k->lanes);
+            const bool in_by_frame = random_one_in(r, 2), out_by_frame = random_one_in(r, 2);
+            const ptrdiff_t in_frame = in_by_frame ? rows : 1, in_row = in_by_frame ? 1 : frames;
+            const ptrdiff_t out_frame = out_by_frame ? rows : floats, out_bin = out_by_frame ? floats : floats * frames;
+            const float *in = noise(r, rows * frames, -1, 1);
+            float *tile = array(rows * k->lanes, sizeof(float)), *out = array(rows * frames, sizeof(float));
+            k->load(tile, rows, frames, in, in_frame, in_row);
+            (floats == 1 ? k->store : k->store_complex)(tile, bins, frames, out, out_frame, out_bin);
+            for (ptrdiff_t i = 0; i < rows * frames; i++) {
+                const ptrdiff_t frame = i / rows, row = i % rows;
+                REQUIRE(out[frame * out_frame + row / floats * out_bin + row % floats] ==
+                            in[frame * in_frame + row * in_row],
+                        "value %td went astray", i);
+            }
+            free_arrays();
+        }
 }
 
 TEST(kernels_with_no_multiply_add_give_the_same_bits) {
     compare(mix, 0);
     compare(shape_signal, 0);
-    compare(move_tile, 0);
 }
 
 TEST(the_other_kernels_differ_by_rounding_alone) {
@@ -211,14 +253,33 @@ TEST(the_logarithm_is_within_two_roundings_for_every_normal_number) {
     const mels_kernels *k = NULL;
     for (size_t set = 0; (k = mels_kernels_at(set)) != NULL; set++)
         FOR_ROUNDS(r, 20000) {
-            float in[MELS_LANES], out[MELS_LANES];
-            for (int i = 0; i < MELS_LANES; i++)
+            float in[MELS_MOST_LANES], out[MELS_MOST_LANES];
+            for (int i = 0; i < k->lanes; i++)
                 out[i] = in[i] = (float)exp2(i % 2 ? random_real(r, -126, 127.9) : random_real(r, -1, 1));
-            k->logarithm(out, 1, 0, FLT_MIN, 1);
-            for (int i = 0; i < MELS_LANES; i++) {
+            k->logarithm(out, 1, k->lanes, 0, FLT_MIN, 1);
+            for (int i = 0; i < k->lanes; i++) {
                 const double wanted = log((double)in[i]);
                 REQUIRE(fabs(out[i] - wanted) <= 2 * FLT_EPSILON * fmax(fabs(wanted), 0.1), "%s: ln %.9g gives %.9g",
                         k->name, in[i], out[i]);
+            }
+        }
+}
+
+TEST(a_power_is_within_a_few_roundings_and_overflows_or_vanishes_as_it_should) {
+    const mels_kernels *k = NULL;
+    for (size_t set = 0; (k = mels_kernels_at(set)) != NULL; set++)
+        FOR_ROUNDS(r, 5000) {
+            const double power = random_one_in(r, 9) ? 0.5 : random_real(r, -1, 1) * (random_one_in(r, 3) ? 100 : 1);
+            float in[MELS_MOST_LANES] = {0, -1, INFINITY, NAN}, out[MELS_MOST_LANES];
+            for (int i = 4; i < k->lanes; i++)
+                in[i] = (float)exp2(i % 2 ? random_real(r, -126, 127.9) : random_real(r, -1, 1));
+            memcpy(out, in, sizeof out);
+            k->power_of(out, 1, power);
+            assert_true((out[0] == 0 || power < 0) && !isfinite(out[1]) && !isfinite(out[2]) && !isfinite(out[3]));
+            for (int i = 4; i < k->lanes; i++) {
+                const double wanted = pow(in[i], power), slack = (2 + fabs(power)) * FLT_EPSILON * wanted + FLT_MIN;
+                REQUIRE(isinf(out[i]) ? wanted + slack > FLT_MAX : fabs(out[i] - wanted) <= slack,
+                        "%s: %.9g to the power %.9g gives %.9g", k->name, in[i], power, out[i]);
             }
         }
 }
@@ -229,13 +290,13 @@ TEST(a_value_that_is_not_finite_is_found_wherever_it_lies) {
     for (size_t set = 0; (k = mels_kernels_at(set)) != NULL; set++)
         FOR_ROUNDS(r, 1000) {
             const ptrdiff_t count = random_int(r, 1, 200), place = random_int(r, 0, count - 1);
-            const int frames = random_int(r, 1, MELS_LANES);
+            const int frames = random_int(r, 1, k->lanes);
             float *x = noise(r, count, -FLT_MAX, FLT_MAX);
             assert_true(k->all_finite(x, count));
             x[place] = RANDOM_PICK(r, bad);
             assert_false(k->all_finite(x, count));
-            const bool in_use = place < count / MELS_LANES * MELS_LANES && place % MELS_LANES < frames;
-            REQUIRE_EQUAL(k->tile_finite(x, count / MELS_LANES, frames), !in_use);
+            const bool in_use = place < count / k->lanes * k->lanes && place % k->lanes < frames;
+            REQUIRE_EQUAL(k->tile_finite(x, count / k->lanes, frames), !in_use);
             free_arrays();
         }
 }
@@ -245,6 +306,8 @@ int main(void) {
         cmocka_unit_test(kernels_with_no_multiply_add_give_the_same_bits),
         cmocka_unit_test(the_other_kernels_differ_by_rounding_alone),
         cmocka_unit_test(the_logarithm_is_within_two_roundings_for_every_normal_number),
+        cmocka_unit_test(a_tile_is_loaded_and_stored_in_either_order),
+        cmocka_unit_test(a_power_is_within_a_few_roundings_and_overflows_or_vanishes_as_it_should),
         cmocka_unit_test(a_value_that_is_not_finite_is_found_wherever_it_lies),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,10 +1,10 @@
+#include "base/memory.h"
 #include "fft/complex.h"
 
 #include "base/arena.h"
 #include "os/lock.h"
 
 #include <fftw3.h>
-#include <stdlib.h>
 
 /* FFTW's estimate prefers code that works its twiddles out to code that loads them, which is faster. For the usual
  * sizes it is therefore told of a measured plan: always the same one, so that results do not vary from run to run.
@@ -28,7 +28,7 @@ static void advise(int32_t size, int direction) {
 mels_fft *mels_fft_create(int32_t size, int direction) {
     /* The planner looks at where these arrays lie, but never into them. */
     const size_t bytes = (size_t)size * sizeof(fftwf_complex) + MELS_ALIGNMENT;
-    char *memory = malloc(2 * bytes);
+    char *memory = mels_alloc(2 * bytes);
     if (!memory)
         return NULL;
     mels_lock(MELS_LOCK_PLANNER);
@@ -41,7 +41,7 @@ mels_fft *mels_fft_create(int32_t size, int direction) {
     fftwf_forget_wisdom();
 #endif
     mels_unlock(MELS_LOCK_PLANNER);
-    free(memory);
+    mels_dealloc(memory);
     return (mels_fft *)plan;
 }
 
@@ -51,6 +51,10 @@ void mels_fft_destroy(mels_fft *fft) {
     mels_lock(MELS_LOCK_PLANNER);
     fftwf_destroy_plan((fftwf_plan)fft);
     mels_unlock(MELS_LOCK_PLANNER);
+}
+
+const char *mels_fft_name(void) {
+    return "fftw";
 }
 
 size_t mels_fft_bytes(int32_t size) {
