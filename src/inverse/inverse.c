@@ -1,4 +1,5 @@
 /* The public calls of the inverse STFT. */
+#include "base/memory.h"
 #include "melstream_inverse.h"
 
 #include "base/error.h"
@@ -12,7 +13,6 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
 
 /* The FFT adds up to 2^18 bins, and must not overflow. */
 static const float largest_bin = 1e32f;
@@ -88,7 +88,7 @@ mels_status mels_inverse_create(const mels_config *config, void *block, size_t b
     const size_t needed = measure(&settings);
     if (block && bytes < needed)
         return MELS_FAIL(error, MELS_ERR_MEMORY, "the block has %zu bytes, but this inverse needs %zu", bytes, needed);
-    void *allocation = block ? NULL : malloc(needed);
+    void *allocation = block ? NULL : mels_alloc(needed);
     if (!block && !allocation)
         return MELS_FAIL_MEMORY(error, "an inverse");
     mels_arena arena = {.block = mels_align(block ? block : allocation)};
@@ -111,7 +111,7 @@ void mels_inverse_destroy(mels_inverse *inverse) {
     mels_table_release(inverse->overlap.window);
     mels_table_release(inverse->synthesis.table);
     mels_arena_release(&inverse->arena);
-    free(inverse->allocation);
+    mels_dealloc(inverse->allocation);
 }
 
 void mels_inverse_reset(mels_inverse *inverse) {

@@ -4,11 +4,11 @@
 #include "inverse/synthesis.h"
 
 #include "base/bounds.h"
+#include "base/memory.h"
 #include "fft/complex.h"
 #include "tables/cache.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 typedef struct pair {
@@ -53,7 +53,7 @@ static size_t own_bytes(const table *shape) {
 }
 
 static bool fill_convolution(const table *t) {
-    char *memory = calloc((size_t)t->span * sizeof(pair) + MELS_ALIGNMENT, 1);
+    char *memory = mels_alloc_zeroed((size_t)t->span * sizeof(pair) + MELS_ALIGNMENT);
     if (!memory)
         return false;
     pair *kernel = (pair *)mels_align(memory);
@@ -63,7 +63,7 @@ static bool fill_convolution(const table *t) {
         kernel[k] = kernel[(t->span - k) % t->span] = turned(-half_turns, 1.0 / t->span);
     }
     mels_fft_run(t->backward, &kernel->re, &t->response->re);
-    free(memory);
+    mels_dealloc(memory);
     return true;
 }
 
