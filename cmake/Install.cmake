@@ -1,29 +1,53 @@
 # What `cmake --install` lays down: the libraries, the headers, the command, a CMake package and a pkg-config file.
 include(CMakePackageConfigHelpers)
 
-# Appends the linker arguments that the given libraries and imported targets stand for to the list named `result`.
-function(mels_flatten_libraries result)
-  foreach(item ${ARGN})
-    if(item STREQUAL "Threads::Threads")
-      list(APPEND ${result} -pthread)
-    elseif(TARGET ${item})
-      get_property(parts TARGET ${item} PROPERTY INTERFACE_LINK_LIBRARIES)
-      mels_flatten_libraries(${result} ${parts})
-    elseif(item MATCHES "^[-/]")
-      list(APPEND ${result} ${item})
-    else()
-      list(APPEND ${result} -l${item})
-    endif()
-  endforeach()
-  set(${result} ${${result}} PARENT_SCOPE)
+# Sets `result` to the linker arguments for a library, a path or a target. They are names and never files, so that the
+# linker takes archives for a static program and shared libraries for another.
+function(mels_linker_arguments item result)
+  set(folders "")
+  set(arguments "")
+  if(item STREQUAL "Threads::Threads")
+    set(arguments -pthread)
+  elseif(item MATCHES "^PkgConfig::(.*)")
+    set(prefix ${CMAKE_MATCH_1})
+    set(folders ${${prefix}_STATIC_LIBRARY_DIRS})
+    # What those libraries need in their turn. Debian's libsndfile names one that it does not install for linking.
+    foreach(name ${${prefix}_STATIC_LIBRARIES})
+      find_library(MELS_LINKS_${name} ${name} HINTS ${folders})
+      mark_as_advanced(MELS_LINKS_${name})
+      if(MELS_LINKS_${name} OR name IN_LIST ${prefix}_LIBRARIES)
+        list(APPEND arguments -l${name})
+      endif()
+    endforeach()
+  elseif(item MATCHES "^(/.*)/lib([^/]+)\\.(so|dylib)$")
+    set(folders ${CMAKE_MATCH_1})
+    set(arguments -l${CMAKE_MATCH_2})
+  elseif(item MATCHES "^[-/]")
+    set(arguments ${item})
+  else()
+    set(arguments -l${item})
+  endif()
+  list(REMOVE_ITEM folders "" ${CMAKE_C_IMPLICIT_LINK_DIRECTORIES})
+  list(TRANSFORM folders PREPEND -L)
+  set(${result} ${folders} ${arguments} PARENT_SCOPE)
 endfunction()
 
-# The installed static library names the very libraries that it was built against. So the package looks for nothing, and
-# users of the shared library need none of the dependencies' development files.
+# The installed static library lists what it was built against. So the package looks for nothing, and users of the
+# shared library need none of the dependencies' development files.
 get_property(dependencies TARGET melstream_static PROPERTY LINK_LIBRARIES)
 set(static_libraries "")
-mels_flatten_libraries(static_libraries ${dependencies})
-set_property(TARGET melstream_static PROPERTY INTERFACE_LINK_LIBRARIES ${static_libraries})
+foreach(item ${dependencies})
+  mels_linker_arguments(${item} arguments)
+  # Of a name that comes twice the later stays, since an archive must follow all that call it.
+  foreach(argument ${arguments})
+    list(REMOVE_ITEM static_libraries ${argument})
+    list(APPEND static_libraries ${argument})
+  endforeach()
+endforeach()
+list(JOIN static_libraries " " pc_static_libraries)
+list(TRANSFORM static_libraries REPLACE ".+" "$<INSTALL_INTERFACE:\\0>")
+list(TRANSFORM dependencies REPLACE ".+" "$<BUILD_INTERFACE:$<LINK_ONLY:\\0>>")
+set_property(TARGET melstream_static PROPERTY INTERFACE_LINK_LIBRARIES ${dependencies} ${static_libraries})
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/melstream)
 install(TARGETS melstream melstream_static EXPORT melstream INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
@@ -45,6 +69,5 @@ install(FILES ${PROJECT_BINARY_DIR}/melstreamConfigVersion.cmake DESTINATION ${p
 
 # Paths are relative to the .pc file, so that `cmake --install --prefix` and moving the tree both work.
 file(RELATIVE_PATH pc_includedir ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
-list(JOIN static_libraries " " pc_static_libraries)
 configure_file(cmake/melstream.pc.in melstream.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/melstream.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)

@@ -1,5 +1,9 @@
+find_package(PkgConfig REQUIRED)
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+
+# The tests try every resampler from the first to this one.
+add_compile_definitions(LAST_RESAMPLER=$<IF:$<BOOL:${MELS_LIBSAMPLERATE}>,MELS_RESAMPLER_SRC_FASTEST,MELS_RESAMPLER_FFMPEG>)
 
 # mels_add_test(NAME SOURCES file... [LIBRARIES target...] [LABELS label...])
 # A cmocka program, linked statically so that it can reach internal functions too. Labels pick tests for special runs:
