@@ -6,6 +6,16 @@
 #include <stdio.h>
 #include <string.h>
 
+#if defined(_WIN32)
+
+#define EDQUOT ENOSPC
+
+static const char *error_text(int code, char *buffer, size_t bytes) {
+    return strerror_s(buffer, bytes, code) == 0 ? buffer : "unknown error";
+}
+
+#else
+
 /* strerror_r returns the text under glibc and a status elsewhere. */
 static const char *text_returned(const char *returned, const char *buffer) {
     (void)buffer;
@@ -15,6 +25,13 @@ static const char *text_returned(const char *returned, const char *buffer) {
 static const char *text_stored(int status, const char *buffer) {
     return status == 0 ? buffer : "unknown error";
 }
+
+static const char *error_text(int code, char *buffer, size_t bytes) {
+    return _Generic(strerror_r(0, buffer, 0), char *: text_returned, default: text_stored)(
+        strerror_r(code, buffer, bytes), buffer);
+}
+
+#endif
 
 static bool has_fault(const mels_error *error) {
     return error && error->size >= offsetof(mels_error, fault) + sizeof error->fault;
@@ -59,8 +76,7 @@ void mels_error_set(mels_error *error, mels_status status, int os_error, const c
     va_end(arguments);
     if (os_error) {
         char buffer[128];
-        const char *text = _Generic(strerror_r(0, buffer, 0), char *: text_returned, default: text_stored)(
-            strerror_r(os_error, buffer, sizeof buffer), buffer);
+        const char *text = error_text(os_error, buffer, sizeof buffer);
         const size_t length = strlen(error->message);
         snprintf(error->message + length, sizeof error->message - length, ": %s", text);
     }

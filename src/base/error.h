@@ -3,10 +3,10 @@
 #define MELS_BASE_ERROR_H
 
 #include "melstream.h"
+#include "os/compiler.h"
 
 /* `error` may be NULL in all of these. None allocates. */
-void mels_error_set(mels_error *error, mels_status status, int os_error, const char *format, ...)
-    __attribute__((format(printf, 4, 5)));
+void mels_error_set(mels_error *error, mels_status status, int os_error, const char *format, ...) MELS_PRINTF(4, 5);
 
 /* mels_error_set finds whose fault an error is from its status and errno. This overrules that with a MELS_FAULT_. */
 void mels_error_blame(mels_error *error, int fault);

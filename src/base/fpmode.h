@@ -6,18 +6,34 @@
 
 #include <stdint.h>
 
-#if defined(__x86_64__)
+#if defined(__x86_64__) || defined(_M_X64)
 
 typedef uint32_t mels_fpmode;
 
+#if defined(__GNUC__)
+
+/* Unlike the intrinsics, these keep the compiler from moving loads and stores across them. */
 static inline void mels_fpmode_leave(mels_fpmode mode) {
     __asm__ volatile("ldmxcsr %0" : : "m"(mode) : "memory");
 }
 
+static inline mels_fpmode mels_fpmode_read(void) {
+    mels_fpmode mode = 0;
+    __asm__ volatile("stmxcsr %0" : "=m"(mode) : : "memory");
+    return mode;
+}
+
+#else
+
+#include <xmmintrin.h>
+#define mels_fpmode_leave _mm_setcsr
+#define mels_fpmode_read _mm_getcsr
+
+#endif
+
 static inline mels_fpmode mels_fpmode_enter(void) {
     enum { FLAGS = 0x3f, DENORMALS_ARE_ZERO = 0x40, ALL_MASKED = 0x1f80, FLUSH_TO_ZERO = 0x8000 };
-    mels_fpmode saved = 0;
-    __asm__ volatile("stmxcsr %0" : "=m"(saved) : : "memory");
+    const mels_fpmode saved = mels_fpmode_read();
     mels_fpmode_leave((saved & FLAGS) | DENORMALS_ARE_ZERO | ALL_MASKED | FLUSH_TO_ZERO);
     return saved;
 }

@@ -16,8 +16,12 @@ static const char *const places[] = {".", ("../" MELS_LIBRARY_FOLDER), "../lib*/
 static bool find_own_folder(char pattern[2 * PATH_MAX]) {
     char path[PATH_MAX];
     Dl_info self;
-    const bool in_library = dladdr(places, &self) && strstr(self.dli_fname, ".so");
-    if (!realpath(in_library ? self.dli_fname : "/proc/self/exe", path))
+    const char *file = dladdr(places, &self) ? self.dli_fname : "";
+#if defined(__linux__)
+    if (!strstr(file, ".so")) /* of a program, glibc tells only the name that it was called by */
+        file = "/proc/self/exe";
+#endif
+    if (!strchr(file, '/') || !realpath(file, path))
         return false;
     for (const char *c = path, *end = strrchr(path, '/'); c < end; c++) {
         if (strchr("*?[\\", *c))

@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* For file systems without O_TMPFILE, such as NFS. */
+/* For other systems than Linux, and for file systems without O_TMPFILE, such as NFS. */
 static int open_and_unlink(const char *folder) {
     char path[PATH_MAX];
     if (snprintf(path, sizeof path, "%s/.melstream-XXXXXX", folder) >= (int)sizeof path) {
@@ -23,14 +23,21 @@ static int open_and_unlink(const char *folder) {
     return fd;
 }
 
+static int open_unnamed(const char *folder) {
+#if defined(__linux__)
+    const int fd = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+    if (fd >= 0)
+        return fd;
+#endif
+    return open_and_unlink(folder);
+}
+
 mels_status mels_temp_open(const char *folder, int *fd, mels_error *error) {
     if (!folder)
         folder = mels_os_variable("TMPDIR");
     if (!folder || !*folder)
         folder = "/tmp";
-    *fd = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
-    if (*fd < 0)
-        *fd = open_and_unlink(folder);
+    *fd = open_unnamed(folder);
     return *fd >= 0 ? MELS_OK : MELS_FAIL_MACHINE(error, errno, "cannot make a temporary file in %s", folder);
 }
 

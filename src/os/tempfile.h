@@ -4,7 +4,7 @@
 
 #include "melstream.h"
 
-/* Opens one in `folder` (NULL: $TMPDIR, or /tmp), close-on-exec. */
+/* Opens one in `folder` (NULL: $TMPDIR, or else /tmp or Windows' folder for them), close-on-exec. */
 mels_status mels_temp_open(const char *folder, int *fd, mels_error *error);
 
 /* Accepts -1. */
