@@ -604,6 +604,22 @@ MELS_API void mels_cache_describe(mels_cache_info *info);
 /* Takes effect at once: 0 frees every idle entry. */
 MELS_API void mels_cache_set_limit(size_t bytes);
 
+/* ---- The caller's allocator ---------------------------------------------------------------------------------- */
+/* All the library's own memory can come from the caller: plans, tables, workspaces, sources and texts. Other libraries
+ * (FFTW, libsamplerate, the codecs, stdio) and the GPU back end keep to the system's heap; see docs/embedding.md. */
+
+/* Both functions run on whichever thread calls the library, and must not call it themselves. */
+typedef struct mels_allocator {
+    size_t size;
+    void *(*allocate)(void *user, size_t bytes); /* aligned as by malloc; NULL gives MELS_ERR_MEMORY */
+    void (*release)(void *user, void *memory);   /* never given NULL */
+    void *user;
+} mels_allocator;
+
+/* Sets the allocator for the process; NULL restores the system's. It empties the cache, and gives MELS_ERR_STATE if
+ * any other memory of the last allocator is still in use. No other thread may be in the library meanwhile. */
+MELS_API mels_status mels_set_allocator(const mels_allocator *allocator, mels_error *error);
+
 #ifdef __cplusplus
 }
 #endif

@@ -1,6 +1,7 @@
 #include "config/load.h"
 
 #include "base/error.h"
+#include "base/memory.h"
 #include "config/attach.h"
 #include "config/json.h"
 #include "config/presets.h"
@@ -199,7 +200,7 @@ mels_status mels_config_parse(mels_config *config, const char *text, const char 
     reading file = {.config = mels_config_defaults};
     MELS_TRY(find_parts(text, &file, error));
     MELS_TRY(check_version(&file, error));
-    mels_loaded *block = malloc(sizeof *block + most_floats(file.parts[VALUES].cursor) * sizeof(float));
+    mels_loaded *block = mels_alloc(sizeof *block + most_floats(file.parts[VALUES].cursor) * sizeof(float));
     if (!block)
         return MELS_FAIL_MEMORY(error, "the tables");
     *block = (mels_loaded){sizeof *block, preset_of(&file)};
@@ -210,6 +211,6 @@ mels_status mels_config_parse(mels_config *config, const char *text, const char 
     if (status == MELS_OK)
         *loaded = block;
     else
-        free(block);
+        mels_dealloc(block);
     return status;
 }

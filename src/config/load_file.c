@@ -1,10 +1,10 @@
 /* Finding a settings file, and reading its text in the encodings that editors save. */
 #include "base/error.h"
+#include "base/memory.h"
 #include "config/load.h"
 #include "os/stdfile.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { FIRST_BYTES = 8192, PATH_BYTES = 8192 };
@@ -22,9 +22,12 @@ static size_t mark_length(const char *text) {
 /* Stops early at what cannot be a settings file, however large that is. */
 static mels_status read_all(FILE *file, char **text, size_t *length, mels_error *error) {
     for (size_t bytes = FIRST_BYTES; bytes <= MOST_BYTES; bytes *= 2) {
-        char *grown = realloc(*text, bytes + 1);
+        char *grown = mels_alloc(bytes + 1);
         if (!grown)
             return MELS_FAIL_MEMORY(error, "a settings file");
+        if (*text)
+            memcpy(grown, *text, *length);
+        mels_dealloc(*text);
         *text = grown;
         *length += fread(grown + *length, 1, bytes - *length, file);
         grown[*length] = '\0';
@@ -73,7 +76,7 @@ mels_status mels_config_load(mels_config *config, const char *path, const char *
         status = to_plain_text(text, length, error);
     if (status == MELS_OK)
         status = mels_config_parse(config, text, given, loaded, error);
-    free(text);
+    mels_dealloc(text);
     if (status != MELS_OK)
         mels_error_prefix(error, path);
     return status;

@@ -14,10 +14,23 @@ static int32_t common_factor(int32_t a, int32_t b) {
     return a;
 }
 
-mels_status mels_ratio_make(int32_t resampler, int32_t source_rate, int32_t target_rate, mels_ratio *ratio,
-                            mels_error *error) {
+mels_status mels_resampler_check(int32_t resampler, mels_error *error) {
     if (resampler < 0 || resampler > MELS_RESAMPLER_SRC_FASTEST)
         return MELS_FAIL(error, MELS_ERR_ARGUMENT, "resampler %d is not one of the MELS_RESAMPLER_ values", resampler);
+#ifdef MELS_NO_LIBSAMPLERATE
+    static const char *const names[] = {"src-best", "src-medium", "src-fastest"};
+    if (mels_uses_libsamplerate(resampler))
+        return MELS_FAIL(error, MELS_ERR_UNSUPPORTED,
+                         "resampler %s needs libsamplerate, which this build of melstream lacks: use hq, or build it "
+                         "with MELS_LIBSAMPLERATE=ON",
+                         names[resampler - MELS_RESAMPLER_SRC_BEST]);
+#endif
+    return MELS_OK;
+}
+
+mels_status mels_ratio_make(int32_t resampler, int32_t source_rate, int32_t target_rate, mels_ratio *ratio,
+                            mels_error *error) {
+    MELS_TRY(mels_resampler_check(resampler, error));
     const int32_t low = (int32_t)mels_min(source_rate, target_rate), high = (int32_t)mels_max(source_rate, target_rate);
     if (low < MELS_MIN_RATE || high > MELS_MAX_RATE)
         return MELS_FAIL_INPUT(error, MELS_ERR_ARGUMENT, "the sample rate is %d Hz, but must be from %d to %d",

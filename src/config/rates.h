@@ -12,6 +12,9 @@ typedef struct mels_ratio {
     int32_t up, down; /* with no common factor */
 } mels_ratio;
 
+/* Refuses an unknown resampler, and one that this build lacks. */
+mels_status mels_resampler_check(int32_t resampler, mels_error *error);
+
 /* Refuses a resampler or rates outside the limits. */
 mels_status mels_ratio_make(int32_t resampler, int32_t source_rate, int32_t target_rate, mels_ratio *ratio,
                             mels_error *error);

@@ -2,6 +2,7 @@
 #include "config/save.h"
 
 #include "base/error.h"
+#include "base/memory.h"
 #include "config/attach.h"
 #include "config/json.h"
 #include "config/presets.h"
@@ -12,7 +13,6 @@
 #include <ctype.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 /* The most that a line takes; and a float with nine digits, its comma, and its share of a row's brackets. */
@@ -114,16 +114,16 @@ mels_status mels_config_json(const mels_config *config, const char *preset, cons
         lines++;
     const size_t floats = ours.custom_window_count + ours.custom_filterbank_count + ours.stats_count;
     page out = {.bytes = lines * LINE_BYTES + floats * FLOAT_BYTES + strlen(members)};
-    out.text = malloc(out.bytes);
+    out.text = mels_alloc(out.bytes);
     const mels_status status =
         out.text ? fill(&out, &ours, preset, members, error) : MELS_FAIL_MEMORY(error, "the text of the settings");
     if (status == MELS_OK)
         *text = out.text;
     else
-        free(out.text);
+        mels_dealloc(out.text);
     return status;
 }
 
 void mels_free(void *memory) {
-    free(memory);
+    mels_dealloc(memory);
 }

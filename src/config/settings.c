@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "config/agree.h"
 #include "config/presets.h"
+#include "config/rates.h"
 
 #include <float.h>
 #include <math.h>
@@ -75,6 +76,7 @@ mels_status mels_settings_make(const mels_config *config, mels_settings *setting
         ours->hop_length = ours->win_length / 2;
     if (ours->f_max <= 0)
         ours->f_max += mels_config_nyquist(ours);
+    MELS_TRY(mels_resampler_check(ours->resampler, error));
     place_frames(settings);
     count_widths(settings);
     return mels_config_agree(ours, settings->fft_bins, settings->width, error);

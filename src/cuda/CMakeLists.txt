@@ -1,13 +1,13 @@
 # libmelstream_cuda, where the CUDA toolkit is found. It has no FFTW, and nothing else links it.
 set(host_files calls.c clip.c context.c items.c plan.c runtime.c sizes.c workspace.c
                stages/download.c stages/filters.c stages/queue.c stages/ring.c stages/round.c stages/runs.c stages/tile.c
-               stages/upload.c ../resample/libsrc.c)
+               stages/upload.c ../resample/${mels_libsrc_source})
 list(TRANSFORM host_files PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 
 # The host side. The tests build these same sources against stand-ins for CUDA.
 add_library(mels_cuda_host INTERFACE)
 target_sources(mels_cuda_host INTERFACE ${host_files} $<TARGET_OBJECTS:mels_common>)
-target_link_libraries(mels_cuda_host INTERFACE mels_common PkgConfig::MELS_SAMPLERATE Threads::Threads ${CMAKE_DL_LIBS} m)
+target_link_libraries(mels_cuda_host INTERFACE mels_common ${mels_samplerate} Threads::Threads ${CMAKE_DL_LIBS} m)
 
 if(NOT CMAKE_CUDA_COMPILER_LOADED)
   return()

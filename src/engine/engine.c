@@ -1,4 +1,5 @@
 /* The CPU or a GPU, chosen once. It works through the public interfaces of both. */
+#include "base/memory.h"
 #include "melstream_engine.h"
 
 #include "base/error.h"
@@ -84,12 +85,12 @@ mels_status mels_engine_create(const mels_engine_spec *spec, mels_engine **engin
     *engine = NULL;
     mels_engine_spec ours = MELS_INIT(mels_engine_spec);
     MELS_TRY(mels_sized_read(&ours, sizeof ours, spec, "mels_engine_spec", error));
-    mels_engine *made = calloc(1, sizeof *made);
+    mels_engine *made = mels_alloc_zeroed(sizeof *made);
     const mels_status status = made ? start(made, &ours, error) : MELS_FAIL_MEMORY(error, "an engine");
     if (status == MELS_OK)
         *engine = made;
     else
-        free(made);
+        mels_dealloc(made);
     return status;
 }
 
@@ -99,7 +100,7 @@ void mels_engine_destroy(mels_engine *engine) {
     mels_workspace_destroy(engine->cpu);
     if (engine->gpu)
         engine->cuda.workspace_destroy(engine->gpu, NULL);
-    free(engine);
+    mels_dealloc(engine);
 }
 
 int32_t mels_engine_device(const mels_engine *engine) {

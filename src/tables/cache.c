@@ -155,3 +155,18 @@ void mels_cache_set_limit(size_t bytes) {
     totals.limit_bytes = bytes;
     trim_and_unlock();
 }
+
+/* It is here because the idle tables must go back to the allocator that gave them. */
+mels_status mels_set_allocator(const mels_allocator *allocator, mels_error *error) {
+    mels_allocator wanted = MELS_INIT(mels_allocator);
+    if (allocator) {
+        MELS_TRY(mels_sized_read(&wanted, sizeof wanted, allocator, "mels_allocator", error));
+        if (!wanted.allocate || !wanted.release)
+            return MELS_FAIL(error, MELS_ERR_ARGUMENT, "a mels_allocator needs both `allocate` and `release`");
+    }
+    mels_cache_info before = MELS_INIT(mels_cache_info);
+    mels_cache_describe(&before);
+    mels_cache_set_limit(0);
+    mels_cache_set_limit(before.limit_bytes);
+    return mels_allocator_use(&wanted, error);
+}

@@ -86,7 +86,7 @@ static void draw_signal(rng *r, mels_config *c, unsigned without) {
         c->max_channels = random_int(r, 1, 3);
     }
     c->resampler = random_int(r, MELS_RESAMPLER_HQ, MELS_RESAMPLER_FFMPEG);
-    if (random_one_in(r, 6) && !(without & WITHOUT_LIBSAMPLERATE))
+    if (random_one_in(r, 6) && !(without & WITHOUT_LIBSAMPLERATE) && LAST_RESAMPLER >= MELS_RESAMPLER_SRC_BEST)
         c->resampler = random_int(r, MELS_RESAMPLER_SRC_BEST, MELS_RESAMPLER_SRC_FASTEST);
     c->low_latency = random_one_in(r, 3);
     c->round_to_int16 = random_one_in(r, 4);
