@@ -10,6 +10,7 @@ from . import _native
 from ._audio import AudioInfo, info, load, resample
 from ._batch import Batch, ItemStatus
 from ._extractor import Extractor
+from ._inverse import InverseStream
 from ._native import DecodeError
 from ._options import Option, options, presets
 from ._stream import Stream
@@ -23,6 +24,7 @@ __all__ = [
     "Batch",
     "DecodeError",
     "Extractor",
+    "InverseStream",
     "ItemStatus",
     "Option",
     "Stream",

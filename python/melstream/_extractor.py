@@ -14,6 +14,7 @@ from ._batch import Batch, Item, OnError, as_clip, check_on_error, fill
 from ._decoder import Decoder, Folder, OnDamage
 from ._engine import Engine, FileClip
 from ._files import AudioFile, is_file
+from ._inverse import InverseStream, Inverter
 from ._options import Table, Value, as_table, load_arguments, settings_of, to_texts
 from ._stream import Stream
 from ._warnings import warn_of_damage, warn_of_flags
@@ -214,6 +215,17 @@ class Extractor:
             raise ValueError("a live stream runs on the CPU, and this Extractor is on a GPU")
         channels = whole("channels", channels, 1, 2**31 - 1)
         return Stream(self._engine, as_rate(sample_rate), channels, as_seed(dither_seed))
+
+    def inverse(self, bins: ArrayLike, length: int | None = None) -> Array:
+        """The samples, (..., length), of complex bins that have the shape of this Extractor's features.
+
+        It needs `power` 0, and runs on the CPU. By default `length` is that of the shortest clip with so many frames.
+        """
+        return Inverter(self._engine)(bins, length)
+
+    def inverse_stream(self) -> InverseStream:
+        """Starts a live clip that goes from complex bins back to samples."""
+        return InverseStream(self._engine)
 
     def wait(self) -> None:
         """Waits for the work queued on CUDA tensors, and raises ValueError if a feature of it is not finite."""

@@ -132,8 +132,9 @@ static bool add_constants(PyObject *module) {
 static bool populate(PyObject *module) {
     mels_py_plan_type = add_type(module, &mels_py_plan_spec);
     mels_py_source_type = mels_py_plan_type ? add_type(module, &mels_py_source_spec) : NULL;
-    return mels_py_source_type && add_type(module, &mels_py_stream_spec) && mels_py_add_exceptions(module) == 0 &&
-           PyModule_AddStringConstant(module, "VERSION", mels_version()) == 0 && add_constants(module);
+    return mels_py_source_type && add_type(module, &mels_py_stream_spec) && add_type(module, &mels_py_inverse_spec) &&
+           mels_py_add_exceptions(module) == 0 && PyModule_AddStringConstant(module, "VERSION", mels_version()) == 0 &&
+           add_constants(module);
 }
 
 PyMODINIT_FUNC PyInit__native(void); // NOLINT(bugprone-reserved-identifier): Python chooses the name
