@@ -65,6 +65,7 @@ step_torch_install() {
 
 step_types() {
     "$torch_venv/bin/mypy"
+    "$torch_venv/bin/pytest" -q tests/typing
 }
 
 step_torch_tests() {
@@ -82,6 +83,10 @@ step_wheel() {
     MELSTREAM_NEWEST_PYTHON=$(find_python 3.13)
     export MELSTREAM_NEWEST_PYTHON
     wheel_tests -k 'not git_url'
+}
+
+step_release_wheel() {
+    tools/wheel test
 }
 
 step_git_url() {

@@ -65,14 +65,16 @@ install_python() {
     echo "$*" >"$folder/requirements"
 }
 
-# find_python VERSION: prints the path of that Python, such as 3.13. It is the system's, pyenv's, or else conda-forge's.
+# find_python VERSION: prints the path of that Python, such as 3.13 or the free-threaded 3.14t.
+# It is the system's, pyenv's, or else conda-forge's.
 find_python() {
-    local python own=$root/build/python-$1
+    local python own=$root/build/python-$1 package=python=$1
+    [[ $1 != *t ]] || package=python-freethreading=${1%t}
     for python in "python$1" "${PYENV_ROOT:-$HOME/.pyenv}/versions/$1".*/bin/python "$own/bin/python"; do
         "$python" -c 'import sys; print(sys.executable)' 2>/dev/null && return
     done
     say "installing Python $1 with micromamba into ${own#"$root"/}"
-    quietly micromamba create -y -p "$own" -c conda-forge "python=$1" pip && echo "$own/bin/python"
+    quietly micromamba create -y -p "$own" -c conda-forge "$package" pip && echo "$own/bin/python"
 }
 
 # configure FOLDER [CMAKE_OPTION...]

@@ -14,6 +14,7 @@ from ._inverse import InverseStream
 from ._native import DecodeError
 from ._options import Option, options, presets
 from ._stream import Stream
+from ._types import Options, Preset
 from ._warnings import AudioWarning
 
 __version__: str = _native.VERSION
@@ -27,6 +28,8 @@ __all__ = [
     "InverseStream",
     "ItemStatus",
     "Option",
+    "Options",
+    "Preset",
     "Stream",
     "info",
     "load",

@@ -17,6 +17,7 @@ from ._files import AudioFile, is_file
 from ._inverse import InverseStream, Inverter
 from ._options import Table, Value, as_table, load_arguments, settings_of, to_texts
 from ._stream import Stream
+from ._types import Keywords, Preset, Unpack
 from ._warnings import warn_of_damage, warn_of_flags
 
 
@@ -56,7 +57,7 @@ class Extractor:
 
     def __init__(
         self,
-        preset: str = "logmel",
+        preset: Preset | str = "logmel",
         *,
         custom_window: Table | None = None,
         custom_filterbank: Table | None = None,
@@ -66,7 +67,7 @@ class Extractor:
         temp_dir: Folder | None = None,
         device: object = "cpu",
         max_device_bytes: int | None = None,
-        **options: Value | None,
+        **options: Unpack[Keywords],
     ) -> None:
         tables = {
             "custom_window": as_table("custom_window", custom_window),
