@@ -15,7 +15,10 @@
 /* SPECIALIZED is for a body that is compiled once for each value of a constant argument, and UNROLLED for a loop with
  * constant bounds over an array that must stay in registers. Neither changes a bit of the result, and under a sanitizer
  * they would take minutes to compile. */
-#ifdef SANITIZED
+#if !defined(__GNUC__)
+#define SPECIALIZED static __forceinline
+#define UNROLLED
+#elif defined(SANITIZED)
 #define SPECIALIZED static __attribute__((noinline, unused))
 #define UNROLLED
 #else

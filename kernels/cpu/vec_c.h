@@ -12,10 +12,19 @@ typedef struct vec {
     float lane[8];
 } vec;
 
+/* A statement for each lane i. As loops, these would take gcc five times as long to compile. */
+#define VEC_LANE(index, statement)                                                                                     \
+    {                                                                                                                  \
+        const ptrdiff_t i = index;                                                                                     \
+        statement;                                                                                                     \
+    }
+#define VEC_EACH(s)                                                                                                    \
+    VEC_LANE(0, s)                                                                                                     \
+    VEC_LANE(1, s) VEC_LANE(2, s) VEC_LANE(3, s) VEC_LANE(4, s) VEC_LANE(5, s) VEC_LANE(6, s) VEC_LANE(7, s)
+
 #define VEC_RETURN_EACH(expression)                                                                                    \
     vec result;                                                                                                        \
-    for (ptrdiff_t i = 0; i < 8; i++)                                                                                  \
-        result.lane[i] = (expression);                                                                                 \
+    VEC_EACH(result.lane[i] = (expression))                                                                            \
     return result
 
 static inline vec vec_load(const float *p) {
@@ -36,8 +45,7 @@ static inline vec vec_load_pairs_s16(const int16_t *p) {
 }
 
 static inline void vec_store(float *p, vec a) {
-    for (ptrdiff_t i = 0; i < 8; i++)
-        p[i] = a.lane[i];
+    VEC_EACH(p[i] = a.lane[i])
 }
 
 static inline vec vec_set(float value) {

@@ -73,9 +73,10 @@ static inline void wide_transpose_quarters(wide a[4]) {
 
 static inline void wide_load_columns(const float *p, ptrdiff_t stride, wide columns[8]) {
     wide first[4], second[4];
-    /* Four pointers reach all 16 rows. Left to see through them, gcc keeps 16, and spills them. */
     const float *p4 = p + 4 * stride, *p8 = p + 8 * stride, *p12 = p + 12 * stride;
+#ifdef __GNUC__ /* Four pointers reach all 16 rows. Left to see through them, gcc keeps 16, and spills them. */
     __asm__("" : "+r"(p), "+r"(p4), "+r"(p8), "+r"(p12));
+#endif
     for (ptrdiff_t i = 0; i < 4; i++) {
         first[i] = wide_join(vec_load(p + i * stride), vec_load(p4 + i * stride));
         second[i] = wide_join(vec_load(p8 + i * stride), vec_load(p12 + i * stride));
