@@ -33,6 +33,20 @@ mels_status mels_source_read(mels_source *source, int32_t format, void *samples,
     return refuse(error);
 }
 
+int mels_source_track_at(const mels_source *source, size_t index, mels_track_info *info) {
+    (void)source, (void)index, (void)info;
+    return 0;
+}
+
+void mels_source_mix_clip(const mels_source *source, mels_clip *clip) {
+    (void)source, (void)clip;
+}
+
+mels_status mels_source_read_clip(mels_source *source, const mels_clip *clip, void *samples, int64_t capacity,
+                                  int64_t *count, mels_error *error) {
+    return mels_source_read(source, clip->format, samples, capacity, count, error);
+}
+
 const char *mels_source_temp_dir(const mels_source *source) {
     (void)source;
     return NULL;

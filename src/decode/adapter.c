@@ -2,11 +2,11 @@
 
 #include "base/bounds.h"
 #include "base/fpmode.h"
+#include "base/memory.h"
 #include "clip/samples.h"
 #include "resample/standalone.h"
 
 #include <assert.h>
-#include <stdlib.h>
 
 enum { BLOCK = 8192 /* floats */ };
 
@@ -25,7 +25,7 @@ mels_status mels_adapter_create(mels_selection *selection, int32_t channels, int
                                 mels_adapter **adapter) {
     const mels_decoder *decoder = selection->decoder;
     assert(channels == 1 || channels == decoder->channels);
-    mels_adapter *self = *adapter = calloc(1, sizeof *self + (size_t)channels * sizeof(mels_standalone *));
+    mels_adapter *self = *adapter = mels_alloc_zeroed(sizeof *self + (size_t)channels * sizeof(mels_standalone *));
     if (!self)
         return MELS_FAIL_MEMORY(&decoder->report->error, "mixing and resampling");
     self->selection = selection;
@@ -39,7 +39,7 @@ mels_status mels_adapter_create(mels_selection *selection, int32_t channels, int
 void mels_adapter_destroy(mels_adapter *adapter) {
     for (int64_t c = 0; adapter && c < adapter->channels; c++)
         mels_standalone_destroy(adapter->resamplers[c]);
-    free(adapter);
+    mels_dealloc(adapter);
 }
 
 static mels_status fill_block(mels_adapter *self, int64_t capacity) {

@@ -1,21 +1,23 @@
 #include "decode/decoder.h"
 
 #include "base/bounds.h"
+#include "base/memory.h"
 
 #include <assert.h>
 #include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
+#include <string.h>
 
 void *mels_decoder_create(mels_opening *opening, size_t bytes, const mels_decoder_calls *calls) {
     assert(bytes >= sizeof(mels_decoder));
     mels_decoder_destroy(opening->decoder);
-    mels_decoder *decoder = opening->decoder = calloc(1, bytes);
+    mels_decoder *decoder = opening->decoder = mels_alloc_zeroed(bytes);
     if (!decoder) {
         (void)MELS_FAIL_MEMORY(&opening->report->error, "a decoder");
         return NULL;
     }
-    *decoder = (mels_decoder){.calls = calls, .input = opening->input, .report = opening->report, .length = -1};
+    *decoder = (mels_decoder){
+        .calls = calls, .input = opening->input, .report = opening->report, .length = -1, .limit = MELS_MAX_POSITION};
     snprintf(decoder->codec, sizeof decoder->codec, "%s", opening->name);
     return decoder;
 }
@@ -23,7 +25,7 @@ void *mels_decoder_create(mels_opening *opening, size_t bytes, const mels_decode
 void mels_decoder_destroy(mels_decoder *decoder) {
     if (decoder && decoder->calls->release)
         decoder->calls->release(decoder);
-    free(decoder);
+    mels_dealloc(decoder);
 }
 
 mels_status mels_decoder_set_signal(mels_decoder *decoder, int64_t rate, int64_t channels) {
@@ -36,13 +38,32 @@ mels_status mels_decoder_set_signal(mels_decoder *decoder, int64_t rate, int64_t
                          MELS_MAX_CHANNELS);
     decoder->rate = (int32_t)rate;
     decoder->channels = (int32_t)channels;
+    decoder->speakers = mels_speakers_of_mask(0, channels);
+    return MELS_OK;
+}
+
+/* Padding is decoded too, and dropped, since some damage shows only at the end. */
+static mels_status read_codec(mels_decoder *decoder, void *samples, int64_t capacity, int64_t *count) {
+    if (decoder->position < decoder->limit)
+        return decoder->calls->read(decoder, samples, mels_min(capacity, decoder->limit - decoder->position), count);
+    for (int64_t padding = 1; padding || decoder->silence;) {
+        padding = decoder->silence = 0;
+        MELS_TRY(decoder->calls->read(decoder, samples, capacity, &padding));
+    }
     return MELS_OK;
 }
 
 mels_status mels_decoder_read(mels_decoder *decoder, void *samples, int64_t capacity, int64_t *count) {
     assert(capacity > 0);
     *count = 0;
-    MELS_TRY(decoder->calls->read(decoder, samples, capacity, count));
+    if (!mels_decoder_is_paused(decoder))
+        MELS_TRY(read_codec(decoder, samples, capacity, count));
+    if (!*count && decoder->silence) {
+        decoder->silence = mels_clamp(decoder->limit - decoder->position, 0, decoder->silence);
+        *count = mels_min(capacity, decoder->silence);
+        decoder->silence -= *count;
+        memset(samples, 0, (size_t)*count * mels_sample_bytes(decoder->format, decoder->channels));
+    }
     assert(*count >= 0 && *count <= capacity);
     decoder->position += *count;
     return MELS_OK;
@@ -53,4 +74,31 @@ mels_status mels_decoder_ended_early(mels_decoder *decoder, int64_t position, in
                        "truncated: it holds %" PRId64 " of the %" PRId64 " samples that its header promises (%.3f of "
                        "%.3f s)",
                        position, promised, (double)position / decoder->rate, (double)promised / decoder->rate);
+}
+
+mels_status mels_decoder_change(mels_decoder *decoder, int64_t rate, int64_t channels, int32_t format) {
+    const double seconds = mels_decoder_seconds(decoder);
+    decoder->change = (mels_change){rate, channels, format, .is_due = true};
+    decoder->limit = MELS_MAX_POSITION;
+    if (rate != decoder->rate)
+        return mels_damage(decoder->report, "the sample rate changes from %d to %" PRId64 " Hz at %.3f s",
+                           decoder->rate, rate, seconds);
+    if (channels != decoder->channels)
+        return mels_damage(decoder->report, "the channel count changes from %d to %" PRId64 " at %.3f s",
+                           decoder->channels, channels, seconds);
+    return mels_damage(decoder->report, "damaged: it goes on in another encoding or bit depth at %.3f s", seconds);
+}
+
+/* A few forged bytes could otherwise stand for days of silence. */
+void mels_decoder_fill_hole(mels_decoder *decoder, int64_t samples) {
+    enum { LONGEST_S = 60 };
+    char *damage = decoder->report->damage;
+    const size_t length = strlen(damage);
+    assert(length > 0);
+    if (samples <= (int64_t)LONGEST_S * decoder->rate)
+        decoder->silence += mels_max(samples, 0);
+    else if (!strstr(damage, "not filled"))
+        snprintf(damage + length, sizeof decoder->report->damage - length,
+                 "; a hole of %.0f s at %.3f s is too long and was not filled, so later audio comes early",
+                 (double)samples / decoder->rate, mels_decoder_seconds(decoder));
 }

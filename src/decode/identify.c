@@ -32,7 +32,7 @@ static const mels_format mpeg = {"MP3", OWN(MPEG), .demuxer = "mp3"};
 static const mels_format adts = {"AAC", FFMPEG("aac", ADTS)};
 static const mels_format latm = {"AAC", FFMPEG("loas", LATM)};
 static const mels_format transport = {"MPEG transport stream", FFMPEG("mpegts", TRANSPORT)};
-static const mels_format htk = {"HTK waveform", SNDFILE(NONE)};
+static const mels_format htk = {"HTK waveform", SNDFILE(HTK)};
 
 /* ffmpeg is told the demuxer, and so never runs one that is not named here. Each reads its own input and nothing else:
  * no playlist or other format that refers to further files may be added. */
@@ -66,7 +66,7 @@ static const signature audio[] = {
     {AT(4, "mdat"), {"QuickTime", FFMPEG("mov", MP4)}},
     {AT(0, "\0\0??wide"), {"QuickTime", FFMPEG("mov", MP4)}},
     {AT(0, "\0\0??free"), {"QuickTime", FFMPEG("mov", MP4)}},
-    {AT(0, "\x1A\x45\xDF\xA3"), {"WebM/Matroska", FFMPEG("matroska", NONE)}},
+    {AT(0, "\x1A\x45\xDF\xA3"), {"WebM/Matroska", FFMPEG("matroska", MATROSKA)}},
     {AT(0, "RIFF????AVI "), {"AVI", FFMPEG("avi", RIFF)}},
     {AT(0, "RIFF????XWMA"), {"xWMA", FFMPEG("xwma", RIFF)}},
     {AT(0, "RIFF????QLCM"), {"QCP", FFMPEG("qcp", RIFF)}},
@@ -168,6 +168,23 @@ static bool is_transport_stream(const mels_opening *opening, int lead) {
     return true;
 }
 
+/* A FLAC frame's header begins like one of AAC, but ends with a checksum, of the polynomial x^8 + x^2 + x + 1. */
+static bool is_flac_frame(const mels_opening *opening) {
+    enum { SHORTEST = 6, LONGEST = 16 };
+    const uint8_t *p = mels_input_peek(opening->input, opening->start, LONGEST);
+    if (!p || (mels_be16(p) & 0xFFFE) != 0xFFF8)
+        return false;
+    unsigned checksum = 0;
+    for (int bytes = 1; bytes <= LONGEST; bytes++) {
+        checksum ^= p[bytes - 1];
+        for (int bit = 0; bit < 8; bit++)
+            checksum = checksum & 0x80 ? (checksum << 1) ^ 0x107 : checksum << 1;
+        if (!checksum && bytes >= SHORTEST)
+            return !mels_adts_run_at(opening->input, opening->start);
+    }
+    return false;
+}
+
 static const mels_format *recognise(const mels_opening *opening) {
     const mels_format *format = match(opening, audio, COUNT(audio));
     if (format)
@@ -212,6 +229,8 @@ static const char *describe_text(const uint8_t *p, size_t bytes) {
     memcpy(text, p, bytes);
     if (strcasestr(text, "<html") || strcasestr(text, "<!doctype html") || strcasestr(text, "<head"))
         return "an HTML page, as a failed download leaves";
+    if (!mels_is_mostly_utf8(p, bytes))
+        return NULL;
     const char first = text[strspn(text, "\xEF\xBB\xBF \t\r\n")];
     return first == '<' ? "HTML or XML text" : first == '{' || first == '[' ? "JSON text" : "text";
 }
@@ -236,7 +255,8 @@ static mels_status refuse(const mels_opening *opening, const mels_format *known)
     for (size_t i = 0; i < bytes && i < 8; i++)
         snprintf(shown + 3 * i, 4, " %02x", p[i]);
     return MELS_FAIL(error, MELS_ERR_FORMAT,
-                     "not audio in any known format (it begins with%s); for PCM without a header, name its raw format, "
+                     "not audio in any known format (it begins with%s); for PCM, mu-law or A-law without a header, "
+                     "name its raw format, "
                      "rate and channels",
                      shown);
 }
@@ -255,6 +275,9 @@ static const mels_format *recognise_after_zeros(mels_opening *opening) {
 
 mels_status mels_identify(mels_opening *opening, const mels_format **format) {
     opening->start = mels_skip_tags(opening->input, 0);
+    if (is_flac_frame(opening))
+        return MELS_FAIL(&opening->report->error, MELS_ERR_DAMAGED,
+                         "damaged: it begins with a FLAC frame, and lacks the header that must come first");
     *format = recognise(opening);
     if (!*format && opening->start)
         *format = recognise_after_zeros(opening);

@@ -1,5 +1,6 @@
-/* Choosing a decoder: our own reader for PCM, then the codec libraries, then the ffmpeg program. */
+/* Choosing a decoder: our own reader for PCM, then the codec libraries, then FFmpeg. */
 #include "base/bounds.h"
+#include "decode/ffmpeg/ffmpeg.h"
 #include "decode/io/tags.h"
 #include "decode/pcm/layout.h"
 #include "decode/structure.h"
@@ -9,8 +10,12 @@
 #include <string.h>
 
 static mels_status open_raw(mels_opening *opening) {
+    static const mels_encoding encodings[] = {[MELS_RAW_S16LE] = MELS_ENCODING_S16,
+                                              [MELS_RAW_F32LE] = MELS_ENCODING_F32,
+                                              [MELS_RAW_MULAW] = MELS_ENCODING_ULAW,
+                                              [MELS_RAW_ALAW] = MELS_ENCODING_ALAW};
     const mels_source_spec *spec = opening->input->spec;
-    const mels_layout layout = {.encoding = spec->raw == MELS_RAW_S16LE ? MELS_ENCODING_S16 : MELS_ENCODING_F32,
+    const mels_layout layout = {.encoding = encodings[spec->raw],
                                 .is_raw = true,
                                 .rate = spec->raw_rate,
                                 .channels = spec->raw_channels ? spec->raw_channels : 1,
@@ -19,32 +24,42 @@ static mels_status open_raw(mels_opening *opening) {
     return mels_pcm_open(opening, &layout);
 }
 
-/* Neither libsndfile nor ffmpeg minds compressed data that is shorter than its header says. */
-static mels_status check_size(const mels_opening *opening, const mels_layout *layout) {
-    const int64_t held = mels_max(opening->input->size - layout->start, 0);
-    if (opening->input->size < 0 || held >= layout->bytes)
-        return MELS_OK;
-    return mels_damage(opening->report,
-                       "truncated: it holds %" PRId64 " of the %" PRId64 " bytes of audio that its header promises",
-                       held, layout->bytes);
+/* Finds where compressed audio ends. Neither libsndfile nor FFmpeg minds if that is short of what the header says. */
+static mels_status find_end(mels_opening *opening, const mels_layout *layout, int64_t *end) {
+    MELS_TRY(mels_input_spool(opening->input));
+    bool is_cut;
+    *end = mels_find_audio_end(opening->input, opening->report, layout, layout->start, &is_cut);
+    const bool is_as_stated = layout->bytes != MELS_UNSIZED && *end == layout->start + layout->bytes;
+    const bool has_chunks = layout->riff_end || layout->chunks != MELS_CHUNKS_NONE;
+    opening->end = is_as_stated && has_chunks ? opening->input->size : mels_min(*end, opening->input->size);
+    opening->is_unsized = !is_as_stated && !is_cut;
+    if (is_cut)
+        return mels_damage(opening->report,
+                           "truncated: it holds %" PRId64 " of the %" PRId64 " bytes of audio that its header promises",
+                           *end - layout->start, layout->bytes);
+    return is_as_stated ? mels_check_tail(opening->input, opening->report, layout) : MELS_OK;
 }
 
 static mels_status open_layout(mels_opening *opening, const mels_layout *layout) {
     if (mels_encoding_bytes(layout->encoding))
         return mels_pcm_open(opening, layout);
+    int64_t end = INT64_MAX;
     if (layout->bytes != MELS_UNSIZED || layout->encoding != MELS_ENCODING_MPEG)
-        MELS_TRY(mels_input_spool(opening->input));
-    MELS_TRY(check_size(opening, layout));
-    MELS_TRY(mels_check_tail(opening->input, opening->report, layout));
+        MELS_TRY(find_end(opening, layout, &end));
     if (layout->encoding == MELS_ENCODING_MPEG)
-        return mels_mp3_open(opening, layout->start,
-                             layout->bytes == MELS_UNSIZED ? INT64_MAX : layout->start + layout->bytes);
+        return mels_mp3_open(opening, layout->start, end);
     const size_t length = strlen(opening->name);
     snprintf(opening->name + length, sizeof opening->name - length, ", %s", layout->codec);
     MELS_TRY(mels_sndfile_open(opening));
+    mels_decoder *decoder = opening->decoder;
     /* libsndfile believes a size of zero. */
-    const bool overlooked = layout->bytes == MELS_UNSIZED && opening->input->size > layout->start;
-    return overlooked && opening->decoder->length == 0 ? MELS_DECLINED : MELS_OK;
+    if (opening->is_unsized && end > layout->start && decoder->length == 0)
+        return MELS_DECLINED;
+    /* It also makes a whole block of whatever is left over, even of one byte of padding. */
+    const int64_t samples = mels_layout_samples(layout, end - layout->start);
+    if (samples >= 0)
+        decoder->length = decoder->limit = mels_min(decoder->length, samples);
+    return MELS_OK;
 }
 
 static mels_status open_with_parser(mels_opening *opening, mels_reader reader) {
@@ -52,17 +67,49 @@ static mels_status open_with_parser(mels_opening *opening, mels_reader reader) {
         [MELS_READER_WAV] = mels_wav_parse,   [MELS_READER_W64] = mels_w64_parse,
         [MELS_READER_AIFF] = mels_aiff_parse, [MELS_READER_CAF] = mels_caf_parse,
         [MELS_READER_AU] = mels_au_parse,     [MELS_READER_SPHERE] = mels_sphere_parse};
-    mels_layout layout = {0};
+    mels_layout layout = {.origin = opening->start};
     MELS_TRY(parsers[reader](opening, &layout));
-    opening->is_unsized = layout.bytes == MELS_UNSIZED;
-    const uint8_t *p = opening->is_unsized ? mels_input_peek(opening->input, layout.start, 8) : NULL;
+    const uint8_t *p = layout.bytes == MELS_UNSIZED ? mels_input_peek(opening->input, layout.start, 8) : NULL;
     if (p && mels_is_repeated_header(p))
         layout.start += layout.start - opening->start;
     return open_layout(opening, &layout);
 }
 
-static mels_status open_with(mels_opening *opening, mels_reader reader) {
-    switch (reader) {
+/* The decoders that can stream find damage and tags by themselves. For the others it is done here. */
+static mels_status check_container(mels_opening *opening, const mels_format *format) {
+    if (opening->input->is_pipe)
+        MELS_TRY(mels_input_spool(opening->input));
+    return opening->end ? MELS_OK : mels_check_structure(opening, format->structure);
+}
+
+/* The program comes first where the libraries would take memory that grows with the file, and for the containers whose
+ * damage only its log shows. */
+static mels_status open_ffmpeg(mels_opening *opening, const mels_format *format) {
+    mels_error *error = &opening->report->error;
+    if (opening->input->spec->no_ffmpeg)
+        return MELS_FAIL(error, MELS_ERR_FORMAT,
+                         "this format (%s) is decoded by ffmpeg, which is switched off: install ffmpeg and allow it, "
+                         "or convert the file",
+                         opening->name);
+    const bool program_first = opening->has_large_index || mels_needs_ffmpeg_log(format);
+    error->status = MELS_OK;
+    mels_status status = (program_first ? mels_program_open : mels_libav_open)(opening, format);
+    if (status == MELS_DECLINED)
+        status = (program_first ? mels_libav_open : mels_program_open)(opening, format);
+    if (status != MELS_DECLINED)
+        return status;
+    if (error->status == MELS_OK) {
+        mels_error_set(error, MELS_ERR_FORMAT, 0,
+                       "this format (%s) is decoded by ffmpeg, but melstream finds neither its libraries nor, on PATH, "
+                       "its program: install ffmpeg (sudo apt-get install ffmpeg)",
+                       opening->name);
+        mels_error_blame(error, MELS_FAULT_MACHINE);
+    }
+    return error->status;
+}
+
+static mels_status open_with(mels_opening *opening, const mels_format *format) {
+    switch (format->reader) {
     case MELS_READER_FFMPEG:
         return MELS_DECLINED;
     case MELS_READER_FLAC:
@@ -72,9 +119,10 @@ static mels_status open_with(mels_opening *opening, mels_reader reader) {
     case MELS_READER_OGG:
         return mels_ogg_open(opening);
     case MELS_READER_SNDFILE:
+        MELS_TRY(check_container(opening, format));
         return mels_sndfile_open(opening);
     default:
-        return open_with_parser(opening, reader);
+        return open_with_parser(opening, format->reader);
     }
 }
 
@@ -83,18 +131,12 @@ mels_status mels_open_by_content(mels_opening *opening) {
         return open_raw(opening);
     const mels_format *format;
     MELS_TRY(mels_identify(opening, &format));
-    const mels_status status = open_with(opening, format->reader);
-    if (status != MELS_OK && status != MELS_DECLINED)
+    const mels_status status = open_with(opening, format);
+    if (status != MELS_DECLINED)
         return status;
-    /* The decoders that can stream find damage by themselves. */
-    if (format->structure && (status == MELS_DECLINED || format->reader == MELS_READER_SNDFILE)) {
-        MELS_TRY(mels_input_spool(opening->input));
-        MELS_TRY(mels_check_structure(opening, format->structure));
-    }
-    if (status == MELS_OK)
-        return MELS_OK;
     if (!format->demuxer)
         return MELS_FAIL(&opening->report->error, MELS_ERR_FORMAT,
                          "it looks like %s, but is damaged or of a kind that cannot be read", opening->name);
-    return mels_ffmpeg_open(opening, format->demuxer);
+    MELS_TRY(check_container(opening, format));
+    return open_ffmpeg(opening, format);
 }

@@ -1,18 +1,18 @@
 #include "decode/selection.h"
 
 #include "base/bounds.h"
+#include "base/memory.h"
 
 #include <assert.h>
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
 
 /* Values in one step: few enough to be checked while they are still in the cache, and for cancelling to be prompt. */
 enum { STEP_VALUES = 65536 };
 
 static mels_status need_scratch(mels_selection *selection) {
     if (!selection->scratch)
-        selection->scratch = malloc(MELS_SELECTION_SCRATCH * sizeof(float));
+        selection->scratch = mels_alloc(MELS_SELECTION_SCRATCH * sizeof(float));
     return selection->scratch ? MELS_OK : MELS_FAIL_MEMORY(&selection->decoder->report->error, "decoding");
 }
 
@@ -29,7 +29,7 @@ static mels_status go_to_start(mels_selection *selection) {
     mels_decoder *decoder = selection->decoder;
     selection->started = true;
     if (selection->start && decoder->calls->skip)
-        MELS_TRY(decoder->calls->skip(decoder, selection->start));
+        MELS_TRY(decoder->calls->skip(decoder, mels_min(selection->start, decoder->limit)));
     while (decoder->position < selection->start && !selection->ended) {
         MELS_TRY(need_scratch(selection));
         int64_t count;
@@ -92,5 +92,5 @@ int64_t mels_selection_length(const mels_selection *selection) {
 
 void mels_selection_release(mels_selection *selection) {
     mels_decoder_destroy(selection->decoder);
-    free(selection->scratch);
+    mels_dealloc(selection->scratch);
 }

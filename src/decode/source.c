@@ -3,11 +3,13 @@
 
 #include "base/bounds.h"
 #include "base/isa.h"
+#include "base/memory.h"
 #include "base/sized.h"
 #include "decode/adapter.h"
+#include "decode/steady.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
+#include <stdio.h>
 #include <string.h>
 
 struct mels_source {
@@ -15,6 +17,7 @@ struct mels_source {
     mels_input input;
     mels_report report;
     mels_status failure; /* once set, every later read gives the report's error again */
+    mels_tracks tracks;
     mels_selection selection;
     mels_adapter *adapter; /* NULL if the selection is delivered as it is */
     int32_t rate;          /* these three as delivered */
@@ -49,7 +52,7 @@ static mels_status check_range(const char *name, int32_t value, int32_t low, int
 
 static mels_status check_spec(const mels_source_spec *spec, mels_error *error) {
     MELS_TRY(check_origin(spec, error));
-    MELS_TRY(check_range("raw", spec->raw, MELS_RAW_NONE, MELS_RAW_F32LE, error));
+    MELS_TRY(check_range("raw", spec->raw, MELS_RAW_NONE, MELS_RAW_ALAW, error));
     if (spec->raw != MELS_RAW_NONE) {
         MELS_TRY(check_range("the rate of raw PCM", spec->raw_rate, MELS_MIN_RATE, MELS_MAX_RATE, error));
         MELS_TRY(check_range("the channel count of raw PCM", spec->raw_channels ? spec->raw_channels : 1, 1,
@@ -57,6 +60,7 @@ static mels_status check_spec(const mels_source_spec *spec, mels_error *error) {
     }
     MELS_TRY(check_range("on_damage", spec->on_damage, MELS_DAMAGE_ERROR, MELS_DAMAGE_KEEP, error));
     MELS_TRY(check_range("ffmpeg_stall_ms", spec->ffmpeg_stall_ms, 0, INT32_MAX, error));
+    MELS_TRY(check_range("track", spec->has_track ? spec->track : 0, 0, INT32_MAX, error));
     MELS_TRY(check_range("resampler", spec->resampler, MELS_RESAMPLER_HQ, MELS_RESAMPLER_SRC_FASTEST, error));
     return spec->sample_rate ? check_range("sample_rate", spec->sample_rate, MELS_MIN_RATE, MELS_MAX_RATE, error)
                              : MELS_OK;
@@ -77,7 +81,7 @@ static mels_source *allocate(const mels_source_spec *spec) {
     size_t bytes = sizeof(mels_source);
     for (int i = 0; i < 3; i++)
         bytes += texts[i] ? strlen(texts[i]) + 1 : 0;
-    mels_source *source = calloc(1, bytes);
+    mels_source *source = mels_alloc_zeroed(bytes);
     if (!source)
         return NULL;
     source->spec = *spec;
@@ -108,15 +112,35 @@ static mels_status conclude(mels_source *source, mels_status status, mels_error 
     return cause->status;
 }
 
+/* Decoding knows more of the chosen track than its label tells, and most formats have no label. */
+static mels_status describe_track(mels_source *source, const mels_decoder *decoder) {
+    mels_tracks *tracks = &source->tracks;
+    if (!tracks->count) {
+        snprintf(tracks->items->codec, sizeof tracks->items->codec, "%.31s", decoder->codec);
+        tracks->count = 1;
+        MELS_TRY(mels_tracks_choose(tracks, &source->spec, &source->report.error));
+    }
+    tracks->items[tracks->chosen].rate = decoder->rate;
+    tracks->items[tracks->chosen].channels = decoder->channels;
+    return MELS_OK;
+}
+
+static mels_status open_decoder(mels_source *source, mels_opening *opening) {
+    MELS_TRY(mels_open_by_content(opening));
+    MELS_TRY(describe_track(source, opening->decoder));
+    MELS_TRY(mels_isa_choose(&source->selection.kernels, &source->report.error));
+    return source->report.keep ? mels_steady_wrap(opening, source->selection.kernels) : MELS_OK;
+}
+
 static mels_status open_stages(mels_source *source) {
     const mels_source_spec *spec = &source->spec;
     source->report = (mels_report){.keep = spec->on_damage == MELS_DAMAGE_KEEP, .error = MELS_INIT(mels_error)};
     MELS_TRY(mels_input_open(&source->input, spec));
-    mels_opening opening = {.input = &source->input, .report = &source->report};
-    const mels_status status = mels_open_by_content(&opening);
-    source->selection = (mels_selection){.decoder = opening.decoder, .end = MELS_MAX_POSITION};
+    mels_opening opening = {.input = &source->input, .report = &source->report, .tracks = &source->tracks};
+    const mels_status status = open_decoder(source, &opening);
+    source->selection.decoder = opening.decoder;
+    source->selection.end = MELS_MAX_POSITION;
     MELS_TRY(status);
-    MELS_TRY(mels_isa_choose(&source->selection.kernels, &source->report.error));
     mels_input_commit(&source->input);
     const mels_decoder *decoder = opening.decoder;
     source->rate = spec->sample_rate ? spec->sample_rate : decoder->rate;
@@ -155,7 +179,7 @@ void mels_source_close(mels_source *source) {
     mels_adapter_destroy(source->adapter);
     mels_selection_release(&source->selection);
     mels_input_close(&source->input);
-    free(source);
+    mels_dealloc(source);
 }
 
 static int64_t delivered_length(const mels_source *source) {
@@ -180,11 +204,25 @@ void mels_source_describe(const mels_source *source, mels_source_info *info) {
                                    .length = delivered_length(source),
                                    .position = source->position,
                                    .format = source->format,
-                                   .warnings = source->report.damage[0] ? MELS_WARN_DAMAGED : 0,
+                                   .warnings = (source->report.damage[0] ? MELS_WARN_DAMAGED : 0U) |
+                                               (source->report.doubt[0] ? MELS_WARN_DOUBT : 0U),
                                    .name = source->spec.name,
                                    .codec = decoder->codec,
-                                   .damage = source->report.damage};
+                                   .damage = source->report.damage,
+                                   .doubt = source->report.doubt,
+                                   .track = source->tracks.chosen,
+                                   .tracks = source->tracks.count};
     mels_sized_write(info, &ours, sizeof ours);
+}
+
+int mels_source_track_at(const mels_source *source, size_t index, mels_track_info *info) {
+    if (!source || index >= (size_t)source->tracks.count)
+        return 0;
+    const mels_track *track = &source->tracks.items[index];
+    const mels_track_info ours = {sizeof ours,  track->rate,     track->channels,
+                                  track->codec, track->language, track->is_default};
+    mels_sized_write(info, &ours, sizeof ours);
+    return 1;
 }
 
 /* For a caller's mistake, which leaves the source as it was. */
@@ -240,10 +278,66 @@ mels_status mels_source_read(mels_source *source, int32_t format, void *samples,
     return MELS_OK;
 }
 
+void mels_source_mix_clip(const mels_source *source, mels_clip *clip) {
+    if (source->channels > 1 && source->selection.decoder->speakers.places[0]) {
+        clip->channels = 1;
+        clip->format = MELS_F32;
+    }
+}
+
+mels_status mels_source_read_clip(mels_source *source, const mels_clip *clip, void *samples, int64_t capacity,
+                                  int64_t *count, mels_error *error) {
+    enum { BLOCK = 4096 };
+    if (clip->channels == source->channels)
+        return mels_source_read(source, clip->format, samples, capacity, count, error);
+    float block[BLOCK];
+    MELS_TRY(mels_source_read(source, MELS_F32, block, mels_min(capacity, BLOCK / source->channels), count, error));
+    mels_speakers_mix(&source->selection.decoder->speakers, block, *count, samples);
+    return MELS_OK;
+}
+
 const char *mels_source_temp_dir(const mels_source *source) {
     return source->spec.temp_dir;
 }
 
 mels_status mels_source_poll(mels_source *source, mels_error *error) {
     return mels_input_cancelled(&source->input) ? conclude(source, MELS_ERR_CANCELLED, error) : MELS_OK;
+}
+
+const mels_source_spec *mels_source_spec_to_reopen(const mels_source *source) {
+    const bool is_all = source->selection.start == 0 && source->selection.end == MELS_MAX_POSITION && !source->adapter;
+    const int32_t from = source->spec.from;
+    return is_all && !source->input.is_pipe && source->input.spool < 0 &&
+                   (from == MELS_FROM_PATH || (from == MELS_FROM_MEMORY && source->spec.data))
+               ? &source->spec
+               : NULL;
+}
+
+mels_report *mels_source_report(mels_source *source) {
+    return &source->report;
+}
+
+mels_status mels_source_derive(const mels_source *parent, mels_decoder *decoder, mels_source **source,
+                               mels_error *error) {
+    mels_source_spec spec = parent->spec;
+    spec.from = MELS_FROM_MEMORY; /* of no bytes: its input serves only to notice a cancellation */
+    spec.data = NULL;
+    spec.bytes = 0;
+    mels_source *made = *source = allocate(&spec);
+    if (!made)
+        return MELS_FAIL_MEMORY(error, "a source");
+    made->report.error = MELS_INIT(mels_error);
+    made->selection =
+        (mels_selection){.decoder = decoder, .kernels = parent->selection.kernels, .end = MELS_MAX_POSITION};
+    made->tracks = parent->tracks;
+    made->rate = decoder->rate;
+    made->channels = decoder->channels;
+    made->format = decoder->format;
+    decoder->input = &made->input;
+    decoder->report = &made->report;
+    return mels_input_open(&made->input, &made->spec);
+}
+
+const mels_decoder *mels_source_decoder(const mels_source *source) {
+    return source->selection.decoder;
 }

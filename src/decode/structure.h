@@ -5,7 +5,8 @@
 
 #include "decode/identify.h"
 
-/* The input's size must be known. A container that states its samples sets `opening->promised`. */
+/* The input's size must be known. It sets `opening->end`, and a container that states its samples sets
+ * `opening->promised`. */
 mels_status mels_check_structure(mels_opening *opening, mels_structure structure);
 
 #endif

@@ -1,5 +1,6 @@
 #include "os/child.h"
 
+#include "base/memory.h"
 #include "os/descriptor.h"
 #include "os/lock.h"
 
@@ -8,6 +9,8 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <spawn.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -47,7 +50,22 @@ static void arrange_signals(posix_spawnattr_t *attributes) {
     posix_spawnattr_setflags(attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETPGROUP);
 }
 
-static int spawn(pid_t *pid, const char *const arguments[], int input, int output, int log) {
+static char **copy_environment(const char *const hidden[]) {
+    size_t count = 0;
+    while (environ && environ[count])
+        count++;
+    char **copy = mels_alloc_zeroed((count + 1) * sizeof(char *));
+    for (size_t i = 0, kept = 0; copy && i < count; i++) {
+        const char *const *name = hidden;
+        while (*name && strncmp(environ[i], *name, strlen(*name)) != 0)
+            name++;
+        if (!*name)
+            copy[kept++] = environ[i];
+    }
+    return copy;
+}
+
+static int spawn(pid_t *pid, const char *const arguments[], char *const environment[], int input, int output, int log) {
     posix_spawn_file_actions_t actions;
     posix_spawnattr_t attributes;
     posix_spawn_file_actions_init(&actions);
@@ -55,26 +73,30 @@ static int spawn(pid_t *pid, const char *const arguments[], int input, int outpu
     arrange_signals(&attributes);
     int code = arrange_descriptors(&actions, input, output, log);
     if (!code)
-        code = posix_spawnp(pid, arguments[0], &actions, &attributes, (char *const *)arguments, environ);
+        code = posix_spawnp(pid, arguments[0], &actions, &attributes, (char *const *)arguments, environment);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     return code;
 }
 
-int mels_child_start(mels_child *child, const char *const arguments[], int input) {
+int mels_child_start(mels_child *child, const char *const arguments[], const char *const hidden[], int input) {
     assert(input > INPUT_FD);
     int output = -1, log = -1;
     pid_t pid = 0;
+    char **environment = copy_environment(hidden);
+    if (!environment)
+        return ENOMEM;
     /* A fork by another thread just now would inherit the pipes' write ends, and we would never see them close. */
     mels_lock(MELS_LOCK_DECODE);
     int code = open_pipe(&child->output, &output);
     if (!code)
         code = open_pipe(&child->log, &log);
     if (!code)
-        code = spawn(&pid, arguments, input, output, log);
+        code = spawn(&pid, arguments, environment, input, output, log);
     mels_fd_close(&output);
     mels_fd_close(&log);
     mels_unlock(MELS_LOCK_DECODE);
+    mels_dealloc(environment);
     child->pid = code ? 0 : pid;
     child->parent = getpid();
     return code;

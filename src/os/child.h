@@ -18,8 +18,9 @@ typedef struct mels_child {
 
 #define MELS_NO_CHILD ((mels_child){.output = -1, .log = -1, .exit_status = -1})
 
-/* Runs `arguments[0]` from PATH with no shell, and with the file `input` at MELS_CHILD_INPUT. Returns 0 or an errno. */
-int mels_child_start(mels_child *child, const char *const arguments[], int input);
+/* Runs `arguments[0]` from PATH with no shell, and with the file `input` at MELS_CHILD_INPUT. It gets our environment
+ * without the variables that begin with one of `hidden`, a list that NULL ends. Returns 0 or an errno. */
+int mels_child_start(mels_child *child, const char *const arguments[], const char *const hidden[], int input);
 
 /* Reaps it if it has ended. Never waits. */
 bool mels_child_has_ended(mels_child *child);

@@ -14,3 +14,11 @@ def in_own_folder(tmp_path, monkeypatch):
 @pytest.fixture(scope="session")
 def studio(tmp_path_factory):
     return Studio(tmp_path_factory.mktemp("recordings"))
+
+
+@pytest.fixture(params=["libraries", "program"])
+def each_ffmpeg(request, monkeypatch):
+    """Runs a test with FFmpeg's libraries, and again with its program in their place."""
+    if request.param == "program":
+        monkeypatch.setenv("MELSTREAM_LIBAV", "/nowhere")
+    return request.param

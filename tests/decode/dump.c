@@ -72,6 +72,9 @@ static mels_source_spec spec_for(const char *way, const char *path) {
     spec.raw = (int32_t)option("raw", 0);
     spec.raw_rate = (int32_t)option("raw_rate", 0);
     spec.raw_channels = (int32_t)option("raw_channels", 0);
+    spec.track = (int32_t)option("track", 0);
+    spec.has_track = option("track", INT64_MAX) != INT64_MAX;
+    spec.silence_ffmpeg = option("silence", 1);
     spec.mono = (int32_t)option("mono", 0);
     spec.sample_rate = (int32_t)option("rate", 0);
     return spec;
@@ -84,6 +87,12 @@ static mels_status dump(mels_source *source, FILE *report, mels_error *error) {
     mels_source_describe(source, &info);
     fprintf(report, "rate %d\nchannels %d\npromised %" PRId64 "\ncodec %s\n", info.sample_rate, info.channels,
             info.length, info.codec);
+    fprintf(report, "track %d\ntracks ", info.track);
+    mels_track_info track = MELS_INIT(mels_track_info);
+    for (size_t i = 0; mels_source_track_at(source, i, &track); i++)
+        fprintf(report, "%s/%d/%d/%s/%d;", track.codec, track.sample_rate, track.channels, track.language,
+                (int)track.is_default);
+    fputc('\n', report);
     const int discard = (int)option("discard", 0);
     for (int64_t count = 1; status == MELS_OK && count;) {
         status = mels_source_read(source, MELS_F32, block, option("capacity", BLOCK / info.channels), &count, error);
@@ -91,7 +100,7 @@ static mels_status dump(mels_source *source, FILE *report, mels_error *error) {
             fwrite(block, sizeof *block, (size_t)(count * info.channels), stdout);
     }
     mels_source_describe(source, &info);
-    fprintf(report, "count %" PRId64 "\ndamage %s\n", info.position, info.damage);
+    fprintf(report, "count %" PRId64 "\ndamage %s\ndoubt %s\n", info.position, info.damage, info.doubt);
     return status;
 }
 

@@ -8,8 +8,12 @@ from types import SimpleNamespace
 import numpy as np
 
 PROGRAMS = Path(os.environ.get("MELSTREAM", Path(__file__).parents[2] / "build/melstream")).resolve().parent / "tests"
+MODULE = PROGRAMS.parent / "libmelstream_libav.so"
+os.environ.setdefault("MELSTREAM_LIBAV", str(MODULE))
 LONG = os.environ.get("MELSTREAM_LONG") == "1"
 STATUSES = ["ok", "argument", "config", "state", "memory", "capacity", "sample", "io", "format", "damaged", "cancelled"]
+WITHOUT_MODULE = {**os.environ, "MELSTREAM_LIBAV": "/nowhere"}
+WITHOUT_PROGRAM = {**os.environ, "PATH": "/nowhere"}
 WAYS = ["path", "memory", "fd", "callbacks", "trickle", "pipe"]
 
 
@@ -38,7 +42,20 @@ def read(content, way="path", env=None, **options):
 
 def whole(content, way="path", **options):
     report = read(content, way, **options)
-    assert (report.status, report.message, report.damage) == ("ok", "", "")
+    assert (report.status, report.message, report.damage, report.doubt) == ("ok", "", "", "")
+    return report.samples
+
+
+def doubted(content, cause, way="path", **options):
+    """The samples of a file that is read by default, with a warning."""
+    report = read(content, way, **options)
+    assert (report.status, report.message, report.damage) == ("ok", "", "") and cause in report.doubt
+    return report.samples
+
+
+def kept(content, cause="", way="path", **options):
+    report = read(content, way, keep=1, **options)
+    assert (report.status, report.message) == ("ok", "") and report.damage and cause in report.damage
     return report.samples
 
 

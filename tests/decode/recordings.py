@@ -10,7 +10,7 @@ import numpy as np
 class Kind(NamedTuple):
     recipe: str  # a program, the file's extension or - for a pipe, and the program's options
     error: float = 0  # the most that a sample is off; None for a lossy codec, which may also pad
-    spawns: bool = False  # the ffmpeg program decodes it
+    by_ffmpeg: bool = False  # FFmpeg decodes it
     rate: int = 16000
     channels: int = 2
 

@@ -22,13 +22,13 @@ def holed(content, size=700):
 @pytest.mark.parametrize("way", ["path", "pipe"])
 @pytest.mark.parametrize("name", [name for name in KINDS if name not in UNSIZED])
 def test_truncation(studio, name, way):
-    if way == "pipe" and KINDS[name].spawns:
+    if way == "pipe" and KINDS[name].by_ffmpeg:
         way = "memory"
     cut = studio(name)[: len(studio(name)) * 2 // 3 + 5]
     report = read(cut, way)
     assert report.status == ("format" if name == "htk" else "damaged")
     assert "truncated" in report.message or "damaged" in report.message
-    if way == "path" and not KINDS[name].spawns and name != "htk":
+    if way == "path" and not KINDS[name].by_ffmpeg and name != "htk":
         kept, full = read(cut, keep=1), whole(studio(name))
         assert kept.status == "ok" and kept.damage and kept.damage in report.message
         assert len(full) / 4 < len(kept.samples) < len(full)
@@ -77,11 +77,14 @@ def test_damage_near_the_end_of_an_unsized_flac_is_not_taken_for_padding(studio,
     refused(bytes(content), "damaged", "missing or corrupt", way)
 
 
-def test_a_missing_ogg_page_or_last_page(studio):
+def test_a_missing_or_cut_ogg_page(studio):
     pages = [b"OggS" + page for page in studio("vorbis").split(b"OggS")[1:]]
     refused(b"".join(pages[:5] + pages[6:]), "damaged", "missing")
-    refused(b"".join(pages[:-1]), "damaged", "truncated")
-    refused(b"".join(pages[:-1] + pages), "damaged", "")
+    for cut in (1, 3, 20, 40):
+        refused(b"".join(pages[:-1]) + pages[-1][:cut], "damaged", "truncated")
+        refused(b"".join(pages[:-1]) + pages[-1][:cut] + b"".join(pages), "damaged", "cut short")
+    refused(b"".join(pages[:-1]) + bytes(len(pages[-1])) + ID3V1, "damaged", "truncated")
+    refused(b"".join(pages[:2]), "damaged", "truncated")
     refused(b"".join(pages[3:]), "damaged", "")
 
 
@@ -104,7 +107,7 @@ def test_flac_frames_that_change(studio):
 
 @pytest.mark.parametrize("name", [name for name in KINDS if name not in UNSIZED])
 def test_a_second_file_is_read_or_reported(studio, name):
-    report = read(studio(name) * 2, "path" if KINDS[name].spawns else "pipe")
+    report = read(studio(name) * 2, "path" if KINDS[name].by_ffmpeg else "pipe")
     if report.status == "ok":
         assert len(report.samples) == pytest.approx(
             2 * len(whole(studio(name))), rel=0.03 * (KINDS[name].error is None)

@@ -1,11 +1,11 @@
-"""The ffmpeg program: missing, forbidden, or misbehaving."""
+"""The ffmpeg program, which stands in for the libraries: missing, forbidden, or misbehaving."""
 
 import os
 import shutil
 from pathlib import Path
 
 import pytest
-from reading import read, refused
+from reading import WITHOUT_MODULE, read, refused
 
 
 @pytest.fixture
@@ -15,7 +15,7 @@ def fake():
     def environment(script):
         Path("ffmpeg").write_text(f"#!/bin/sh\necho $$ >pid\nREAL={shutil.which('ffmpeg')}\n{script}\n")
         Path("ffmpeg").chmod(0o755)
-        return {**os.environ, "PATH": f"{Path.cwd()}:{os.environ['PATH']}"}
+        return {**WITHOUT_MODULE, "PATH": f"{Path.cwd()}:{os.environ['PATH']}"}
 
     return environment
 
@@ -25,9 +25,9 @@ def assert_gone():
 
 
 def test_without_it_the_error_says_what_to_install(studio):
-    refused(studio("m4a"), "format", "(MP4/M4A)", env={**os.environ, "PATH": "/nowhere"})
-    refused(studio("webm"), "format", "install ffmpeg", env={**os.environ, "PATH": "/nowhere"})
-    assert read(studio("m4a"), env={**os.environ, "PATH": "/nowhere"}).fault == "machine"
+    refused(studio("m4a"), "format", "(MP4/M4A)", env={**WITHOUT_MODULE, "PATH": "/nowhere"})
+    refused(studio("webm"), "format", "install ffmpeg", env={**WITHOUT_MODULE, "PATH": "/nowhere"})
+    assert read(studio("m4a"), env={**WITHOUT_MODULE, "PATH": "/nowhere"}).fault == "machine"
     assert refused(studio("ogg-flac"), "format", "switched off", no_ffmpeg=1).fault == "input"
 
 
@@ -61,5 +61,5 @@ def test_it_is_stopped_when_the_reader_leaves(studio, fake):
     assert_gone()
 
 
-def test_a_film_without_sound(studio):
+def test_a_film_without_sound(studio, each_ffmpeg):
     refused(studio("mp4-with-picture", recipe="ffmpeg mp4 -f lavfi -i color=s=32x32:d=1 -an"), "format", "no audio")

@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
-from reading import WAYS, assert_same, read, whole
+from reading import WAYS, assert_same, doubted, read, whole
 from recordings import APE, ID3V1, KINDS, LOSSY, chunk, floats, id3v2, signal, wav
 
-OWN = [name for name, kind in KINDS.items() if not kind.spawns]
+OWN = [name for name, kind in KINDS.items() if not kind.by_ffmpeg]
 
 
 def likeness(ours, original):
@@ -21,14 +21,14 @@ def test_every_kind_gives_its_signal_by_every_way(studio, name):
     original = floats(signal(kind.rate, kind.channels))
     report = read(studio(name))
     assert (report.status, report.message, report.damage) == ("ok", "", "")
-    assert (report.rate, report.channels, "ffmpeg" in report.codec) == (kind.rate, kind.channels, kind.spawns)
+    assert (report.rate, report.channels, "ffmpeg" in report.codec) == (kind.rate, kind.channels, kind.by_ffmpeg)
     assert report.promised in (-1, len(report.samples))
     if kind.error is LOSSY:
         assert -1 / 40 <= len(report.samples) / len(original) - 1 <= 1 / 16
         assert all(likeness(report.samples[:, c], original[:, c]) > 0.8 for c in range(kind.channels))
     else:
         np.testing.assert_allclose(report.samples, original, rtol=0, atol=kind.error)
-    for way in ["pipe"] if kind.spawns else WAYS[1:]:
+    for way in ["pipe"] if kind.by_ffmpeg else WAYS[1:]:
         assert_same(whole(studio(name), way, capacity=777), report.samples)
 
 
@@ -43,12 +43,17 @@ def test_an_encoders_padding_is_trimmed(studio, name):
 
 
 @pytest.mark.parametrize("way", ["path", "trickle"])
-@pytest.mark.parametrize("size", [0, 0xFFFFFFFF, 0x7FFFF000, 0x7FFFFFFF, 1002])
+@pytest.mark.parametrize("size", [0, 0xFFFFFFFF, 0x7FFFF000, 0x7FFFFFFF])
 @pytest.mark.parametrize("after", [b"", ID3V1, APE, id3v2(99), chunk(b"LIST", b"INFOx")], ids=len)
 def test_a_wav_with_a_wrong_size(size, after, way):
-    if size == 1002 and after:
-        after = b""  # A size that the recorder last updated long ago; nothing was written behind the audio.
     assert_same(whole(wav(signal(), size=size, after=after), way), floats(signal()))
+
+
+@pytest.mark.parametrize("way", ["path", "trickle"])
+@pytest.mark.parametrize("silence", [0, 50_000])
+def test_a_wav_whose_size_is_out_of_date(way, silence):
+    samples = np.concatenate([signal()[:300], np.zeros((silence, 2), "<i2"), signal()])
+    assert_same(doubted(wav(samples, size=1002) + ID3V1, "out of date", way), floats(samples))
 
 
 @pytest.mark.parametrize("way", ["path", "pipe"])

@@ -28,7 +28,7 @@ def open_many(studio, names, count):
 
 
 def test_many_opens_from_threads(studio):
-    open_many(studio, [name for name, kind in KINDS.items() if not kind.spawns], 5000 if LONG else 20)
+    open_many(studio, [name for name, kind in KINDS.items() if not kind.by_ffmpeg], 5000 if LONG else 20)
 
 
 def test_many_opens_through_ffmpeg_from_threads(studio):

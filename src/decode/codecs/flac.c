@@ -1,5 +1,6 @@
 /* FLAC, through libFLAC. We walk the metadata ourselves and show libFLAC the STREAMINFO block alone, so that pictures
  * and seek tables cost no memory; and we look between frames, to tell tags from damage. */
+#include "base/memory.h"
 #include "decode/decoder.h"
 #include "decode/io/bytes.h"
 #include "decode/io/tags.h"
@@ -13,8 +14,7 @@ enum {
     BLOCK_HEADER = 4,
     PREAMBLE = MARKER + BLOCK_HEADER + 34,  /* up to the end of STREAMINFO */
     SIGNAL_AT = MARKER + BLOCK_HEADER + 10, /* 20 bits of rate, 3 of channels, 5 of depth, 36 of length */
-    FEED_BYTES = MELS_INPUT_HISTORY / 2,    /* so that the next frame's start is still at hand in a pipe */
-    LONGEST_FILLED_HOLE_S = 60
+    FEED_BYTES = MELS_INPUT_HISTORY / 2     /* so that the next frame's start is still at hand in a pipe */
 };
 
 typedef struct flac {
@@ -25,15 +25,16 @@ typedef struct flac {
     int64_t fed;       /* libFLAC's own offset */
     int64_t promised;  /* STREAMINFO's length, or 0 */
     int64_t next;      /* the number of the sample that should come next; -1 if any may */
-    int64_t silence;   /* samples still to be delivered in place of a hole */
+    int64_t origin;    /* the number of the first sample: not 0 in a piece of a longer stream; -1 until it is known */
+    uint32_t speaker_mask; /* or 0 */
     bool ended;
     bool at_frame;  /* the bytes that libFLAC was last set to decode begin like a frame */
     bool corrupt;   /* libFLAC has met bytes that are no frame, or a frame that fails its checksum */
     bool has_frame; /* `header` and `block` are new */
     bool out_of_memory;
     FLAC__FrameHeader header;
-    void *block; /* the last frame, interleaved, in the decoder's format */
-    int64_t block_capacity;
+    void *block; /* the last frame, interleaved, in the format that it needs */
+    size_t block_bytes;
     int64_t block_samples;
     int64_t block_used;
 } flac;
@@ -96,10 +97,15 @@ static inline __attribute__((always_inline)) void interleave_16(const FLAC__int3
             block[i * channels + c] = (int16_t)((uint32_t)planes[c][i] << shift);
 }
 
+/* Once samples are floats, they stay so. */
+static int32_t format_of_frame(const flac *self) {
+    return self->header.bits_per_sample > 16 ? MELS_F32 : self->decoder.format;
+}
+
 static void interleave(flac *self, const FLAC__int32 *const *planes) {
-    const int64_t channels = self->decoder.channels, samples = self->header.blocksize;
+    const int64_t channels = self->header.channels, samples = self->header.blocksize;
     const uint32_t bits = self->header.bits_per_sample;
-    if (self->decoder.format == MELS_F32) {
+    if (format_of_frame(self) == MELS_F32) {
         const float scale = 1.0F / (float)(UINT32_C(1) << (bits - 1));
         for (int64_t c = 0; c < channels; c++)
             for (int64_t i = 0; i < samples; i++)
@@ -116,8 +122,7 @@ static void interleave(flac *self, const FLAC__int32 *const *planes) {
 static bool frame_fits(const flac *self) {
     const mels_decoder *decoder = &self->decoder;
     return self->header.sample_rate == (uint32_t)decoder->rate &&
-           self->header.channels == (uint32_t)decoder->channels &&
-           (decoder->format == MELS_F32 || self->header.bits_per_sample <= 16);
+           self->header.channels == (uint32_t)decoder->channels && format_of_frame(self) == decoder->format;
 }
 
 /* libFLAC may make up silent frames for a hole just before the real one. Only the last is kept, so the hole shows. */
@@ -127,17 +132,18 @@ static FLAC__StreamDecoderWriteStatus take_frame(const FLAC__StreamDecoder *code
     flac *self = user;
     self->header = frame->header;
     self->has_frame = true;
-    if (frame->header.blocksize > self->block_capacity) {
-        free(self->block);
-        self->block = malloc(frame->header.blocksize * mels_sample_bytes(self->decoder.format, self->decoder.channels));
-        self->block_capacity = self->block ? frame->header.blocksize : 0;
+    const size_t bytes =
+        frame->header.blocksize * mels_sample_bytes(format_of_frame(self), (int32_t)frame->header.channels);
+    if (bytes > self->block_bytes) {
+        mels_dealloc(self->block);
+        self->block = mels_alloc(bytes);
+        self->block_bytes = self->block ? bytes : 0;
     }
     if (!self->block) {
         self->out_of_memory = true;
         return FLAC__STREAM_DECODER_WRITE_STATUS_ABORT;
     }
-    if (frame_fits(self))
-        interleave(self, planes);
+    interleave(self, planes);
     return FLAC__STREAM_DECODER_WRITE_STATUS_CONTINUE;
 }
 
@@ -164,6 +170,21 @@ static mels_status start_codec(flac *self, int64_t offset) {
     return check_memory(self);
 }
 
+/* Channels in another order than the format's own are named by a comment. */
+static uint32_t find_speaker_mask(mels_input *input, int64_t offset, int64_t bytes) {
+    static const char name[] = "WAVEFORMATEXTENSIBLE_CHANNEL_MASK=0";
+    const uint8_t *p;
+    bytes = mels_min(bytes, MELS_INPUT_VIEW);
+    bytes = mels_min(bytes, (int64_t)mels_input_view(input, offset, (size_t)bytes, &p));
+    const uint8_t *found = mels_find_bytes(p, (size_t)bytes, name, strlen(name));
+    if (!found)
+        return 0;
+    char digits[12] = "";
+    found += strlen(name) - 1;
+    memcpy(digits, found, (size_t)mels_min(p + bytes - found, sizeof digits - 1));
+    return (uint32_t)strtoul(digits, NULL, 16);
+}
+
 /* Reads the header of the stream at `offset`, and starts on its frames. */
 static mels_status start_stream(flac *self, int64_t offset) {
     mels_decoder *decoder = &self->decoder;
@@ -176,12 +197,16 @@ static mels_status start_stream(flac *self, int64_t offset) {
     self->preamble[MARKER] |= 0x80; /* the last block */
     self->promised = (int64_t)(mels_be64(p + SIGNAL_AT) & 0xFFFFFFFFF);
     self->next = self->promised ? 0 : -1;
+    self->origin = -1;
     offset += MARKER;
     for (bool last = false; !last;) {
         if (!(p = mels_input_peek(decoder->input, offset, BLOCK_HEADER)))
             return MELS_FAIL_CUT_HEADER(decoder->report, "FLAC");
         last = p[0] & 0x80;
-        offset += BLOCK_HEADER + (mels_be32(p) & 0xFFFFFF);
+        const int64_t bytes = mels_be32(p) & 0xFFFFFF;
+        if ((p[0] & 0x7F) == FLAC__METADATA_TYPE_VORBIS_COMMENT)
+            self->speaker_mask = find_speaker_mask(decoder->input, offset + BLOCK_HEADER, bytes);
+        offset += BLOCK_HEADER + bytes;
     }
     if (!mels_input_peek(decoder->input, offset - 1, 1))
         return MELS_FAIL_CUT_HEADER(decoder->report, "FLAC");
@@ -204,19 +229,24 @@ static mels_status accept_frame(flac *self) {
     mels_decoder *decoder = &self->decoder;
     const FLAC__FrameHeader *header = &self->header;
     const double seconds = mels_decoder_seconds(decoder);
-    if (!frame_fits(self)) {
-        self->ended = true;
-        if (header->sample_rate == (uint32_t)decoder->rate && header->channels == (uint32_t)decoder->channels)
-            return mels_damage(decoder->report, "the bit depth changes to %u at %.3f s", header->bits_per_sample,
-                               seconds);
-        return mels_damage_changed(decoder->report, seconds, decoder->rate, decoder->channels, header->sample_rate,
-                                   header->channels);
-    }
     const int64_t number = mels_claimed(header->number.sample_number), gap = self->next < 0 ? 0 : number - self->next;
-    if (gap || self->corrupt)
+    /* Nothing is missing from a piece that was cut out of a longer stream, but the header is still that of all of it.
+     */
+    const bool is_piece = self->origin < 0 && gap && !self->corrupt;
+    if (self->origin < 0)
+        self->origin = is_piece || self->next < 0 ? number : 0;
+    if (!frame_fits(self)) {
+        MELS_TRY(mels_decoder_change(decoder, header->sample_rate, header->channels, format_of_frame(self)));
+    } else if (is_piece) {
+        decoder->length = -1;
+        MELS_TRY(
+            mels_damage(decoder->report,
+                        "damaged: frames are missing before its first, as in a piece cut from %.3f s of a longer file",
+                        (double)number / decoder->rate));
+    } else if (gap || self->corrupt) {
         MELS_TRY(mels_damage(decoder->report, "damaged: frames are missing or corrupt at %.3f s", seconds));
-    /* Silence keeps later samples at their times, where a seek finds them too. */
-    self->silence = gap > 0 && gap <= (int64_t)LONGEST_FILLED_HOLE_S * decoder->rate ? gap : 0;
+        mels_decoder_fill_hole(decoder, gap);
+    }
     self->next = number + header->blocksize;
     self->block_samples = header->blocksize;
     self->block_used = 0;
@@ -264,7 +294,9 @@ static mels_status advance(flac *self) {
         self->ended = status != MELS_OK;
         return status == MELS_ERR_DAMAGED ? MELS_OK : status;
     }
-    if (self->promised || untagged > offset)
+    const bool is_trailer = !decoder->input->is_pipe && !self->promised &&
+                            mels_find_trailer(decoder->input, offset, MELS_NO_STATED_END) == offset;
+    if (self->promised || untagged > offset || is_trailer)
         return end_stream(self);
     MELS_TRY(decode_frame(self));
     if (!self->has_frame && decoder->input->size - offset > MELS_LONGEST_PADDING)
@@ -278,11 +310,7 @@ static mels_status read_flac(mels_decoder *decoder, void *samples, int64_t capac
     while (self->block_used == self->block_samples && !self->ended)
         MELS_TRY(advance(self));
     const size_t sample_bytes = mels_sample_bytes(decoder->format, decoder->channels);
-    if (self->silence) {
-        *count = mels_min(capacity, self->silence);
-        memset(samples, 0, (size_t)*count * sample_bytes);
-        self->silence -= *count;
-    } else if (self->block_used < self->block_samples) {
+    if (!mels_decoder_is_paused(decoder) && self->block_used < self->block_samples) {
         *count = mels_min(capacity, self->block_samples - self->block_used);
         memcpy(samples, (char *)self->block + (size_t)self->block_used * sample_bytes, (size_t)*count * sample_bytes);
         self->block_used += *count;
@@ -298,12 +326,13 @@ static mels_status skip_flac(mels_decoder *decoder, int64_t count) {
         return MELS_OK;
     /* A stream caught midway does not count from 0, which its first frame shows. */
     const int64_t first_frame_at = self->frames_at;
-    MELS_TRY(advance(self));
-    if (self->ended || self->frames_at != first_frame_at)
+    if (self->origin < 0)
+        MELS_TRY(advance(self));
+    if (self->ended || self->frames_at != first_frame_at || decoder->change.is_due)
         return MELS_OK;
-    const int64_t target = count + (self->promised ? 0 : self->next - self->block_samples);
+    const int64_t target = count + self->origin;
     self->has_frame = false;
-    self->block_samples = self->silence = 0;
+    self->block_samples = decoder->silence = 0;
     if (FLAC__stream_decoder_seek_absolute(self->codec, (FLAC__uint64)target) && self->has_frame && frame_fits(self)) {
         self->next = target;
         self->corrupt = false; /* a search lands within frames */
@@ -313,6 +342,7 @@ static mels_status skip_flac(mels_decoder *decoder, int64_t count) {
     /* The target lies in damage or past the end. Decoding from the start finds out which. */
     MELS_TRY(check_memory(self));
     self->next = self->promised ? 0 : -1;
+    self->origin = -1;
     return start_codec(self, first_frame_at);
 }
 
@@ -320,7 +350,7 @@ static void release_flac(mels_decoder *decoder) {
     flac *self = (flac *)decoder;
     if (self->codec)
         FLAC__stream_decoder_delete(self->codec);
-    free(self->block);
+    mels_dealloc(self->block);
 }
 
 mels_status mels_flac_open(mels_opening *opening) {
@@ -338,5 +368,9 @@ mels_status mels_flac_open(mels_opening *opening) {
     decoder->is_integer = true;
     decoder->length = self->promised ? self->promised : -1;
     snprintf(decoder->codec, sizeof decoder->codec, "FLAC, %u-bit", bits);
-    return mels_decoder_set_signal(decoder, signal >> 12, (signal >> 9 & 7) + 1);
+    MELS_TRY(mels_decoder_set_signal(decoder, signal >> 12, (signal >> 9 & 7) + 1));
+    decoder->speakers = self->speaker_mask ? mels_speakers_of_mask(self->speaker_mask, decoder->channels)
+                                           : mels_speakers_of_flac(decoder->channels);
+    /* Only the first frame shows whether the header's length is that of a longer file. */
+    return opening->report->keep ? advance(self) : MELS_OK;
 }

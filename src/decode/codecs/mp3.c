@@ -5,8 +5,10 @@
 #include "decode/io/bytes.h"
 #include "decode/io/tags.h"
 
+#include <math.h>
 #include <mpg123.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 enum {
     FILTER_PERIOD = 8, /* frames after which the synthesis filter adds in the same order again */
@@ -27,7 +29,9 @@ typedef struct mp3 {
     int64_t part_start;
     int64_t part_end; /* of its latest frame */
     int64_t frames;
-    bool unheard; /* its frames are being counted, not decoded */
+    int64_t frame_bytes; /* of all those */
+    bool varies;         /* in its bit rate */
+    bool unheard;        /* its frames are being counted, not decoded */
     const float *block;
     int64_t block_samples;
 } mp3;
@@ -58,14 +62,21 @@ static mels_status start_part(mp3 *self, const mels_mpeg_summary *summary) {
     self->summary = *summary;
     self->part_start = self->at;
     self->frames = 0;
+    self->frame_bytes = 0;
+    self->varies = false;
     const long free_body = self->frame.free_bytes ? self->frame.free_bytes - MELS_MPEG_HEADER : -1;
     mpg123_param(self->codec, MPG123_FREEFORMAT_SIZE, free_body, 0);
+    mpg123_format_none(self->codec);
+    if (mpg123_format(self->codec, self->frame.rate, self->frame.channels == 1 ? MPG123_MONO : MPG123_STEREO,
+                      MPG123_ENC_FLOAT_32) != MPG123_OK)
+        return MELS_DECLINED; /* a libmpg123 built without float output, which shows at the first part */
     return mpg123_open_feed(self->codec) == MPG123_OK ? MELS_OK : fail_memory(self);
 }
 
 /* What lay between two frames, or between the last frame and the end. */
 typedef struct gap {
     int64_t junk; /* bytes outside tags */
+    int64_t lost; /* those of them before the first tag, since taggers leave padding only behind one */
     bool has_tag;
     bool has_next; /* frame */
     mels_mpeg_frame next;
@@ -83,14 +94,31 @@ static gap cross_gap(mp3 *self) {
         const bool may_be_tag = first == 'I' || first == 'A' ||
                                 (first == 'T' && (!crossed.junk || !mels_input_peek(input, self->at + 128, 1)));
         const int64_t tag_bytes = may_be_tag ? mels_tag_bytes(input, self->at) : 0;
+        if (first == 'A' && tag_bytes && !crossed.has_tag)
+            crossed.lost -= mels_min(crossed.lost, mels_tag_bytes_before(input, self->at));
         crossed.has_tag |=
             tag_bytes || (first == 'L' && (p = mels_input_peek(input, self->at, 11)) && mels_begins(p, "LYRICSBEGIN"));
         crossed.junk += !tag_bytes;
+        crossed.lost += !crossed.has_tag;
         self->at += mels_max(tag_bytes, 1);
         if (self->at % MELS_INPUT_WINDOW == 0 && mels_input_cancelled(input))
             break;
     }
     return crossed;
+}
+
+/* At a constant bit rate, a hole that is as long as some frames has overwritten that many. Others have no known length.
+ */
+static void fill_hole(mp3 *self, int64_t bytes) {
+    if (self->varies || !self->frames)
+        return;
+    const double each = (double)self->frame_bytes / (double)self->frames;
+    const int64_t frames = llround((double)bytes / each);
+    if (fabs((double)bytes - (double)frames * each) > (double)frames + 1)
+        return;
+    mels_decoder_fill_hole(&self->decoder, frames * self->frame.samples);
+    self->frames += frames;
+    self->frame_bytes += bytes;
 }
 
 /* The next bytes are not a frame like the last: a tag, padding, a hole, another kind of audio or the end. */
@@ -100,27 +128,32 @@ static mels_status resynchronise(mp3 *self) {
     const uint8_t *p;
     const size_t there = mels_input_view(decoder->input, self->at, MELS_MPEG_HEADER, &p);
     const bool cut_header = there && there < MELS_MPEG_HEADER && *p == 0xFF && self->at < self->end;
+    if (there && self->at < self->end && self->part_end == self->at &&
+        mels_tag_lies_across(decoder->input, self->at - self->frame.bytes, self->at) &&
+        !mels_tag_bytes(decoder->input, self->at))
+        MELS_TRY(mels_damage(decoder->report, "truncated: a tag begins within its frame at %.3f s", seconds));
     const gap crossed = cross_gap(self);
     const bool accounted_for =
         self->summary.frames && part_has_all_frames(self) && self->frames <= self->summary.frames + 1;
     if (!crossed.has_next) {
         self->ended = true;
         MELS_TRY(end_part(self));
-        if (!accounted_for && (cut_header || (crossed.junk > MELS_LONGEST_PADDING && !crossed.has_tag)))
+        if (!accounted_for && (cut_header || crossed.lost > MELS_LONGEST_PADDING))
             return mels_damage(decoder->report, "truncated or damaged: no frame follows that at %.3f s", seconds);
         return MELS_OK;
     }
-    if (crossed.next.rate != decoder->rate || crossed.next.channels != decoder->channels) {
-        self->ended = true;
-        return mels_damage_changed(decoder->report, seconds, decoder->rate, decoder->channels, crossed.next.rate,
-                                   crossed.next.channels);
-    }
+    const bool same_signal = crossed.next.rate == decoder->rate && crossed.next.channels == decoder->channels;
+    if (!same_signal)
+        MELS_TRY(mels_decoder_change(decoder, crossed.next.rate, crossed.next.channels, MELS_F32));
     mels_mpeg_summary summary;
     p = mels_input_peek(decoder->input, self->at, (size_t)crossed.next.bytes);
     const bool new_file = crossed.has_tag || (p && mels_mpeg_summarise(p, &crossed.next, &summary));
-    if (crossed.junk && !accounted_for && !new_file)
+    if (!accounted_for && (new_file ? crossed.lost > MELS_LONGEST_PADDING : crossed.junk > 0))
         MELS_TRY(mels_damage(decoder->report, "damaged: frames are missing or corrupt at %.3f s", seconds));
-    const bool same_kind = crossed.next.layer == self->frame.layer && crossed.next.free_bytes == self->frame.free_bytes;
+    const bool same_kind =
+        same_signal && crossed.next.layer == self->frame.layer && crossed.next.free_bytes == self->frame.free_bytes;
+    if (same_kind && crossed.junk && !accounted_for && !new_file)
+        fill_hole(self, crossed.junk);
     if (!same_kind)
         MELS_TRY(end_part(self));
     self->frame = crossed.next;
@@ -138,7 +171,8 @@ static mels_status find_frame(mp3 *self, const uint8_t **data) {
         self->frame = next;
     else
         MELS_TRY(resynchronise(self));
-    if (self->ended || (*data = mels_input_peek(decoder->input, self->at, (size_t)self->frame.bytes)))
+    if (self->ended || mels_decoder_is_paused(decoder) ||
+        (*data = mels_input_peek(decoder->input, self->at, (size_t)self->frame.bytes)))
         return MELS_OK;
     self->ended = true;
     MELS_TRY(end_part(self));
@@ -194,7 +228,9 @@ static mels_status advance(mp3 *self, int64_t distance) {
     if (summarises && !summary.is_audio)
         return MELS_OK;
     const int64_t lead_in = FILTER_PERIOD + (self->frame.is_mpeg1 ? MPEG1_LEAD_IN : MPEG2_LEAD_IN);
-    if (self->frames++ % FILTER_PERIOD == 0)
+    self->varies |= llabs(self->frame_bytes - self->frames * self->frame.bytes) > self->frames;
+    self->frame_bytes += self->frame.bytes;
+    if (self->frames++ % FILTER_PERIOD == 0 || distance == 0)
         self->unheard = distance > lead_in * self->frame.samples;
     self->block = NULL;
     if (!self->unheard)
@@ -217,7 +253,7 @@ static int64_t take(mp3 *self, float *samples, int64_t capacity) {
 
 static mels_status read_mp3(mels_decoder *decoder, void *samples, int64_t capacity, int64_t *count) {
     mp3 *self = (mp3 *)decoder;
-    while (!self->block_samples && !self->ended)
+    while (!self->block_samples && !self->ended && !mels_decoder_is_paused(decoder))
         MELS_TRY(advance(self, 0));
     *count = take(self, samples, capacity);
     return MELS_OK;
@@ -227,7 +263,7 @@ static mels_status read_mp3(mels_decoder *decoder, void *samples, int64_t capaci
 static mels_status skip_mp3(mels_decoder *decoder, int64_t count) {
     enum { FRAMES_BETWEEN_POLLS = 256 };
     mp3 *self = (mp3 *)decoder;
-    while (decoder->position < count && !self->ended) {
+    while (decoder->position < count && !self->ended && !mels_decoder_is_paused(decoder)) {
         MELS_TRY(advance(self, count - decoder->position));
         decoder->position += take(self, NULL, count - decoder->position);
         if (self->frames % FRAMES_BETWEEN_POLLS == 0 && mels_input_cancelled(decoder->input))
@@ -272,9 +308,5 @@ mels_status mels_mp3_open(mels_opening *opening, int64_t start, int64_t end) {
     if (!(self->codec = mpg123_new(NULL, NULL)))
         return fail_memory(self);
     mpg123_param(self->codec, MPG123_FLAGS, MPG123_QUIET | MPG123_NO_READAHEAD | MPG123_IGNORE_INFOFRAME, 0);
-    mpg123_format_none(self->codec);
-    if (mpg123_format(self->codec, decoder->rate, decoder->channels == 1 ? MPG123_MONO : MPG123_STEREO,
-                      MPG123_ENC_FLOAT_32) != MPG123_OK)
-        return MELS_DECLINED; /* a libmpg123 built without float output */
     return start_part(self, &(mels_mpeg_summary){0});
 }

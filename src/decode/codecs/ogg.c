@@ -1,10 +1,10 @@
 /* Ogg Vorbis and Opus, chained or not: pages to packets, and packets to the codec. */
+#include "base/memory.h"
 #include "decode/codecs/ogg_codec.h"
 #include "decode/codecs/ogg_pages.h"
 #include "decode/io/bytes.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 
 enum {
     COMMENTS = 1,             /* the index of that header in both codecs */
@@ -21,13 +21,17 @@ typedef struct ogg {
     int headers;           /* of this link, so far */
     int64_t pending_bytes; /* since a page last completed a packet */
     int64_t last_granule;  /* if the current page is the stream's last, else -1 */
+    int64_t page_granule;  /* of the current page */
+    int64_t link_position; /* the decoder's, where this link began */
+    int64_t origin;        /* the granule at which this link's audio begins; -1 until its first page */
+    bool after_hole;
     bool ended;
 } ogg;
 
 static void release_link(ogg *self) {
     if (self->codec)
         self->calls->release(self->codec);
-    free(self->codec);
+    mels_dealloc(self->codec);
     self->codec = NULL;
     ogg_stream_clear(&self->stream);
 }
@@ -60,7 +64,10 @@ static mels_status start_link(ogg *self, const ogg_page *page) {
     if (!self->calls)
         return self->decoder.rate ? give_up(self, "the chain goes on in another codec") : MELS_DECLINED;
     self->headers = 0;
-    self->codec = calloc(1, self->calls->bytes);
+    self->origin = -1;
+    self->after_hole = false;
+    self->link_position = self->decoder.position;
+    self->codec = mels_alloc_zeroed(self->calls->bytes);
     if (!self->codec || ogg_stream_init(&self->stream, ogg_page_serialno(page)) != 0)
         return fail_memory(self);
     self->codec->rate = self->decoder.rate;
@@ -83,7 +90,8 @@ static mels_status feed_page(ogg *self) {
     self->pending_bytes = completes_packet ? 0 : self->pending_bytes + page.body_len;
     if (self->pending_bytes > LARGEST_PACKET)
         return give_up(self, "a packet has no end");
-    self->last_granule = ogg_page_eos(&page) ? mels_clamp(ogg_page_granulepos(&page), -1, MELS_MAX_POSITION) : -1;
+    self->page_granule = mels_clamp(ogg_page_granulepos(&page), -1, MELS_MAX_POSITION);
+    self->last_granule = ogg_page_eos(&page) ? self->page_granule : -1;
     if (ogg_stream_pagein(&self->stream, &page) == 0)
         return MELS_OK;
     return ogg_stream_check(&self->stream) ? fail_memory(self) : give_up(self, "a page is of an unknown version");
@@ -104,15 +112,52 @@ static mels_status take_header(ogg *self, ogg_packet *packet) {
     const mels_ogg_codec *codec = self->codec;
     if (!is_ready(self) || (codec->rate == decoder->rate && codec->channels == decoder->channels))
         return MELS_OK;
-    if (!decoder->rate)
-        return mels_decoder_set_signal(decoder, codec->rate, codec->channels);
-    self->ended = true;
-    return mels_damage_changed(decoder->report, mels_decoder_seconds(decoder), decoder->rate, decoder->channels,
-                               codec->rate, codec->channels);
+    if (decoder->rate)
+        return mels_decoder_change(decoder, codec->rate, codec->channels, MELS_F32);
+    MELS_TRY(mels_decoder_set_signal(decoder, codec->rate, codec->channels));
+    if (codec->has_speakers)
+        decoder->speakers = mels_speakers_of_vorbis(codec->channels);
+    return MELS_OK;
+}
+
+/* The granule at which the packets that wait in the stream begin, or -1 if none waits. A page states only their end. */
+static int64_t granule_of_waiting(ogg *self) {
+    ogg_stream_state ahead = self->stream; /* taking packets out moves only its counters */
+    ogg_packet packet, previous;
+    int64_t granules = 0, count = 0;
+    for (int outcome; (outcome = ogg_stream_packetout(&ahead, &packet)) != 0;)
+        if (outcome > 0) {
+            granules += self->calls->measure(self->codec, count++ ? &previous : NULL, &packet);
+            previous = packet;
+        }
+    return count ? mels_max(self->page_granule - granules, 0) : -1;
+}
+
+/* Places the first packets of a link, or those behind a hole, in time. */
+static void place_packets(ogg *self) {
+    mels_decoder *decoder = &self->decoder;
+    const int64_t granule = granule_of_waiting(self);
+    if (granule < 0)
+        return;
+    const bool is_first = self->origin < 0;
+    if (is_first)
+        self->origin = self->pages.lost_start ? 0 : granule;
+    if (!is_first || self->pages.lost_start) {
+        const int64_t dropped = is_first ? 0 : self->codec->lead_granules;
+        const int64_t due = (granule - self->origin - dropped) / self->codec->granules_per_sample;
+        mels_decoder_fill_hole(decoder, due - (decoder->position - self->link_position));
+        if (self->calls->restart)
+            self->calls->restart(self->codec);
+    }
+    self->after_hole = false;
 }
 
 /* Takes one packet, or else one page. The next sample that anyone wants is `distance` samples ahead. */
 static mels_status advance(ogg *self, int64_t distance) {
+    if (is_ready(self) && (self->origin < 0 || self->after_hole))
+        place_packets(self);
+    if (mels_decoder_is_paused(&self->decoder))
+        return MELS_OK;
     ogg_packet packet;
     const int outcome = self->codec ? ogg_stream_packetout(&self->stream, &packet) : 0;
     if (outcome == 0)
@@ -120,6 +165,7 @@ static mels_status advance(ogg *self, int64_t distance) {
     if (!is_ready(self))
         return take_header(self, outcome > 0 ? &packet : NULL);
     /* A hole has been reported by its page numbers. */
+    self->after_hole |= outcome < 0 && self->decoder.report->damage[0];
     if (outcome < 0 || self->calls->decode(self->codec, &packet, self->last_granule, distance > LEAD_IN) == MELS_OK)
         return MELS_OK;
     return mels_damage(self->decoder.report, "damaged: a packet at %.3f s cannot be decoded",
@@ -128,7 +174,8 @@ static mels_status advance(ogg *self, int64_t distance) {
 
 static mels_status read_ogg(mels_decoder *decoder, void *samples, int64_t capacity, int64_t *count) {
     ogg *self = (ogg *)decoder;
-    while (!self->ended && !(is_ready(self) && (*count = self->calls->take(self->codec, samples, capacity))))
+    while (!self->ended && !mels_decoder_is_paused(decoder) &&
+           !(is_ready(self) && (*count = self->calls->take(self->codec, samples, capacity))))
         MELS_TRY(advance(self, 0));
     return MELS_OK;
 }
@@ -136,9 +183,10 @@ static mels_status read_ogg(mels_decoder *decoder, void *samples, int64_t capaci
 /* Goes through every page, so that damage before the target still shows and chains need no index. */
 static mels_status skip_ogg(mels_decoder *decoder, int64_t count) {
     ogg *self = (ogg *)decoder;
-    while (!self->ended && decoder->position < count && !mels_input_cancelled(decoder->input)) {
+    while (!self->ended && decoder->position < count && !mels_decoder_is_paused(decoder) &&
+           !mels_input_cancelled(decoder->input)) {
         MELS_TRY(advance(self, count - decoder->position));
-        if (!self->ended && is_ready(self))
+        if (!self->ended && is_ready(self) && !mels_decoder_is_paused(decoder))
             decoder->position += self->calls->take(self->codec, NULL, count - decoder->position);
     }
     return MELS_OK;
@@ -150,12 +198,27 @@ static void release_ogg(mels_decoder *decoder) {
     mels_ogg_pages_release(&self->pages);
 }
 
+/* A stream that was cut from a longer one, or joined late, does not count from 0. */
+static mels_status find_length(ogg *self) {
+    const int64_t last = self->decoder.input->is_pipe ? -1 : mels_ogg_last_granule(&self->pages);
+    const int serial = self->pages.serial;
+    while (last >= 0 && !self->ended && is_ready(self) && granule_of_waiting(self) < 0)
+        MELS_TRY(advance(self, 0));
+    if (last < 0 || !is_ready(self) || self->pages.serial != serial)
+        return MELS_OK;
+    const int64_t step = self->codec->granules_per_sample,
+                  first = self->pages.lost_start ? 0 : mels_max(granule_of_waiting(self), 0);
+    self->decoder.length = mels_max((last - first) / step - self->codec->lead_granules / step, 0);
+    return MELS_OK;
+}
+
 mels_status mels_ogg_open(mels_opening *opening) {
     static const mels_decoder_calls calls = {.read = read_ogg, .skip = skip_ogg, .release = release_ogg};
     ogg *self = mels_decoder_create(opening, sizeof *self, &calls);
     if (!self)
         return MELS_ERR_MEMORY;
     mels_decoder *decoder = &self->decoder;
+    MELS_TRY(mels_ogg_choose_track(opening));
     mels_ogg_pages_start(&self->pages, opening);
     mels_status status = MELS_OK;
     while (status == MELS_OK && !self->ended && !is_ready(self))
@@ -167,10 +230,5 @@ mels_status mels_ogg_open(mels_opening *opening) {
         return MELS_FAIL(&opening->report->error, MELS_ERR_FORMAT, "this Ogg file has no audio stream");
     if (self->ended)
         return MELS_FAIL_CUT_HEADER(opening->report, "Ogg");
-    const int64_t granule = opening->input->is_pipe ? -1 : mels_ogg_last_granule(&self->pages);
-    if (granule >= 0)
-        decoder->length = mels_max(granule / self->codec->granules_per_sample -
-                                       self->codec->lead_granules / self->codec->granules_per_sample,
-                                   0);
-    return MELS_OK;
+    return find_length(self);
 }

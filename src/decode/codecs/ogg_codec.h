@@ -11,6 +11,7 @@ typedef struct mels_ogg_codec {
     int64_t rate; /* comes in as the rate of the chain so far, or 0 */
     int64_t channels;
     int64_t granules_per_sample;
+    bool has_speakers;     /* in the order of Vorbis */
     int64_t lead_granules; /* that come before the first sample */
 } mels_ogg_codec;
 
@@ -23,6 +24,10 @@ typedef struct mels_ogg_codec_calls {
     /* Decodes a packet. `last_granule` is the stream's end if that lies on this packet's page, else -1. With `unheard`,
      * its samples will be dropped and more packets follow before any are kept. */
     mels_status (*decode)(mels_ogg_codec *codec, ogg_packet *packet, int64_t last_granule, bool unheard);
+    /* The granules that `packet` would add behind `previous`, which is NULL where decoding starts. */
+    int64_t (*measure)(mels_ogg_codec *codec, ogg_packet *previous, ogg_packet *packet);
+    /* Optional. Starts afresh behind a hole. */
+    void (*restart)(mels_ogg_codec *codec);
     /* Takes up to `capacity` of the decoded samples, or drops them if `samples` is NULL. */
     int64_t (*take)(mels_ogg_codec *codec, float *samples, int64_t capacity);
     void (*release)(mels_ogg_codec *codec);

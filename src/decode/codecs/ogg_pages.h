@@ -16,16 +16,24 @@ typedef struct mels_ogg_pages {
     bool in_link;    /* an audio stream has been chosen */
     bool in_openers; /* the last page began a stream, so the next may begin another of the same link */
     bool closed;     /* its last page had the end-of-stream mark */
+    bool has_audio;  /* one of its pages has come after the headers */
+    bool has_junk;   /* since its last page there were bytes that are neither pages nor tags */
+    bool lost_start; /* its first pages of audio are corrupt */
+    int track;       /* which of a link's audio streams to take; the last, if it has fewer */
+    int tracks_seen; /* in this link */
     int serial;      /* of the audio stream */
     uint32_t next_number;
     int others[MELS_OGG_MAX_STREAMS]; /* the link's other streams, such as video */
     int other_count;
 } mels_ogg_pages;
 
+/* Lists the audio streams that begin the file, and chooses one. */
+mels_status mels_ogg_choose_track(mels_opening *opening);
+
 void mels_ogg_pages_start(mels_ogg_pages *pages, const mels_opening *opening);
 void mels_ogg_pages_release(mels_ogg_pages *pages);
 
-/* Gives the next page of audio, or clears `*found` at the end. Reports lost pages and streams that lack their end. */
+/* Gives the next page of audio, or clears `*found` at the end. Reports pages that are lost or cut. */
 mels_status mels_ogg_pages_next(mels_ogg_pages *pages, ogg_page *page, bool *found);
 
 /* The granule position with which a file ends, if its last pages are those of the current stream; else -1. */

@@ -1,9 +1,9 @@
 /* Opus packets, through libopus. RFC 7845 gives the header and the trimming. */
+#include "base/memory.h"
 #include "decode/codecs/ogg_codec.h"
 #include "decode/io/bytes.h"
 
 #include <opus_multistream.h>
-#include <stdlib.h>
 
 enum { GRANULE_RATE = 48000, LONGEST_PACKET = 5760 /* granules: 120 ms */, HEADER = 19, MAPPING_AT = 21 };
 
@@ -38,6 +38,7 @@ static mels_status take_header(mels_ogg_codec *codec, int index, ogg_packet *pac
     if (rate_for(codec->rate) != codec->rate)
         codec->rate = rate_for(mels_le32(p + 12));
     codec->channels = channels;
+    codec->has_speakers = family == 1;
     codec->granules_per_sample = GRANULE_RATE / codec->rate;
     codec->lead_granules = mels_le16(p + 10);
     self->to_drop = codec->lead_granules / codec->granules_per_sample;
@@ -48,7 +49,7 @@ static mels_status take_header(mels_ogg_codec *codec, int index, ogg_packet *pac
     if (!self->decoder)
         return outcome == OPUS_ALLOC_FAIL ? MELS_ERR_MEMORY : MELS_ERR_DAMAGED;
     opus_multistream_decoder_ctl(self->decoder, OPUS_SET_GAIN((int16_t)mels_le16(p + 16)));
-    self->block = malloc((size_t)(LONGEST_PACKET / codec->granules_per_sample * channels) * sizeof(float));
+    self->block = mels_alloc((size_t)(LONGEST_PACKET / codec->granules_per_sample * channels) * sizeof(float));
     return self->block ? MELS_OK : MELS_ERR_MEMORY;
 }
 
@@ -70,6 +71,13 @@ static mels_status decode(mels_ogg_codec *codec, ogg_packet *packet, int64_t las
     return MELS_OK;
 }
 
+static int64_t measure(mels_ogg_codec *codec, ogg_packet *previous, ogg_packet *packet) {
+    (void)codec, (void)previous;
+    return packet->bytes
+               ? mels_max(opus_packet_get_nb_samples(packet->packet, (opus_int32)packet->bytes, GRANULE_RATE), 0)
+               : 0;
+}
+
 static int64_t take(mels_ogg_codec *codec, float *samples, int64_t capacity) {
     opus *self = (opus *)codec;
     const int64_t count = mels_min(self->end - self->used, capacity);
@@ -83,7 +91,7 @@ static void release(mels_ogg_codec *codec) {
     opus *self = (opus *)codec;
     if (self->decoder)
         opus_multistream_decoder_destroy(self->decoder);
-    free(self->block);
+    mels_dealloc(self->block);
 }
 
-const mels_ogg_codec_calls mels_opus_calls = {sizeof(opus), 2, take_header, decode, take, release};
+const mels_ogg_codec_calls mels_opus_calls = {sizeof(opus), 2, take_header, decode, measure, NULL, take, release};

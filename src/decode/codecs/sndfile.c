@@ -11,13 +11,14 @@
 typedef struct sndfile {
     mels_decoder decoder;
     SNDFILE *file;
-    int64_t start; /* libsndfile sees nothing before this: it loses audio behind a tag */
+    int64_t start; /* libsndfile sees nothing outside these: it loses audio behind a tag, and plays one behind audio */
+    int64_t end;
     int64_t at;
 } sndfile;
 
 static sf_count_t give_length(void *user) {
     const sndfile *self = user;
-    return self->decoder.input->size - self->start;
+    return self->end - self->start;
 }
 
 static sf_count_t give_position(void *user) {
@@ -35,6 +36,7 @@ static sf_count_t seek_bytes(sf_count_t offset, int whence, void *user) {
 static sf_count_t give_bytes(void *buffer, sf_count_t bytes, void *user) {
     sndfile *self = user;
     sf_count_t done = 0;
+    bytes = mels_min(bytes, give_length(self) - self->at);
     for (sf_count_t got = 1; got && done < bytes; done += got, self->at += got)
         got = (sf_count_t)mels_input_read(self->decoder.input, self->start + self->at, (char *)buffer + done,
                                           (size_t)(bytes - done));
@@ -104,6 +106,7 @@ mels_status mels_sndfile_open(mels_opening *opening) {
     if (!self)
         return MELS_ERR_MEMORY;
     self->start = opening->start;
+    self->end = opening->end;
     SF_VIRTUAL_IO io = {.get_filelen = give_length, .seek = seek_bytes, .read = give_bytes, .tell = give_position};
     SF_INFO info = {0};
     /* Opening writes its error and its log to variables of the process. */

@@ -25,7 +25,8 @@ static mels_status take_header(mels_ogg_codec *codec, int index, ogg_packet *pac
     if (packet->bytes < 1 || packet->packet[0] != type ||
         vorbis_synthesis_headerin(&self->info, &comments, packet) != 0)
         return MELS_ERR_DAMAGED;
-    *codec = (mels_ogg_codec){.rate = self->info.rate, .channels = self->info.channels, .granules_per_sample = 1};
+    *codec = (mels_ogg_codec){
+        .rate = self->info.rate, .channels = self->info.channels, .granules_per_sample = 1, .has_speakers = true};
     if (index == 0)
         return MELS_OK;
     if (vorbis_synthesis_init(&self->dsp, &self->info) != 0)
@@ -47,6 +48,19 @@ static mels_status decode(mels_ogg_codec *codec, ogg_packet *packet, int64_t las
                         4;
     /* The format allows empty packets, and has decoders pass over those that are not audio. */
     return outcome == 0 || outcome == OV_ENOTAUDIO ? MELS_OK : MELS_ERR_DAMAGED;
+}
+
+/* Blocks overlap by half, so a packet gives the samples from the middle of the previous block to that of its own. */
+static int64_t measure(mels_ogg_codec *codec, ogg_packet *previous, ogg_packet *packet) {
+    vorbis_info *info = &((vorbis *)codec)->info;
+    return previous ? (mels_max(vorbis_packet_blocksize(info, previous), 0) +
+                       mels_max(vorbis_packet_blocksize(info, packet), 0)) /
+                          4
+                    : 0;
+}
+
+static void restart(mels_ogg_codec *codec) {
+    vorbis_synthesis_restart(&((vorbis *)codec)->dsp);
 }
 
 static int64_t take(mels_ogg_codec *codec, float *samples, int64_t capacity) {
@@ -71,4 +85,5 @@ static void release(mels_ogg_codec *codec) {
     vorbis_info_clear(&self->info);
 }
 
-const mels_ogg_codec_calls mels_vorbis_calls = {sizeof(vorbis), 3, take_header, decode, take, release};
+const mels_ogg_codec_calls mels_vorbis_calls = {sizeof(vorbis), 3,       take_header, decode,
+                                                measure,        restart, take,        release};

@@ -1,6 +1,8 @@
-/* The ffmpeg program, for what no library here decodes. It reads a seekable descriptor and writes a float WAV of all
- * the channels to a pipe, which our own PCM reader takes in. */
+/* The ffmpeg program, for when its libraries are missing or unfit. It reads a seekable descriptor and writes a float
+ * WAV of all the channels to a pipe, which our own PCM reader takes in. */
 #include "base/bounds.h"
+#include "decode/codecs/amr.h"
+#include "decode/ffmpeg/ffmpeg.h"
 #include "decode/ffmpeg/log.h"
 #include "decode/pcm/layout.h"
 #include "os/child.h"
@@ -9,12 +11,21 @@
 #include "os/system.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <stdio.h>
 
-enum { DEFAULT_STALL_MS = 30000 };
+enum { DEFAULT_STALL_MS = 30000, SHORTEST_SEEK_S = 60 /* starting again costs as much as decoding this */ };
 
 typedef struct ffmpeg {
     mels_decoder decoder;
+    const mels_format *format;
+    int file; /* its input */
+    bool is_unsized;
+    bool follows_changes;
+    bool ended;
+    bool fills_pauses; /* of AMR, whose frames ffmpeg refuses */
+    char start[32];    /* the time to seek to, or "" */
+    mels_stated_length stated;
     mels_child child;
     mels_ffmpeg_log log;
     int64_t stall_ms;
@@ -102,71 +113,74 @@ static mels_status check_log(ffmpeg *self) {
     return MELS_OK;
 }
 
-static mels_status read_ffmpeg(mels_decoder *decoder, void *samples, int64_t capacity, int64_t *count) {
-    ffmpeg *self = (ffmpeg *)decoder;
-    if (self->child.parent != mels_os_process())
-        return MELS_FAIL(&decoder->report->error, MELS_ERR_STATE,
-                         "ffmpeg is decoding it for the process that opened it: open it again after fork");
-    const bool output_is_intact = mels_decoder_read(self->wav, samples, capacity, count) == MELS_OK;
-    if (*count)
-        return check_log(self);
-    MELS_TRY(wait_for_exit(self));
-    const bool succeeded = self->child.exit_status >= 0 ? self->child.exit_status == 0 : self->log.finished;
-    if (!self->log.complaint[0] && !(succeeded && output_is_intact))
-        return fail_run(self, "failed before the end of the audio");
-    MELS_TRY(check_log(self));
-    return decoder->position < decoder->length ? mels_decoder_ended_early(decoder, decoder->position, decoder->length)
-                                               : MELS_OK;
+static void stop_program(ffmpeg *self) {
+    mels_child_stop(&self->child);
+    mels_decoder_destroy(self->wav);
+    self->wav = NULL;
+    mels_input_close(&self->wav_input);
 }
 
 static void release_ffmpeg(mels_decoder *decoder) {
     ffmpeg *self = (ffmpeg *)decoder;
-    mels_child_stop(&self->child);
-    mels_decoder_destroy(self->wav);
-    mels_input_close(&self->wav_input);
+    stop_program(self);
+    mels_fd_close(&self->file);
 }
 
-static mels_status start_program(ffmpeg *self, const mels_opening *opening, const char *demuxer) {
+/* Appends a list that NULL ends. */
+static void append(const char ***next, const char *const *words) {
+    while ((**next = *words++))
+        ++*next;
+}
+
+#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+static mels_status start_program(ffmpeg *self, const char *name) {
     static const char input_url[] = "file:" MELS_CHILD_INPUT;
-    /* clang-format off */
-    const char *const arguments[] = {
-        "ffmpeg", "-nostdin", "-hide_banner", "-nostats", "-loglevel", "level+warning", "-progress", "pipe:2",
-        "-filter_threads", "1", "-threads", "1", "-err_detect", "crccheck",
-        "-reinit_filter", "0", /* fail when the rate or the channels change, rather than convert */
-        "-protocol_whitelist", "file", "-format_whitelist", demuxer, "-f", demuxer, "-i", input_url,
-        "-map", "0:a:0", "-map_metadata", "-1", "-c:a", "pcm_f32le", "-flush_packets", "0", "-f", "wav", "pipe:1", NULL};
-    /* clang-format on */
-    mels_error *error = &opening->report->error;
-    int file = mels_input_as_file(opening->input, opening->start);
-    if (file < 0)
-        return opening->input->failure.status;
-    const int code = mels_child_start(&self->child, arguments, file);
-    mels_fd_close(&file);
-    if (code == ENOENT) {
-        mels_error_set(error, MELS_ERR_FORMAT, 0,
-                       "this format (%s) is decoded by the ffmpeg program, which is not on PATH: install ffmpeg "
-                       "(sudo apt-get install ffmpeg)",
-                       opening->name);
-        mels_error_blame(error, MELS_FAULT_MACHINE);
-        return MELS_ERR_FORMAT;
-    }
+    const mels_source_spec *spec = self->decoder.input->spec;
+    const char *demuxer = self->format->demuxer, *arguments[64], **next = arguments;
+    char track[32];
+    snprintf(track, sizeof track, "0:a:%d", spec->track);
+    append(&next, WORDS("ffmpeg", "-nostdin", "-hide_banner", "-nostats", "-loglevel", "level+info", "-progress",
+                        "pipe:2", "-filter_threads", "1", "-threads", "1", "-err_detect", "crccheck"));
+    if (!self->follows_changes)
+        append(&next, WORDS("-reinit_filter", "0"));
+    if (self->start[0])
+        append(&next, WORDS("-seek_timestamp", "1", "-ss", self->start));
+    append(&next, WORDS("-protocol_whitelist", "file", "-format_whitelist", demuxer, "-f", demuxer, "-i", input_url));
+    append(&next, spec->has_track ? WORDS("-map", track) : WORDS("-vn", "-sn", "-dn"));
+    if (self->fills_pauses)
+        append(&next, WORDS("-max_error_rate", "1", "-af", "aresample=async=1:min_hard_comp=0.001:first_pts=0"));
+    append(&next, WORDS("-map_metadata", "-1", "-c:a", "pcm_f32le", "-flush_packets", "0", "-f", "wav", "pipe:1"));
+
+    const mels_structure structure = self->format->structure;
+    self->log = (mels_ffmpeg_log){.short_packets_are_fine = self->is_unsized,
+                                  .opening_errors_are_fine = structure == MELS_STRUCTURE_MP4,
+                                  .decoding_errors_are_fine = self->fills_pauses};
+    self->child = MELS_NO_CHILD;
+    /* These would put colours into the log, and write a copy of it. */
+    const int code = mels_child_start(&self->child, arguments, WORDS("AV_LOG_", "FFREPORT="), self->file);
+    mels_error *error = &self->decoder.report->error;
+    if (code == ENOENT)
+        return MELS_DECLINED;
     if (code == ENOMEM)
         return MELS_FAIL_MEMORY(error, "starting ffmpeg");
-    return code ? MELS_FAIL_MACHINE(error, code, "cannot start ffmpeg, which decodes this format (%s)", opening->name)
-                : MELS_OK;
+    return code ? MELS_FAIL_MACHINE(error, code, "cannot start ffmpeg, which decodes this format (%s)", name) : MELS_OK;
 }
 
 static mels_status explain_no_output(ffmpeg *self, const char *name) {
     mels_error *error = &self->decoder.report->error;
-    const mels_ffmpeg_log *log = &self->log;
+    mels_ffmpeg_log *log = &self->log;
     MELS_TRY(wait_for_exit(self));
+    if (log->tracks.count)
+        MELS_TRY(mels_tracks_choose(&log->tracks, self->decoder.input->spec, error));
     if (log->no_audio)
         return MELS_FAIL(error, MELS_ERR_FORMAT, "this %s file has no audio stream", name);
     if (log->no_decoder)
-        return MELS_FAIL(error, MELS_ERR_FORMAT, "ffmpeg has no decoder for this file (%s): %s", name, log->complaint);
-    if (log->complaint[0])
+        return MELS_FAIL(error, MELS_ERR_FORMAT, "ffmpeg has no decoder for this file (%s): %s", name,
+                         log->first_error);
+    if (log->first_error[0])
         return MELS_FAIL(error, MELS_ERR_DAMAGED, "damaged or truncated %s file: ffmpeg reports: %s", name,
-                         log->complaint);
+                         log->first_error);
     return fail_run(self, "failed, and gave no audio");
 }
 
@@ -186,26 +200,107 @@ static mels_status open_output(ffmpeg *self, const char *name) {
     self->wav = wav.decoder;
     if (status != MELS_OK)
         self->decoder.report->error = self->wav_report.error;
-    MELS_TRY(status);
-    return mels_decoder_set_signal(&self->decoder, layout.rate, layout.channels);
+    return status;
 }
 
-mels_status mels_ffmpeg_open(mels_opening *opening, const char *demuxer) {
-    static const mels_decoder_calls calls = {.read = read_ffmpeg, .release = release_ffmpeg};
+static mels_status run_program(ffmpeg *self, const char *name) {
+    stop_program(self);
+    MELS_TRY(start_program(self, name));
+    return open_output(self, name);
+}
+
+static mels_status run_again(ffmpeg *self) {
+    const mels_decoder *decoder = &self->decoder;
+    const mels_status status = run_program(self, self->format->name);
+    if (status == MELS_DECLINED)
+        return fail_run(self, "cannot be started a second time");
+    MELS_TRY(status);
+    if (self->wav->rate != decoder->rate || self->wav->channels != decoder->channels)
+        return MELS_FAIL(&decoder->report->error, MELS_ERR_DAMAGED,
+                         "the sample rate or the channel count changes midway");
+    return MELS_OK;
+}
+
+/* ffmpeg either fails at a change of signal or converts it without a word. So it fails first, and is then run again. */
+static mels_status follow_change(ffmpeg *self, void *scratch, int64_t capacity) {
+    int64_t delivered = self->wav->position;
+    self->follows_changes = true;
+    self->decoder.limit = MELS_MAX_POSITION;
+    MELS_TRY(run_again(self));
+    for (int64_t count = 1; delivered && count; delivered -= count)
+        if (mels_decoder_read(self->wav, scratch, mels_min(capacity, delivered), &count) != MELS_OK)
+            break; /* the next read fails too, and says why */
+    return MELS_OK;
+}
+
+static mels_status check_exit(ffmpeg *self, mels_status output_status) {
+    MELS_TRY(wait_for_exit(self));
+    const bool succeeded = self->child.exit_status >= 0 ? self->child.exit_status == 0 : self->log.finished;
+    if (!self->log.complaint[0] && !(succeeded && output_status == MELS_OK))
+        return fail_run(self, "failed before the end of the audio");
+    return check_log(self);
+}
+
+static mels_status read_ffmpeg(mels_decoder *decoder, void *samples, int64_t capacity, int64_t *count) {
+    ffmpeg *self = (ffmpeg *)decoder;
+    if (self->child.parent != mels_os_process())
+        return MELS_FAIL(&decoder->report->error, MELS_ERR_STATE,
+                         "ffmpeg is decoding it for the process that opened it: open it again after fork");
+    while (!self->ended) {
+        const mels_status status = mels_decoder_read(self->wav, samples, capacity, count);
+        if (*count)
+            return check_log(self);
+        MELS_TRY(check_exit(self, status));
+        self->ended = !self->log.signal_changed || self->follows_changes;
+        if (!self->ended)
+            MELS_TRY(follow_change(self, samples, capacity));
+    }
+    if (self->fills_pauses && !decoder->report->damage[0])
+        decoder->silence = mels_max(decoder->length - decoder->position, 0);
+    return mels_check_length(decoder, &self->stated, decoder->position + decoder->silence);
+}
+
+/* Starts it again, a second early for the codec's state to settle, where the times are exact enough to find a sample.
+ */
+static mels_status skip_ffmpeg(mels_decoder *decoder, int64_t count) {
+    ffmpeg *self = (ffmpeg *)decoder;
+    const mels_mp4_timing *timing = &self->stated.timing;
+    const int64_t seconds = count / decoder->rate - 1, second = timing->ticks_per_second;
+    if (!timing->length || seconds < SHORTEST_SEEK_S || self->fills_pauses || decoder->report->damage[0])
+        return MELS_OK;
+    snprintf(self->start, sizeof self->start, "%" PRId64 "us",
+             1000000 * seconds + (1000000 * timing->first + second / 2) / second);
+    MELS_TRY(run_again(self));
+    decoder->position = seconds * decoder->rate;
+    return MELS_OK;
+}
+
+mels_status mels_program_open(mels_opening *opening, const mels_format *format) {
+    static const mels_decoder_calls calls = {.read = read_ffmpeg, .skip = skip_ffmpeg, .release = release_ffmpeg};
     const mels_source_spec *spec = opening->input->spec;
-    if (spec->no_ffmpeg)
-        return MELS_FAIL(&opening->report->error, MELS_ERR_FORMAT,
-                         "this format (%s) is decoded by the ffmpeg program, which is switched off: install ffmpeg and "
-                         "allow it, or convert the file",
-                         opening->name);
     ffmpeg *self = mels_decoder_create(opening, sizeof *self, &calls);
     if (!self)
         return MELS_ERR_MEMORY;
+    mels_decoder *decoder = &self->decoder;
     self->child = MELS_NO_CHILD;
+    self->format = format;
+    self->is_unsized = opening->is_unsized;
+    self->fills_pauses = format->structure == MELS_STRUCTURE_AMR;
     self->stall_ms = spec->ffmpeg_stall_ms ? spec->ffmpeg_stall_ms : DEFAULT_STALL_MS;
-    self->decoder.length = opening->promised ? opening->promised : -1;
-    self->log.short_packets_are_fine = opening->is_unsized;
-    snprintf(self->decoder.codec, sizeof self->decoder.codec, "%s, through ffmpeg", opening->name);
-    MELS_TRY(start_program(self, opening, demuxer));
-    return open_output(self, opening->name);
+    snprintf(decoder->codec, sizeof decoder->codec, "%s, through ffmpeg", opening->name);
+    if ((self->file = mels_input_as_file(opening->input, opening->start, opening->end)) < 0)
+        return opening->input->failure.status;
+    mels_status status = run_program(self, opening->name);
+    /* Only its log tells that an MP4 holds AMR. */
+    const mels_tracks *tracks = &self->log.tracks;
+    if (!self->fills_pauses && tracks->count && mels_amr_named(tracks->items[tracks->chosen].codec)) {
+        self->fills_pauses = true;
+        status = run_program(self, opening->name);
+    }
+    MELS_TRY(status);
+    *opening->tracks = *tracks;
+    MELS_TRY(mels_decoder_set_signal(decoder, self->wav->rate, self->wav->channels));
+    decoder->speakers = self->wav->speakers;
+    self->stated = mels_state_length(decoder, opening, format);
+    return MELS_OK;
 }

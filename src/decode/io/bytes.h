@@ -48,6 +48,15 @@ static inline bool mels_begins(const uint8_t *p, const char *text) {
     return memcmp(p, text, strlen(text)) == 0;
 }
 
+/* The first place where the `length` bytes of `wanted` lie, or NULL. */
+static inline const uint8_t *mels_find_bytes(const uint8_t *p, size_t bytes, const char *wanted, size_t length) {
+    for (const uint8_t *end = p + bytes; (p = memchr(p, wanted[0], (size_t)(end - p))) && (size_t)(end - p) >= length;
+         p++)
+        if (memcmp(p, wanted, length) == 0)
+            return p;
+    return NULL;
+}
+
 /* Whether four bytes could name a chunk. */
 static inline bool mels_is_fourcc(const uint8_t *p) {
     for (int i = 0; i < 4; i++)
@@ -62,6 +71,21 @@ static inline bool mels_is_text(const uint8_t *p, size_t bytes) {
         if (p[i] == 0x7F || (p[i] < ' ' && (p[i] < '\t' || p[i] > '\r')))
             return false;
     return true;
+}
+
+/* Whether nearly all is ASCII or UTF-8. That tells text from quiet 8-bit audio, which has no control characters either.
+ */
+static inline bool mels_is_mostly_utf8(const uint8_t *p, size_t bytes) {
+    size_t stray = 0;
+    for (size_t i = 0; i < bytes; i++) {
+        const size_t more = p[i] < 0xC2 || p[i] > 0xF4 ? 0 : p[i] < 0xE0 ? 1 : p[i] < 0xF0 ? 2 : 3;
+        size_t found = 0;
+        while (found < more && i + found + 1 < bytes && (p[i + found + 1] & 0xC0) == 0x80)
+            found++;
+        stray += p[i] >= 0x80 && (!more || found < more);
+        i += found;
+    }
+    return 16 * stray <= bytes;
 }
 
 static inline size_t mels_leading_zeros(const uint8_t *p, size_t bytes) {

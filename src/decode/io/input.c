@@ -2,13 +2,13 @@
 
 #include "base/bounds.h"
 #include "base/error.h"
+#include "base/memory.h"
 #include "os/descriptor.h"
 #include "os/tempfile.h"
 
 #include <assert.h>
 #include <errno.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -69,7 +69,7 @@ mels_status mels_input_open(mels_input *input, const mels_source_spec *spec) {
         open_callbacks(input);
     else
         MELS_TRY(open_descriptor(input));
-    input->window = malloc(MELS_INPUT_WINDOW);
+    input->window = mels_alloc(MELS_INPUT_WINDOW);
     return input->window ? MELS_OK : MELS_FAIL_MEMORY(&input->failure, "reading");
 }
 
@@ -79,7 +79,7 @@ void mels_input_close(mels_input *input) {
     if (input->spec->from == MELS_FROM_PATH)
         mels_fd_close(&input->fd);
     mels_fd_close(&input->spool);
-    free(input->window);
+    mels_dealloc(input->window);
     input->spec = NULL;
 }
 
@@ -129,13 +129,17 @@ static int open_temporary(mels_input *input) {
     return fd;
 }
 
-/* Until now the window has held all that the pipe gave. */
+/* The window holds all that the pipe has given, that may be asked for again and that is not in the spool yet. */
 static void start_spool(mels_input *input) {
-    if (!input->is_pipe || input->committed || input->spool >= 0 || failed(input))
+    if (!input->is_pipe || input->committed || input->spooling || failed(input))
         return;
-    input->spool = open_temporary(input);
-    if (input->spool >= 0)
-        append_to_spool(input, input->window, input->filled);
+    if (input->spool < 0)
+        input->spool = open_temporary(input);
+    input->spooling = input->spool >= 0;
+    input->spooled = mels_max(input->spooled, input->window_start);
+    const int64_t known = input->spooled - input->window_start;
+    if (input->spooling && known < (int64_t)input->filled)
+        append_to_spool(input, input->window + known, input->filled - (size_t)known);
 }
 
 /* Bytes before `offset` pass through `buffer` and are dropped. */
@@ -146,7 +150,7 @@ static size_t read_pipe(mels_input *input, int64_t offset, void *buffer, size_t 
         const int64_t gap = offset - input->cursor;
         const size_t wanted = gap ? (size_t)mels_min(gap, (int64_t)bytes) : bytes;
         const size_t got = read_origin(input, input->cursor, buffer, wanted);
-        if (got && input->spool >= 0 && !input->committed)
+        if (got && input->spooling)
             append_to_spool(input, buffer, got);
         if (failed(input))
             return 0;
@@ -196,7 +200,7 @@ size_t mels_input_view(mels_input *input, int64_t offset, size_t bytes, const ui
         *data = (const uint8_t *)input->spec->data + offset;
         return (size_t)(input->size - offset);
     }
-    const int64_t goal = offset + (int64_t)bytes;
+    const int64_t goal = mels_min(offset + (int64_t)bytes, input->size >= 0 ? input->size : INT64_MAX);
     const int64_t old_end = input->window_start + (int64_t)input->filled;
     const bool jumped = !input->is_pipe && (offset < input->window_start || offset > old_end || !input->filled);
     if (jumped || offset < input->window_start || goal > input->window_start + MELS_INPUT_WINDOW)
@@ -230,13 +234,20 @@ size_t mels_input_read(mels_input *input, int64_t offset, void *buffer, size_t b
 
 void mels_input_commit(mels_input *input) {
     input->committed = true;
+    input->spooling = false;
 }
 
-static int copy_to_file(mels_input *input, int64_t start) {
+bool mels_input_hold(mels_input *input) {
+    const bool was_committed = input->committed;
+    input->committed = false;
+    return was_committed;
+}
+
+static int copy_to_file(mels_input *input, int64_t start, int64_t end) {
     int fd = open_temporary(input);
-    for (int64_t at = start; at < input->size && !mels_input_cancelled(input) && !failed(input);) {
+    for (int64_t at = start; at < end && !mels_input_cancelled(input) && !failed(input);) {
         const uint8_t *data;
-        const size_t bytes = mels_input_view(input, at, MELS_INPUT_VIEW, &data);
+        const size_t bytes = (size_t)mels_min((int64_t)mels_input_view(input, at, MELS_INPUT_VIEW, &data), end - at);
         if (!failed(input))
             mels_temp_write(fd, at - start, data, bytes, &input->failure);
         at += (int64_t)bytes;
@@ -252,18 +263,18 @@ mels_status mels_input_spool(mels_input *input) {
         mels_input_peek(input, input->cursor, 1);
     input->is_pipe = false;
     if (input->spec->from == MELS_FROM_CALLBACKS && input->spool < 0 && !failed(input)) {
-        input->spool = copy_to_file(input, 0);
+        input->spool = copy_to_file(input, 0, input->size);
         input->spooled = input->size;
     }
     return input->failure.status;
 }
 
-int mels_input_as_file(mels_input *input, int64_t start) {
+int mels_input_as_file(mels_input *input, int64_t start, int64_t end) {
     if (mels_input_spool(input) != MELS_OK)
         return -1;
     const int held = input->spool >= 0 ? input->spool : input->fd;
-    if (held < 0 || input->base + start != 0)
-        return copy_to_file(input, start);
+    if (held < 0 || input->base + start != 0 || end != input->size)
+        return copy_to_file(input, start, end);
     const int fd = mels_fd_duplicate(held);
     if (fd < 0)
         fail_read(input, errno);

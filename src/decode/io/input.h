@@ -24,11 +24,12 @@ typedef struct mels_input {
     const mels_source_spec *spec;
     bool is_pipe;
     bool committed;
+    bool spooling;  /* what the pipe gives goes into the spool too */
     int fd;         /* -1 for memory and callbacks */
     int64_t base;   /* where offset 0 lies in the caller's file */
     int64_t size;   /* -1 until a pipe has ended */
     int64_t cursor; /* pipes and callbacks: the offset that their next read delivers */
-    int spool;      /* holds a pipe's first `spooled` bytes, or is -1 */
+    int spool;      /* holds a pipe's bytes at their own offsets, up to `spooled`; or is -1 */
     int64_t spooled;
     uint8_t *window; /* holds `filled` bytes from `window_start`; NULL for memory */
     int64_t window_start;
@@ -53,12 +54,16 @@ size_t mels_input_read(mels_input *input, int64_t offset, void *buffer, size_t b
 /* Promises that a pipe will be read forward from now on. */
 void mels_input_commit(mels_input *input);
 
+/* Takes that promise back until the next commit, so that what a pipe has at hand can be returned to after a look far
+ * ahead. Returns whether it had been given. */
+bool mels_input_hold(mels_input *input);
+
 /* Takes all of a pipe, or of what callbacks give, into the spool. After that the input is like a file: it can be read
  * in any order, and doing so calls none of the caller's functions. */
 mels_status mels_input_spool(mels_input *input);
 
-/* A new descriptor of a file that holds the input from `start` on and nothing else, or -1. */
-int mels_input_as_file(mels_input *input, int64_t start);
+/* A new descriptor of a file that holds the input from `start` to `end` and nothing else, or -1. */
+int mels_input_as_file(mels_input *input, int64_t start, int64_t end);
 
 /* Asks the caller's `cancelled`; a yes becomes the input's failure. */
 bool mels_input_cancelled(mels_input *input);

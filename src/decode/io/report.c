@@ -1,6 +1,5 @@
 #include "decode/io/report.h"
 
-#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -19,11 +18,11 @@ mels_status mels_damage(mels_report *report, const char *format, ...) {
     return MELS_OK;
 }
 
-mels_status mels_damage_changed(mels_report *report, double seconds, int64_t old_rate, int64_t old_channels,
-                                int64_t new_rate, int64_t new_channels) {
-    if (new_rate != old_rate)
-        return mels_damage(report, "the sample rate changes from %" PRId64 " to %" PRId64 " Hz at %.3f s", old_rate,
-                           new_rate, seconds);
-    return mels_damage(report, "the channel count changes from %" PRId64 " to %" PRId64 " at %.3f s", old_channels,
-                       new_channels, seconds);
+void mels_doubt(mels_report *report, const char *format, ...) {
+    if (report->doubt[0])
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(report->doubt, sizeof report->doubt, format, arguments);
+    va_end(arguments);
 }

@@ -9,6 +9,7 @@
 typedef struct mels_report {
     bool keep;        /* MELS_DAMAGE_KEEP */
     char damage[400]; /* the first damage that was passed over */
+    char doubt[200];  /* the first careless label that was passed over */
     mels_error error; /* without the source's name */
 } mels_report;
 
@@ -16,9 +17,8 @@ typedef struct mels_report {
  * and otherwise fails with MELS_ERR_DAMAGED. */
 mels_status mels_damage(mels_report *report, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
-/* The damage of a rate or a channel count that changes after `seconds` of audio. */
-mels_status mels_damage_changed(mels_report *report, double seconds, int64_t old_rate, int64_t old_channels,
-                                int64_t new_rate, int64_t new_channels);
+/* Audio that is read although the file's labels do not vouch for it. It is a warning, whatever the caller keeps. */
+void mels_doubt(mels_report *report, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 /* Damage that leaves nothing to keep. */
 #define MELS_FAIL_CUT_HEADER(report, container)                                                                        \

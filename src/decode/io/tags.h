@@ -4,7 +4,7 @@
 
 #include "decode/io/input.h"
 
-/* How near the end a tag must begin to be told from audio of unknown length. A pipe holds this much back. */
+/* A pipe holds this much back, so that a short tag at its end is never taken for audio. */
 enum { MELS_TRAILER_BYTES = 4096 };
 
 /* More bytes than this that are neither frames nor tags, at the end of a stream of unknown length, are damage. */
@@ -13,8 +13,17 @@ enum { MELS_LONGEST_PADDING = 8192 };
 /* The size of the ID3v2, ID3v1 or APE tag at `offset`, or 0. */
 int64_t mels_tag_bytes(mels_input *input, int64_t offset);
 
+/* The bytes in front of `offset` that belong to the tag there: an APE tag may have a footer and no header. */
+int64_t mels_tag_bytes_before(mels_input *input, int64_t offset);
+
 /* The offset past all the tags that follow one another from `offset`. */
 int64_t mels_skip_tags(mels_input *input, int64_t offset);
+
+/* Where the first ID3v2 or APE tag begins among these bytes, by signs that audio hardly ever shows; or `bytes`. */
+size_t mels_find_tag(const uint8_t *p, size_t bytes);
+
+/* Whether a tag begins between `from` and `end`, and runs past `end`: what should have ended there was cut short. */
+bool mels_tag_lies_across(mels_input *input, int64_t from, int64_t end);
 
 /* Whether these four bytes name a chunk that programs append to a WAV without mending its header. */
 bool mels_is_metadata_chunk(const uint8_t *p);
@@ -23,7 +32,10 @@ bool mels_is_metadata_chunk(const uint8_t *p);
  * would have gone back to update the first: once more before the audio, and once behind it. */
 bool mels_is_repeated_header(const uint8_t *p);
 
-/* Where the tags and metadata chunks at the end of the input begin, not before `floor`. The size must be known. */
-int64_t mels_find_trailer(mels_input *input, int64_t floor);
+enum { MELS_NO_STATED_END = -1 };
+
+/* Where the tags and metadata chunks at the end of the input begin, not before `floor`. The size must be known. Those
+ * that end at `stated_end` are the container's own, and stay. */
+int64_t mels_find_trailer(mels_input *input, int64_t floor, int64_t stated_end);
 
 #endif

@@ -41,6 +41,10 @@ static mels_status parse_common(mels_opening *opening, int64_t offset, bool has_
     layout->channels = mels_be16(p);
     *samples = mels_be32(p + 2);
     layout->rate = mels_round_rate(extended_real(p + 8));
+    if (has_codec && mels_begins(p + COMMON, "ima4"))
+        layout->blocks = (mels_blocks){.bytes = 34 * layout->channels, .samples = 64};
+    if (has_codec && mels_begins(p + COMMON, "GSM "))
+        layout->blocks = (mels_blocks){.bytes = 33, .samples = 160, .stated_samples = *samples};
     set_aiff_encoding(layout, has_codec ? p + COMMON : (const uint8_t *)"NONE", mels_be16(p + 6));
     return MELS_OK;
 }

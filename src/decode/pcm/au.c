@@ -23,6 +23,8 @@ mels_status mels_au_parse(mels_opening *opening, mels_layout *layout) {
     layout->encoding = code < sizeof encodings / sizeof *encodings ? encodings[code] : MELS_ENCODING_OTHER;
     layout->rate = mels_u32(p + 16, big);
     layout->channels = mels_u32(p + 20, big);
+    if (code == 23 || code == 25 || code == 26) /* G.721 and G.723, of 4, 3 and 5 bits */
+        layout->blocks = (mels_blocks){.bytes = code == 23 ? 4 : code == 25 ? 3 : 5, .samples = 8};
     snprintf(layout->codec, sizeof layout->codec, "encoding %u", code);
     return MELS_OK;
 }

@@ -12,6 +12,7 @@ typedef enum mels_encoding {
     MELS_ENCODING_S8,
     MELS_ENCODING_S16,
     MELS_ENCODING_S24,
+    MELS_ENCODING_S24_IN_32, /* in the low three bytes */
     MELS_ENCODING_S32,
     MELS_ENCODING_F32,
     MELS_ENCODING_F64,
@@ -24,6 +25,14 @@ enum { MELS_UNSIZED = -1 };
 /* How a container heads the chunks that may follow its audio. */
 typedef enum mels_chunks { MELS_CHUNKS_NONE, MELS_CHUNKS_IFF, MELS_CHUNKS_CAF, MELS_CHUNKS_W64 } mels_chunks;
 
+/* How a compressed encoding divides its data; zero if that is unknown. */
+typedef struct mels_blocks {
+    int64_t bytes;
+    int64_t samples;
+    int64_t header_bytes;   /* of a block of ADPCM, which can be decoded in part; else 0 */
+    int64_t stated_samples; /* in all, or 0 */
+} mels_blocks;
+
 typedef struct mels_layout {
     mels_encoding encoding;
     mels_chunks chunks; /* a WAV has riff_end instead */
@@ -33,8 +42,11 @@ typedef struct mels_layout {
     char codec[32];   /* what the header calls an encoding that is not PCM */
     int64_t rate;
     int64_t channels;
-    int64_t start; /* of the audio */
-    int64_t bytes; /* or MELS_UNSIZED: to the end of the input */
+    uint32_t speaker_mask; /* or 0 */
+    mels_blocks blocks;
+    int64_t origin; /* where the container begins */
+    int64_t start;  /* of the audio */
+    int64_t bytes;  /* or MELS_UNSIZED: to the end of the input */
 } mels_layout;
 
 /* Each parses the header at `opening->start` into a zeroed layout. */
@@ -54,8 +66,13 @@ mels_status mels_check_tail(mels_input *input, mels_report *report, const mels_l
 /* Reports a file of its own at `offset` as damage, and says whether there is one. */
 mels_status mels_check_joined(mels_input *input, mels_report *report, int64_t offset, bool *joined);
 
-/* Whether the bytes from `offset` to the end are too many, and too varied, to be padding. */
-bool mels_is_more_than_padding(mels_input *input, int64_t offset);
+/* Where the audio ends, once the input's size is known, and not before `floor`. Sets `*is_cut` if that is short of a
+ * size that was meant in earnest. */
+int64_t mels_find_audio_end(mels_input *input, mels_report *report, const mels_layout *layout, int64_t floor,
+                            bool *is_cut);
+
+/* The samples that `bytes` of a compressed encoding really hold, or -1 if only its decoder can tell. */
+int64_t mels_layout_samples(const mels_layout *layout, int64_t bytes);
 
 /* Signed integers or floats of `bits` bits, stored in whole bytes. */
 mels_encoding mels_integer_encoding(int64_t bits);
@@ -67,6 +84,9 @@ const char *mels_encoding_name(mels_encoding encoding);
 
 /* Whether a 32-bit size is one that programs write when they cannot come back to fill it in. */
 bool mels_is_placeholder(uint32_t size);
+
+/* Whether the size is one that a program may have made up, such as 2,000,000,000. Only a shorter file shows that. */
+bool mels_layout_has_round_size(const mels_layout *layout);
 
 /* A rate that a header stores as a real number, rounded; 0 if it is absurd. */
 int64_t mels_round_rate(double rate);

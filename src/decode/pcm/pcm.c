@@ -12,6 +12,8 @@ typedef struct pcm {
     int64_t sample_bytes;
     int64_t at;
     int64_t end;          /* of this run of audio; MELS_UNSIZED until a pipe's end is in sight */
+    int64_t searched;     /* in a pipe, no tag before this ends the audio */
+    bool is_settled;      /* `end` has been checked against the input's size */
     bool last_run;        /* nothing behind `end` is audio */
     int16_t of_byte[256]; /* what each value of a one-byte encoding stands for */
 } pcm;
@@ -51,6 +53,9 @@ unpack_wide(mels_encoding encoding, bool big, const uint8_t *restrict p, int64_t
     else if (encoding == MELS_ENCODING_S24)
         for (int64_t i = 0; i < values; i++, p += 3)
             floats[i] = from_int32(mels_u16(p + !big, big) << 16 | (uint32_t)p[big ? 2 : 0] << 8);
+    else if (encoding == MELS_ENCODING_S24_IN_32)
+        for (int64_t i = 0; i < values; i++)
+            floats[i] = from_int32(mels_u32(p + 4 * i, big) << 8);
     else if (encoding == MELS_ENCODING_S32)
         for (int64_t i = 0; i < values; i++)
             floats[i] = from_int32(mels_u32(p + 4 * i, big));
@@ -92,29 +97,37 @@ static mels_status settle_end(pcm *self) {
     mels_decoder *decoder = &self->decoder;
     const mels_layout *layout = &self->layout;
     const int64_t size = decoder->input->size;
-    if (size < 0 || (self->end != MELS_UNSIZED && self->end <= size))
+    if (size < 0)
         return MELS_OK;
-    self->last_run = true;
-    if (self->end == MELS_UNSIZED && !layout->is_raw) {
-        self->end = mels_find_trailer(decoder->input, self->at);
-        return size < layout->start ? mels_damage(decoder->report, "truncated: it ends within its header") : MELS_OK;
-    }
-    const int64_t held = mels_max(size - layout->start, 0), promised = layout->bytes / self->sample_bytes;
-    self->end = layout->start + held;
+    bool is_cut = false;
+    const int64_t end =
+        layout->is_raw ? size : mels_find_audio_end(decoder->input, decoder->report, layout, self->at, &is_cut);
+    const int64_t held = end - layout->start, promised = layout->bytes / self->sample_bytes;
+    self->last_run = end != self->end;
+    self->is_settled = true;
+    self->end = end;
     if (layout->is_raw && held % self->sample_bytes)
         return mels_damage(decoder->report,
                            "truncated: it ends within a sample (%" PRId64 " bytes, and a sample has %" PRId64 ")", held,
                            self->sample_bytes);
-    if (!layout->is_raw && held / self->sample_bytes < promised)
+    if (is_cut && held / self->sample_bytes < promised)
         return mels_decoder_ended_early(decoder, held / self->sample_bytes, promised);
-    return MELS_OK;
+    return size < layout->start ? mels_damage(decoder->report, "truncated: it ends within its header") : MELS_OK;
+}
+
+static int32_t format_of(const mels_layout *layout) {
+    return mels_encoding_bytes(layout->encoding) <= 2 ? MELS_S16 : MELS_F32;
 }
 
 static mels_status begin_run(pcm *self, const mels_layout *layout) {
     self->layout = *layout;
+    self->sample_bytes = mels_encoding_bytes(layout->encoding) * layout->channels;
+    self->decoder.is_integer = layout->encoding != MELS_ENCODING_F32 && layout->encoding != MELS_ENCODING_F64;
+    if (mels_encoding_bytes(layout->encoding) == 1)
+        tabulate_bytes(self);
     self->at = layout->start;
     self->end = layout->bytes == MELS_UNSIZED ? MELS_UNSIZED : layout->start + layout->bytes;
-    self->last_run = false;
+    self->last_run = self->is_settled = false;
     return settle_end(self);
 }
 
@@ -128,14 +141,16 @@ static mels_status begin_next_run(pcm *self) {
     MELS_TRY(mels_wav_sequel(decoder->input, decoder->report, &next, &found));
     if (!found)
         return MELS_OK;
-    if (next.rate != decoder->rate || next.channels != decoder->channels)
-        return mels_damage_changed(decoder->report, mels_decoder_seconds(decoder), decoder->rate, decoder->channels,
-                                   next.rate, next.channels);
-    if (next.encoding != self->layout.encoding)
+    if (!mels_encoding_bytes(next.encoding) || next.channels < 1 || next.channels > MELS_MAX_CHANNELS)
         return mels_damage(decoder->report, "damaged: a second WAV with another encoding follows at %.3f s",
                            mels_decoder_seconds(decoder));
-    if (next.start == self->end)
-        next.start = self->at; /* a stale size may have fallen within a sample */
+    if (next.rate != decoder->rate || next.channels != decoder->channels || next.encoding != self->layout.encoding)
+        MELS_TRY(mels_decoder_change(decoder, next.rate, next.channels, format_of(&next)));
+    if (next.start == self->end) {
+        mels_doubt(decoder->report, "its header's size is out of date: what follows at %.3f s was read as audio too",
+                   mels_decoder_seconds(decoder));
+        next.start = self->at; /* that size may have fallen within a sample */
+    }
     return begin_run(self, &next);
 }
 
@@ -143,40 +158,63 @@ static bool run_is_over(const pcm *self) {
     return self->end != MELS_UNSIZED && self->end - self->at < self->sample_bytes;
 }
 
+/* A tag too long to be held back may begin among the `bytes` at `data`. If so, this reads past it, which shows whether
+ * the pipe ends there, and returns true: `data` is then gone. */
+static bool looks_past_tag(pcm *self, const uint8_t *data, int64_t bytes) {
+    mels_input *input = self->decoder.input;
+    const int64_t known = mels_clamp(self->searched - self->at, 0, bytes);
+    const int64_t tag = self->at + known + (int64_t)mels_find_tag(data + known, (size_t)(bytes - known));
+    if (tag == self->at + bytes || (self->end != MELS_UNSIZED && tag >= self->end))
+        return false;
+    self->searched = tag + 1;
+    mels_input_hold(input);
+    mels_input_peek(input, mels_skip_tags(input, tag), MELS_TRAILER_BYTES);
+    mels_input_commit(input);
+    return true;
+}
+
 /* Delivers what is at hand of this run, which may be nothing when its end has only now come in sight. */
 static mels_status read_run(pcm *self, void *samples, int64_t capacity, int64_t *count) {
+    enum { TAG_SIGNS = 32 /* bytes: a chunk's header, and that of the tag in it */ };
     mels_input *input = self->decoder.input;
-    const bool sized = self->end != MELS_UNSIZED;
-    if (sized)
+    if (!self->is_settled && input->size >= 0)
+        return settle_end(self);
+    if (self->end != MELS_UNSIZED)
         capacity = mels_min(capacity, (self->end - self->at) / self->sample_bytes);
     if (!input->is_pipe && needs_no_unpacking(&self->layout))
         *count = (int64_t)mels_input_read(input, self->at, samples, (size_t)(capacity * self->sample_bytes)) /
                  self->sample_bytes;
     if (!*count) {
-        const int64_t held_back = sized || self->layout.is_raw ? 0 : MELS_TRAILER_BYTES;
+        const int64_t held_back = self->is_settled || self->layout.is_raw ? 0 : MELS_TRAILER_BYTES;
         const uint8_t *data;
         const int64_t there =
             (int64_t)mels_input_view(input, self->at, (size_t)(self->sample_bytes + held_back), &data);
-        *count = mels_clamp((there - held_back) / self->sample_bytes, 0, capacity);
-        unpack(self, data, *count, samples);
+        const int64_t ready = mels_clamp((there - held_back) / self->sample_bytes, 0, capacity);
+        if (!held_back || !ready || !looks_past_tag(self, data, ready * self->sample_bytes + TAG_SIGNS))
+            unpack(self, data, *count = ready, samples);
     }
     self->at += *count * self->sample_bytes;
-    MELS_TRY(input->failure.status);
-    return *count ? MELS_OK : settle_end(self);
+    return input->failure.status;
+}
+
+static bool has_more(const pcm *self) {
+    return !(run_is_over(self) && self->last_run) && !mels_decoder_is_paused(&self->decoder);
 }
 
 static mels_status read_pcm(mels_decoder *decoder, void *samples, int64_t capacity, int64_t *count) {
     pcm *self = (pcm *)decoder;
-    while (!*count && !(run_is_over(self) && self->last_run))
+    while (!*count && has_more(self))
         MELS_TRY(run_is_over(self) ? begin_next_run(self) : read_run(self, samples, capacity, count));
     return MELS_OK;
 }
 
 static mels_status skip_pcm(mels_decoder *decoder, int64_t count) {
     pcm *self = (pcm *)decoder;
-    while (!decoder->input->is_pipe && decoder->position < count && !(run_is_over(self) && self->last_run)) {
-        if (run_is_over(self))
+    while (!decoder->input->is_pipe && decoder->position < count && has_more(self)) {
+        if (run_is_over(self)) {
             MELS_TRY(begin_next_run(self));
+            continue;
+        }
         const int64_t step = mels_min(count - decoder->position, (self->end - self->at) / self->sample_bytes);
         self->at += step * self->sample_bytes;
         decoder->position += step;
@@ -187,12 +225,14 @@ static mels_status skip_pcm(mels_decoder *decoder, int64_t count) {
 /* Counts a file's samples by skipping a copy of the decoder to the end, which also finds damage in later runs. */
 static mels_status measure(pcm *self) {
     if (self->decoder.input->is_pipe) {
-        self->decoder.length = self->end == MELS_UNSIZED ? -1 : (self->end - self->at) / self->sample_bytes;
+        const bool is_open =
+            self->end == MELS_UNSIZED || (!self->is_settled && mels_layout_has_round_size(&self->layout));
+        self->decoder.length = is_open ? -1 : (self->end - self->at) / self->sample_bytes;
         return MELS_OK;
     }
     pcm scout = *self;
     MELS_TRY(skip_pcm(&scout.decoder, MELS_MAX_POSITION));
-    self->decoder.length = scout.decoder.position;
+    self->decoder.length = scout.decoder.change.is_due ? -1 : scout.decoder.position;
     return MELS_OK;
 }
 
@@ -203,13 +243,9 @@ mels_status mels_pcm_open(mels_opening *opening, const mels_layout *layout) {
         return MELS_ERR_MEMORY;
     mels_decoder *decoder = &self->decoder;
     MELS_TRY(mels_decoder_set_signal(decoder, layout->rate, layout->channels));
-    const int value_bytes = mels_encoding_bytes(layout->encoding);
-    self->sample_bytes = value_bytes * layout->channels;
-    decoder->format = value_bytes <= 2 ? MELS_S16 : MELS_F32;
-    decoder->is_integer = layout->encoding != MELS_ENCODING_F32 && layout->encoding != MELS_ENCODING_F64;
+    decoder->speakers = mels_speakers_of_mask(layout->speaker_mask, layout->channels);
+    decoder->format = format_of(layout);
     snprintf(decoder->codec, sizeof decoder->codec, "%s, %s", opening->name, mels_encoding_name(layout->encoding));
     MELS_TRY(begin_run(self, layout));
-    if (value_bytes == 1)
-        tabulate_bytes(self);
     return measure(self);
 }

@@ -1,6 +1,7 @@
 /* What lies behind the audio that a header describes. */
 #include "decode/identify.h"
 #include "decode/io/bytes.h"
+#include "decode/io/filler.h"
 #include "decode/io/tags.h"
 #include "decode/pcm/layout.h"
 
@@ -8,13 +9,52 @@
 
 enum { RIFF_HEADER = 12, CHUNK_HEADER = 8 };
 
-/* A little of anything is padding, and so is some more of one byte over and over. */
-bool mels_is_more_than_padding(mels_input *input, int64_t offset) {
-    const uint8_t *p;
-    const size_t there = mels_input_view(input, offset, MELS_INPUT_VIEW, &p);
-    if (there < MELS_TRAILER_BYTES || there >= MELS_INPUT_VIEW)
-        return there >= MELS_INPUT_VIEW;
-    return memcmp(p + 1, p + 2, there - 2) != 0; /* the first may pad an odd size */
+/* Some writers count the header into the audio's size, or the data chunk's own eight bytes. */
+static bool counts_header(const mels_layout *layout, int64_t end) {
+    const int64_t missing = layout->start + layout->bytes - end, header = layout->start - layout->origin;
+    if (missing == CHUNK_HEADER)
+        return layout->riff_end == end;
+    return layout->riff_end && (missing == header || missing == header - CHUNK_HEADER);
+}
+
+int64_t mels_find_audio_end(mels_input *input, mels_report *report, const mels_layout *layout, int64_t floor,
+                            bool *is_cut) {
+    *is_cut = false;
+    if (layout->bytes == MELS_UNSIZED)
+        return mels_find_trailer(input, floor, MELS_NO_STATED_END);
+    const int64_t stated = layout->start + layout->bytes;
+    /* Nearly every file: no tag can have been appended after a cut, so none need be searched for. */
+    if (stated <= input->size && (layout->riff_end == input->size || mels_format_at(input, stated)))
+        return stated;
+    const int64_t end = mels_find_trailer(input, floor, stated);
+    if (end >= stated)
+        return stated;
+    if (end > layout->start && counts_header(layout, end))
+        mels_doubt(report,
+                   "the size of its audio seems to count the header too, and was read as %" PRId64 " bytes less",
+                   stated - end);
+    else if (mels_layout_has_round_size(layout))
+        mels_doubt(report,
+                   "its header's size of %" PRId64 " bytes was taken for a placeholder, so a cut would not show",
+                   layout->bytes);
+    else
+        *is_cut = true;
+    return end;
+}
+
+/* Whether more audio seems to lie at `offset`. What follows a chunk or a tag is more likely a botched chunk, and a
+ * little of anything is a remnant; but neither is passed over without a word. */
+static bool is_more_audio(mels_input *input, mels_report *report, const mels_layout *layout, int64_t offset) {
+    enum { LONGEST_QUIET_REMNANT = 1024, LONGEST_ALIGNMENT = 7 };
+    const mels_text_kind text = mels_encoding_bytes(layout->encoding) == 1 ? MELS_TEXT_UTF8 : MELS_TEXT_ANY;
+    const int64_t bytes = mels_count_unexplained(input, offset, text);
+    if (bytes >= MELS_SUBSTANTIAL_BYTES && offset <= layout->start + layout->bytes + LONGEST_ALIGNMENT)
+        return true;
+    if (bytes > LONGEST_QUIET_REMNANT)
+        mels_doubt(report,
+                   "what follows its audio at byte %" PRId64 " is neither a chunk, a tag nor text, and was left unread",
+                   offset);
+    return false;
 }
 
 mels_status mels_check_joined(mels_input *input, mels_report *report, int64_t offset, bool *joined) {
@@ -57,14 +97,14 @@ static bool is_chunk(const uint8_t *p, int64_t offset, const mels_layout *layout
 }
 
 mels_status mels_wav_sequel(mels_input *input, mels_report *report, mels_layout *layout, bool *found) {
-    const int64_t end = layout->start + layout->bytes, first = mels_riff_skip_padding(input, end, layout->bytes);
+    const int64_t end = layout->start + layout->bytes;
     *found = false;
-    for (int64_t at = first;;) {
+    for (int64_t at = mels_riff_skip_padding(input, end, layout->bytes);;) {
         at = mels_skip_tags(input, at);
         const uint8_t *p = mels_input_peek(input, at, RIFF_HEADER);
         if (p && mels_is_fourcc(p) && mels_begins(p + 8, "WAVE") && mels_format_at(input, at)) {
             mels_opening next = {.input = input, .report = report, .start = at, .name = "second WAV"};
-            *layout = (mels_layout){0};
+            *layout = (mels_layout){.origin = at};
             *found = mels_wav_parse(&next, layout) == MELS_OK;
             return *found ? MELS_OK
                           : mels_damage(report, "damaged: a second WAV follows, and its header is cut or damaged");
@@ -74,7 +114,10 @@ mels_status mels_wav_sequel(mels_input *input, mels_report *report, mels_layout 
         if (joined)
             return MELS_OK;
         if (!(p = mels_input_peek(input, at, RIFF_HEADER)) || !is_chunk(p, at, layout)) {
-            *found = at == first && mels_is_more_than_padding(input, end);
+            const bool was_committed = mels_input_hold(input);
+            *found = is_more_audio(input, report, layout, at);
+            if (was_committed)
+                mels_input_commit(input);
             layout->start = end;
             layout->bytes = MELS_UNSIZED;
             return MELS_OK;
@@ -97,7 +140,7 @@ mels_status mels_check_tail(mels_input *input, mels_report *report, const mels_l
     if (layout->riff_end)
         return check_wav_tail(input, report, *layout);
     int64_t at = layout->start;
-    for (int64_t bytes = layout->bytes, chunks = 0;; chunks++) {
+    for (int64_t bytes = layout->bytes;;) {
         /* Some writers leave out the last padding. */
         const bool unpadded = mels_format_at(input, at + bytes) != NULL;
         at = mels_skip_tags(input, at + (unpadded ? bytes : padded(layout->chunks, bytes)));
@@ -105,8 +148,7 @@ mels_status mels_check_tail(mels_input *input, mels_report *report, const mels_l
         MELS_TRY(mels_check_joined(input, report, at, &joined));
         if (joined)
             return MELS_OK;
-        /* What follows a chunk is more likely a botched chunk than the rest of the audio. */
         if (!(bytes = chunk_bytes(input, layout->chunks, at)))
-            return !chunks && mels_is_more_than_padding(input, at) ? report_unread(report, at) : MELS_OK;
+            return is_more_audio(input, report, layout, at) ? report_unread(report, at) : MELS_OK;
     }
 }

@@ -1,0 +1,276 @@
+/* The only file that includes FFmpeg's headers. It builds against FFmpeg 5.1 and later. */
+#include "decode/ffmpeg/module.h"
+
+#include "base/error.h"
+
+#include <errno.h>
+#include <libavcodec/avcodec.h>
+#include <libavformat/avformat.h>
+
+enum {
+    BUFFER_BYTES = 16384,
+    INDEX_BYTES = 65536, /* of the seek points that a demuxer notes as it reads */
+    UNHEARD = 128        /* added to a message's level, this puts it below any that is printed */
+};
+
+struct mels_av {
+    mels_av_input input;
+    int64_t at;
+    AVIOContext *io;
+    AVClass format_class;
+    AVFormatContext *format;
+    int streams[MELS_MOST_TRACKS]; /* of the audio tracks */
+    AVStream *stream;
+    AVCodecContext *codec;
+    AVPacket *packet;
+    AVPacket *part;
+    AVFrame *frame;
+    int code;
+    char why[AV_ERROR_MAX_STRING_SIZE];
+};
+
+static void silence(void) {
+    av_log_set_level(AV_LOG_QUIET);
+}
+
+/* The libraries also say ENOMEM of an absurd size in a header, without having asked the system for it. */
+static mels_status outcome(mels_av *av, int code) {
+    if (code >= 0)
+        return MELS_OK;
+    av->code = code;
+    return code == AVERROR(ENOMEM) && errno == ENOMEM ? MELS_ERR_MEMORY : MELS_ERR_DAMAGED;
+}
+
+static const char *why(mels_av *av) {
+    return av_make_error_string(av->why, sizeof av->why, av->code);
+}
+
+static int give_bytes(void *user, uint8_t *buffer, int capacity) {
+    mels_av *av = user;
+    if (av->at >= av->input.bytes)
+        return AVERROR_EOF;
+    const size_t bytes =
+        av->input.read(av->input.user, av->at, buffer, (size_t)FFMIN(capacity, av->input.bytes - av->at));
+    av->at += (int64_t)bytes;
+    return bytes ? (int)bytes : AVERROR_EXIT;
+}
+
+static int64_t seek_bytes(void *user, int64_t offset, int whence) {
+    mels_av *av = user;
+    if (whence & AVSEEK_SIZE)
+        return av->input.bytes;
+    return (whence & ~AVSEEK_FORCE) == SEEK_SET && offset >= 0 ? (av->at = offset) : AVERROR(EINVAL);
+}
+
+static int refuse_to_open(AVFormatContext *format, AVIOContext **io, const char *url, int flags,
+                          AVDictionary **options) {
+    (void)format, (void)io, (void)url, (void)flags, (void)options;
+    return AVERROR(EPERM);
+}
+
+/* The log is the process's, but a class can name a field that is added to the levels of its object's messages. A
+ * demuxer's class names none, so ours is a copy that names a field which only muxers use. */
+static void quieten_demuxer(mels_av *av) {
+    av->format_class = *av->format->av_class;
+    av->format_class.log_level_offset_offset = offsetof(AVFormatContext, audio_preload);
+    av->format->av_class = &av->format_class;
+    av->format->audio_preload = UNHEARD;
+}
+
+static bool is_audio(const AVStream *stream) {
+    return stream->codecpar->codec_type == AVMEDIA_TYPE_AUDIO;
+}
+
+/* Without a header, only packets show the tracks and their signals. */
+static bool needs_probing(const AVFormatContext *format) {
+    for (unsigned i = 0; i < format->nb_streams; i++)
+        if (is_audio(format->streams[i]) && !format->streams[i]->codecpar->sample_rate)
+            return true;
+    return format->ctx_flags & AVFMTCTX_NOHEADER;
+}
+
+/* The packets that are read for this are kept for later. */
+static int probe_streams(AVFormatContext *format) {
+    const unsigned count = format->nb_streams;
+    AVDictionary **options = av_calloc(count + 1, sizeof(AVDictionary *));
+    if (!options)
+        return AVERROR(ENOMEM);
+    for (unsigned i = 0; i < count; i++) {
+        av_dict_set_int(&options[i], "log_level_offset", UNHEARD, 0);
+        if (format->streams[i]->codecpar->codec_type == AVMEDIA_TYPE_VIDEO)
+            format->streams[i]->discard = AVDISCARD_ALL;
+    }
+    format->skip_estimate_duration_from_pts = 1;
+    const int code = avformat_find_stream_info(format, options);
+    for (unsigned i = 0; i < count; i++)
+        av_dict_free(&options[i]);
+    av_free(options);
+    return code;
+}
+
+static void list_tracks(mels_av *av, mels_tracks *tracks) {
+    tracks->count = 0;
+    for (unsigned i = 0; i < av->format->nb_streams && tracks->count < MELS_MOST_TRACKS; i++) {
+        const AVStream *stream = av->format->streams[i];
+        if (!is_audio(stream))
+            continue;
+        const AVDictionaryEntry *language = av_dict_get(stream->metadata, "language", NULL, 0);
+        av->streams[tracks->count] = (int)i;
+        mels_track *track = &tracks->items[tracks->count++];
+        *track = (mels_track){.rate = stream->codecpar->sample_rate,
+                              .channels = stream->codecpar->ch_layout.nb_channels,
+                              .is_default = stream->disposition & AV_DISPOSITION_DEFAULT};
+        snprintf(track->codec, sizeof track->codec, "%s", avcodec_get_name(stream->codecpar->codec_id));
+        if (language && strcmp(language->value, "und") != 0)
+            snprintf(track->language, sizeof track->language, "%s", language->value);
+    }
+}
+
+static bool allocate(mels_av *av) {
+    uint8_t *buffer = av_malloc(BUFFER_BYTES);
+    av->io = buffer ? avio_alloc_context(buffer, BUFFER_BYTES, 0, av, give_bytes, NULL, seek_bytes) : NULL;
+    if (!av->io)
+        av_free(buffer);
+    av->format = avformat_alloc_context();
+    av->packet = av_packet_alloc();
+    av->part = av_packet_alloc();
+    av->frame = av_frame_alloc();
+    return av->io && av->format && av->packet && av->part && av->frame;
+}
+
+static mels_status open_container(const mels_av_input *input, const char *demuxer, mels_tracks *tracks,
+                                  mels_av **opened) {
+#ifdef MELS_PRIVATE_LIBAV
+    silence();
+#endif
+    mels_av *av = *opened = av_mallocz(sizeof *av);
+    if (!av || !allocate(av))
+        return MELS_ERR_MEMORY;
+    const AVInputFormat *kind = av_find_input_format(demuxer);
+    if (!kind)
+        return MELS_ERR_UNSUPPORTED;
+    av->input = *input;
+    av->format->pb = av->io;
+    av->format->io_open = refuse_to_open;
+    av->format->max_index_size = INDEX_BYTES;
+    quieten_demuxer(av);
+    errno = 0;
+    MELS_TRY(outcome(av, avformat_open_input(&av->format, "", kind, NULL)));
+    if (needs_probing(av->format))
+        MELS_TRY(outcome(av, probe_streams(av->format)));
+    list_tracks(av, tracks);
+    return MELS_OK;
+}
+
+static void close_container(mels_av *av) {
+    if (!av)
+        return;
+    avcodec_free_context(&av->codec);
+    avformat_close_input(&av->format);
+    if (av->io)
+        av_freep(&av->io->buffer);
+    avio_context_free(&av->io);
+    av_packet_free(&av->packet);
+    av_packet_free(&av->part);
+    av_frame_free(&av->frame);
+    av_free(av);
+}
+
+static mels_status choose(mels_av *av, int32_t track) {
+    for (unsigned i = 0; i < av->format->nb_streams; i++)
+        av->format->streams[i]->discard = AVDISCARD_ALL;
+    av->stream = av->format->streams[av->streams[track]];
+    av->stream->discard = AVDISCARD_DEFAULT;
+    const AVCodec *kind = avcodec_find_decoder(av->stream->codecpar->codec_id);
+    if (!kind)
+        return MELS_ERR_UNSUPPORTED;
+    if (!(av->codec = avcodec_alloc_context3(kind)))
+        return MELS_ERR_MEMORY;
+    errno = 0;
+    MELS_TRY(outcome(av, avcodec_parameters_to_context(av->codec, av->stream->codecpar)));
+    av->codec->thread_count = 1;
+    av->codec->pkt_timebase = av->stream->time_base;
+    av->codec->log_level_offset = UNHEARD;
+    av->codec->err_recognition = AV_EF_CRCCHECK | AV_EF_EXPLODE; /* without the second, a bad checksum is only logged */
+    return outcome(av, avcodec_open2(av->codec, kind, NULL));
+}
+
+static mels_status read_packet(mels_av *av, mels_av_packet *packet) {
+    AVPacket *next = av->packet;
+    int code;
+    do {
+        av_packet_unref(next);
+        errno = 0;
+        code = av_read_frame(av->format, next);
+    } while (code == AVERROR(EAGAIN) || (code >= 0 && (next->stream_index != av->stream->index || !next->size)));
+    *packet = (mels_av_packet){next->data, next->size, next->pts, av_q2d(av->stream->time_base),
+                               next->flags & AV_PKT_FLAG_CORRUPT};
+    return code == AVERROR_EOF ? MELS_OK : outcome(av, code);
+}
+
+static bool seek(mels_av *av, int64_t time) {
+    return av_seek_frame(av->format, av->stream->index, time, AVSEEK_FLAG_BACKWARD) >= 0;
+}
+
+static mels_status send(mels_av *av, int64_t offset, int64_t bytes) {
+    errno = 0;
+    if (!bytes || bytes == av->packet->size)
+        return outcome(av, avcodec_send_packet(av->codec, bytes ? av->packet : NULL));
+    MELS_TRY(outcome(av, av_packet_ref(av->part, av->packet)));
+    av->part->data += offset;
+    av->part->size = (int)bytes;
+    const int code = avcodec_send_packet(av->codec, av->part);
+    av_packet_unref(av->part);
+    return outcome(av, code);
+}
+
+static mels_status receive(mels_av *av, mels_av_frame *frame) {
+    const AVFrame *next = av->frame;
+    errno = 0;
+    const int code = avcodec_receive_frame(av->codec, av->frame);
+    *frame = (mels_av_frame){0};
+    if (code < 0)
+        return code == AVERROR(EAGAIN) || code == AVERROR_EOF ? MELS_OK : outcome(av, code);
+    const uint64_t mask = next->ch_layout.order == AV_CHANNEL_ORDER_NATIVE ? next->ch_layout.u.mask : 0;
+    *frame = (mels_av_frame){next->nb_samples, next->sample_rate, next->ch_layout.nb_channels, mask};
+    return outcome(av, next->decode_error_flags || next->flags & AV_FRAME_FLAG_CORRUPT ? AVERROR_INVALIDDATA : 0);
+}
+
+/* Scales as swresample does, so that the program gives the same floats. */
+static void copy_channel(enum AVSampleFormat format, const void *from, int64_t step, int64_t count, float *to,
+                         int64_t channels) {
+#define COPY(type, zero, scale)                                                                                        \
+    for (int64_t i = 0; i < count; i++)                                                                                \
+    to[i * channels] = (float)(((const type *)from)[i * step] - (zero)) * (scale)
+    if (format == AV_SAMPLE_FMT_FLT)
+        COPY(float, 0, 1);
+    else if (format == AV_SAMPLE_FMT_S16)
+        COPY(int16_t, 0, 0x1p-15F);
+    else if (format == AV_SAMPLE_FMT_S32)
+        COPY(int32_t, 0, 0x1p-31F);
+    else if (format == AV_SAMPLE_FMT_S64)
+        COPY(int64_t, 0, 0x1p-63F);
+    else if (format == AV_SAMPLE_FMT_U8)
+        COPY(uint8_t, 128, 0x1p-7F);
+    else
+        COPY(double, 0, 1);
+#undef COPY
+}
+
+static void copy(const mels_av *av, int64_t first, int64_t count, float *samples) {
+    const AVFrame *frame = av->frame;
+    const bool is_planar = av_sample_fmt_is_planar(frame->format);
+    const int64_t channels = frame->ch_layout.nb_channels, step = is_planar ? 1 : channels;
+    const int64_t value_bytes = av_get_bytes_per_sample(frame->format);
+    for (int64_t c = 0; c < channels; c++) {
+        const uint8_t *from = is_planar ? frame->extended_data[c] : frame->extended_data[0] + c * value_bytes;
+        copy_channel(av_get_packed_sample_fmt(frame->format), from + first * step * value_bytes, step, count,
+                     samples + c, channels);
+    }
+}
+
+const mels_av_calls *mels_av_module(void) {
+    static const mels_av_calls calls = {
+        MELS_VERSION, silence, open_container, close_container, choose, read_packet, seek, send, receive, copy, why};
+    return &calls;
+}
