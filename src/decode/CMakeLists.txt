@@ -19,6 +19,8 @@ target_include_directories(mels_objects SYSTEM PRIVATE ${MELS_CODECS_INCLUDE_DIR
 set(mels_libraries ${mels_libraries} PkgConfig::MELS_CODECS PARENT_SCOPE)
 
 # FFmpeg's libraries stay in a module, so that only a process which meets such a file pays for loading them.
+target_compile_definitions(mels_objects PRIVATE
+  MELS_LIBAV_FILE="${CMAKE_SHARED_MODULE_PREFIX}melstream_libav${CMAKE_SHARED_MODULE_SUFFIX}")
 option(MELS_LIBAV "Build libmelstream_libav if FFmpeg's libraries, 5.1 or later, are found" ON)
 option(MELS_PRIVATE_LIBAV "That module gets a copy of those libraries to itself, and so silences their log" OFF)
 if(MELS_LIBAV)
@@ -30,7 +32,9 @@ if(MELS_LIBAV AND MELS_AV_FOUND)
   target_link_libraries(melstream_libav PRIVATE PkgConfig::MELS_AV)
   target_compile_definitions(melstream_libav PRIVATE $<$<BOOL:${MELS_PRIVATE_LIBAV}>:MELS_PRIVATE_LIBAV>)
   set_target_properties(melstream_libav PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
-  target_link_options(melstream_libav PRIVATE LINKER:--exclude-libs,ALL)
+  if(NOT APPLE AND NOT WIN32)
+    target_link_options(melstream_libav PRIVATE LINKER:--exclude-libs,ALL)
+  endif()
   # Through a target of its own, since Ninja would not link the module for the sake of mere objects.
   add_custom_target(mels_decode_modules DEPENDS melstream_libav)
   add_dependencies(mels_objects mels_decode_modules)

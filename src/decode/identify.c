@@ -3,6 +3,7 @@
 #include "decode/codecs/mpeg.h"
 #include "decode/io/bytes.h"
 #include "decode/io/tags.h"
+#include "os/ascii.h"
 
 #include <stdio.h>
 
@@ -227,7 +228,8 @@ static const char *describe_text(const uint8_t *p, size_t bytes) {
     if (!mels_is_text(p, bytes))
         return NULL;
     memcpy(text, p, bytes);
-    if (strcasestr(text, "<html") || strcasestr(text, "<!doctype html") || strcasestr(text, "<head"))
+    if (mels_ascii_contains(text, "<html") || mels_ascii_contains(text, "<!doctype html") ||
+        mels_ascii_contains(text, "<head"))
         return "an HTML page, as a failed download leaves";
     if (!mels_is_mostly_utf8(p, bytes))
         return NULL;

@@ -90,7 +90,7 @@ static mels_source *allocate(const mels_source_spec *spec) {
     for (int i = 0; i < 3; i++) {
         *copies[i] = texts[i] ? next : NULL;
         if (texts[i])
-            next = stpcpy(next, texts[i]) + 1;
+            next = (char *)memcpy(next, texts[i], strlen(texts[i]) + 1) + strlen(texts[i]) + 1;
     }
     return source;
 }

@@ -5,6 +5,7 @@
 
 #include <stdbool.h>
 
+#define MELS_CHILD_PROTOCOL "file"
 #define MELS_CHILD_INPUT "/dev/fd/3"
 
 typedef struct mels_child {

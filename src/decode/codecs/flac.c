@@ -4,6 +4,7 @@
 #include "decode/decoder.h"
 #include "decode/io/bytes.h"
 #include "decode/io/tags.h"
+#include "os/compiler.h"
 
 #include <FLAC/stream_decoder.h>
 #include <stdio.h>
@@ -90,8 +91,8 @@ static void note_corruption(const FLAC__StreamDecoder *codec, FLAC__StreamDecode
 }
 
 /* Inlined for one channel and for two, where a known stride lets the loops be vectorised. */
-static inline __attribute__((always_inline)) void interleave_16(const FLAC__int32 *const *planes, int64_t channels,
-                                                                int64_t samples, uint32_t shift, int16_t *block) {
+MELS_SPECIALIZED void interleave_16(const FLAC__int32 *const *planes, int64_t channels, int64_t samples, uint32_t shift,
+                                    int16_t *block) {
     for (int64_t i = 0; i < samples; i++)
         for (int64_t c = 0; c < channels; c++)
             block[i * channels + c] = (int16_t)((uint32_t)planes[c][i] << shift);

@@ -7,7 +7,7 @@
 
 static const mels_av_calls *load(void) {
     const mels_av_calls *(*module)(void);
-    void *library = mels_library_load("libmelstream_libav.so", "MELSTREAM_LIBAV");
+    void *library = mels_library_load(MELS_LIBAV_FILE, "MELSTREAM_LIBAV");
     if (!library || !mels_library_bind(library, "mels_av_module", &module))
         return NULL;
     return strcmp(module()->release, MELS_VERSION) == 0 ? module() : NULL;

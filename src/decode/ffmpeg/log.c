@@ -1,5 +1,6 @@
 #include "decode/ffmpeg/log.h"
 
+#include "os/ascii.h"
 #include "os/child.h"
 
 #include <stdio.h>
@@ -15,7 +16,7 @@ static bool begins_with_any(const char *text, const char *const *words) {
 
 static bool contains_any(const char *text, const char *const *words) {
     for (; *words; words++)
-        if (strcasestr(text, *words))
+        if (mels_ascii_contains(text, *words))
             return true;
     return false;
 }
@@ -54,7 +55,7 @@ static const char *find_level(const char *line) {
 }
 
 static int number_at(const char *text) {
-    const long number = strtol(text, NULL, 10);
+    const long long number = strtoll(text, NULL, 10);
     return number > 0 && number <= INT32_MAX ? (int)number : 0;
 }
 
@@ -114,7 +115,7 @@ static void take_line(mels_ffmpeg_log *log, const char *line) {
     static const char *const no_audio[] = {"matches no streams", "does not contain any stream", NULL};
     static const char *const no_decoder[] = {"not found for input stream", "no decoder found", "Unknown input format",
                                              NULL};
-    static const char own_name[] = "file:" MELS_CHILD_INPUT ": ";
+    static const char own_name[] = MELS_CHILD_PROTOCOL ":" MELS_CHILD_INPUT ": ";
     const char *level = find_level(line);
     log->finished |= strstr(line, "progress=end") != NULL;
     if (!level) {

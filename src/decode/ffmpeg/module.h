@@ -1,4 +1,4 @@
-/* The module libmelstream_libav.so: FFmpeg's libraries behind a few calls that name none of their types. It is private
+/* The module libmelstream_libav: FFmpeg's libraries behind a few calls that name none of their types. It is private
  * to one release of melstream, and makes no decisions of its own. */
 #ifndef MELS_DECODE_FFMPEG_MODULE_H
 #define MELS_DECODE_FFMPEG_MODULE_H

@@ -135,7 +135,7 @@ static void append(const char ***next, const char *const *words) {
 #define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 static mels_status start_program(ffmpeg *self, const char *name) {
-    static const char input_url[] = "file:" MELS_CHILD_INPUT;
+    static const char input_url[] = MELS_CHILD_PROTOCOL ":" MELS_CHILD_INPUT;
     const mels_source_spec *spec = self->decoder.input->spec;
     const char *demuxer = self->format->demuxer, *arguments[64], **next = arguments;
     char track[32];
@@ -146,7 +146,8 @@ static mels_status start_program(ffmpeg *self, const char *name) {
         append(&next, WORDS("-reinit_filter", "0"));
     if (self->start[0])
         append(&next, WORDS("-seek_timestamp", "1", "-ss", self->start));
-    append(&next, WORDS("-protocol_whitelist", "file", "-format_whitelist", demuxer, "-f", demuxer, "-i", input_url));
+    append(&next, WORDS("-protocol_whitelist", MELS_CHILD_PROTOCOL, "-format_whitelist", demuxer, "-f", demuxer, "-i",
+                        input_url));
     append(&next, spec->has_track ? WORDS("-map", track) : WORDS("-vn", "-sn", "-dn"));
     if (self->fills_pauses)
         append(&next, WORDS("-max_error_rate", "1", "-af", "aresample=async=1:min_hard_comp=0.001:first_pts=0"));

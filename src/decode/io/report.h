@@ -3,6 +3,7 @@
 #define MELS_DECODE_IO_REPORT_H
 
 #include "base/error.h"
+#include "os/compiler.h"
 
 #include <stdbool.h>
 
@@ -15,10 +16,10 @@ typedef struct mels_report {
 
 /* Damage that decoding can go on from, if only by ending there. Returns MELS_OK when the caller keeps what can be read,
  * and otherwise fails with MELS_ERR_DAMAGED. */
-mels_status mels_damage(mels_report *report, const char *format, ...) __attribute__((format(printf, 2, 3)));
+mels_status mels_damage(mels_report *report, const char *format, ...) MELS_PRINTF(2, 3);
 
 /* Audio that is read although the file's labels do not vouch for it. It is a warning, whatever the caller keeps. */
-void mels_doubt(mels_report *report, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void mels_doubt(mels_report *report, const char *format, ...) MELS_PRINTF(2, 3);
 
 /* Damage that leaves nothing to keep. */
 #define MELS_FAIL_CUT_HEADER(report, container)                                                                        \

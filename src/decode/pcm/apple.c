@@ -1,9 +1,9 @@
 /* AIFF, AIFF-C and CAF. */
 #include "decode/io/bytes.h"
 #include "decode/pcm/layout.h"
+#include "os/ascii.h"
 
 #include <math.h>
-#include <strings.h>
 
 enum { FORM_HEADER = 12, CHUNK_HEADER = 8, COMMON = 18, COMMON_WITH_CODEC = 22, SOUND_HEADER = 8 };
 enum { CAF_HEADER = 8, CAF_CHUNK_HEADER = 12, CAF_DESCRIPTION = 32, CAF_EDIT_COUNT = 4 };
@@ -27,7 +27,7 @@ static void set_aiff_encoding(mels_layout *layout, const uint8_t *codec, uint32_
     };
     mels_layout_name_codec(layout, codec);
     for (size_t i = 0; i < sizeof codecs / sizeof *codecs; i++)
-        if (strncasecmp((const char *)codec, codecs[i].codec, 4) == 0) {
+        if (mels_ascii_same((const char *)codec, codecs[i].codec, 4)) {
             layout->encoding = codecs[i].encoding ? codecs[i].encoding : mels_integer_encoding(bits);
             layout->big_endian = !codecs[i].little_endian;
         }

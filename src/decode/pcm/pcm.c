@@ -2,6 +2,7 @@
 #include "decode/io/bytes.h"
 #include "decode/io/tags.h"
 #include "decode/pcm/layout.h"
+#include "os/compiler.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -44,8 +45,8 @@ static inline float from_int32(uint32_t bits) {
 }
 
 /* Inlined once for each byte order, so that the loops hold no branch. */
-static inline __attribute__((always_inline)) void
-unpack_wide(mels_encoding encoding, bool big, const uint8_t *restrict p, int64_t values, void *restrict output) {
+MELS_SPECIALIZED void unpack_wide(mels_encoding encoding, bool big, const uint8_t *restrict p, int64_t values,
+                                  void *restrict output) {
     float *floats = output;
     if (encoding == MELS_ENCODING_S16)
         for (int64_t i = 0; i < values; i++)
@@ -75,7 +76,7 @@ unpack_wide(mels_encoding encoding, bool big, const uint8_t *restrict p, int64_t
 
 static bool needs_no_unpacking(const mels_layout *layout) {
     return (layout->encoding == MELS_ENCODING_S16 || layout->encoding == MELS_ENCODING_F32) &&
-           layout->big_endian == (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
+           layout->big_endian == MELS_BIG_ENDIAN;
 }
 
 static void unpack(const pcm *self, const uint8_t *data, int64_t samples, void *output) {
