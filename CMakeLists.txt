@@ -15,7 +15,6 @@ option(MELS_PRIVATE_FFTW "Embed a hidden copy of libfftw3f.a; OFF links MELS_FFT
 option(MELS_LIBSAMPLERATE "Offer the src-* resamplers, which are libsamplerate's" ON)
 option(MELS_SNDFILE "Use libsndfile if it is found" ON)
 option(MELS_PNG "Use libpng if it is found" ON)
-option(MELS_LIBARCHIVE "Use libarchive if it is found" ON)
 option(MELS_LIBAV "Build libmelstream_libav if FFmpeg's libraries, 5.1 or later, are found" ${top_level})
 option(MELS_CUDA "Build libmelstream_cuda if the CUDA toolkit is found" ${top_level})
 option(MELS_TOOLS "Build the command and the soak tool" ${top_level})
