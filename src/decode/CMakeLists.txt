@@ -3,30 +3,29 @@ if(NOT MELS_DECODE)
   return()
 endif()
 
-# All but the first are libsndfile's own dependencies. Called directly, they tell of the damage that it passes over.
-pkg_check_modules(MELS_CODECS REQUIRED IMPORTED_TARGET GLOBAL sndfile flac libmpg123>=1.27 ogg vorbis opus)
-
 target_sources(mels_objects PRIVATE
   source.c adapter.c selection.c open.c identify.c decoder.c steady.c tracks.c speakers.c
   structure.c walk.c mp4.c matroska.c
   io/input.c io/report.c io/tags.c io/filler.c
   pcm/layout.c pcm/tail.c pcm/riff.c pcm/apple.c pcm/au.c pcm/sphere.c pcm/pcm.c
-  codecs/sndfile.c codecs/flac.c codecs/mp3.c codecs/mpeg.c
+  codecs/flac.c codecs/mp3.c codecs/mpeg.c
   codecs/ogg.c codecs/ogg_pages.c codecs/vorbis.c codecs/opus.c
   ffmpeg/program.c ffmpeg/log.c ffmpeg/libav.c ffmpeg/loader.c ffmpeg/length.c
   ../os/child.c ../os/clock.c ../os/descriptor.c)
 target_include_directories(mels_objects SYSTEM PRIVATE ${MELS_CODECS_INCLUDE_DIRS})
+if(MELS_SNDFILE)
+  target_sources(mels_objects PRIVATE codecs/sndfile.c)
+  target_include_directories(mels_objects SYSTEM PRIVATE ${MELS_SNDFILE_INCLUDE_DIRS})
+  list(APPEND mels_libraries PkgConfig::MELS_SNDFILE)
+endif()
+# These are libsndfile's own dependencies. Called directly, they tell of the damage that it passes over.
 set(mels_libraries ${mels_libraries} PkgConfig::MELS_CODECS PARENT_SCOPE)
 
 # FFmpeg's libraries stay in a module, so that only a process which meets such a file pays for loading them.
 target_compile_definitions(mels_objects PRIVATE
   MELS_LIBAV_FILE="${CMAKE_SHARED_MODULE_PREFIX}melstream_libav${CMAKE_SHARED_MODULE_SUFFIX}")
-option(MELS_LIBAV "Build libmelstream_libav if FFmpeg's libraries, 5.1 or later, are found" ON)
 option(MELS_PRIVATE_LIBAV "That module gets a copy of those libraries to itself, and so silences their log" OFF)
 if(MELS_LIBAV)
-  pkg_check_modules(MELS_AV IMPORTED_TARGET libavformat>=59.27 libavcodec>=59.37 libavutil>=57.28)
-endif()
-if(MELS_LIBAV AND MELS_AV_FOUND)
   add_library(melstream_libav MODULE ffmpeg/module.c)
   target_include_directories(melstream_libav PRIVATE ${PROJECT_SOURCE_DIR}/include ..)
   target_link_libraries(melstream_libav PRIVATE PkgConfig::MELS_AV)
@@ -38,6 +37,4 @@ if(MELS_LIBAV AND MELS_AV_FOUND)
   # Through a target of its own, since Ninja would not link the module for the sake of mere objects.
   add_custom_target(mels_decode_modules DEPENDS melstream_libav)
   add_dependencies(mels_objects mels_decode_modules)
-else()
-  message(STATUS "Without FFmpeg's libraries: M4A, WebM and the like will need the ffmpeg program")
 endif()

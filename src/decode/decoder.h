@@ -68,6 +68,7 @@ typedef struct mels_opening {
     int64_t promised;     /* samples that the header states, for a decoder that will not check them; or 0 */
     bool is_unsized;      /* the header leaves the size open, so the audio runs to the end of the input */
     bool has_large_index; /* which FFmpeg would load into memory */
+    bool lacks_sndfile;   /* libsndfile was to read it, but is not in this build */
     mels_holes holes;
     mels_decoder *decoder;
 } mels_opening;

@@ -9,6 +9,13 @@
 #include <stdio.h>
 #include <string.h>
 
+#ifdef MELS_NO_SNDFILE
+mels_status mels_sndfile_open(mels_opening *opening) {
+    opening->lacks_sndfile = true;
+    return MELS_DECLINED;
+}
+#endif
+
 static mels_status open_raw(mels_opening *opening) {
     static const mels_encoding encodings[] = {[MELS_RAW_S16LE] = MELS_ENCODING_S16,
                                               [MELS_RAW_F32LE] = MELS_ENCODING_F32,
@@ -126,7 +133,7 @@ static mels_status open_with(mels_opening *opening, const mels_format *format) {
     }
 }
 
-mels_status mels_open_by_content(mels_opening *opening) {
+static mels_status open_by_content(mels_opening *opening) {
     if (opening->input->spec->raw != MELS_RAW_NONE)
         return open_raw(opening);
     const mels_format *format;
@@ -139,4 +146,16 @@ mels_status mels_open_by_content(mels_opening *opening) {
                          "it looks like %s, but is damaged or of a kind that cannot be read", opening->name);
     MELS_TRY(check_container(opening, format));
     return open_ffmpeg(opening, format);
+}
+
+mels_status mels_open_by_content(mels_opening *opening) {
+    const mels_status status = open_by_content(opening);
+    if (status != MELS_ERR_FORMAT || !opening->lacks_sndfile)
+        return status;
+    mels_error_set(&opening->report->error, MELS_ERR_UNSUPPORTED, 0,
+                   "this format (%s) needs libsndfile, which this build of melstream lacks: convert the file, or build "
+                   "with MELS_SNDFILE=ON",
+                   opening->name);
+    mels_error_blame(&opening->report->error, MELS_FAULT_INPUT);
+    return MELS_ERR_UNSUPPORTED;
 }
