@@ -23,6 +23,10 @@ function(mels_add_test name)
   set_tests_properties(${name} PROPERTIES LABELS "${ARG_LABELS}" TIMEOUT 300)
 endfunction()
 
+if(WIN32)
+  include(ports/windows/Posix.cmake)
+endif()
+
 # One folder for each area.
 file(GLOB areas CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(area ${areas})
