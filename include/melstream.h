@@ -109,18 +109,23 @@ enum {
     MELS_RESAMPLER_SRC_MEDIUM,
     MELS_RESAMPLER_SRC_FASTEST
 };
-enum { MELS_FILL_ZERO, MELS_FILL_REPEAT };
+enum { MELS_LEVEL_NONE, MELS_LEVEL_PEAK, MELS_LEVEL_MAX, MELS_LEVEL_RMS, MELS_LEVEL_STANDARD, MELS_LEVEL_RANGE };
+enum { MELS_FILL_ZERO, MELS_FILL_REPEAT, MELS_FILL_NONE };
 enum { MELS_FRAMING_CENTER, MELS_FRAMING_NONE, MELS_FRAMING_SAME, MELS_FRAMING_SNIP, MELS_FRAMING_KALDI };
 enum { MELS_PAD_REFLECT, MELS_PAD_ZERO, MELS_PAD_SYMMETRIC };
 enum { MELS_SCOPE_FRAME, MELS_SCOPE_SIGNAL };
+enum { MELS_START_ZERO, MELS_START_DROP, MELS_START_REFLECT };
 enum { MELS_WINDOW_HANN, MELS_WINDOW_HAMMING, MELS_WINDOW_POVEY, MELS_WINDOW_BLACKMAN, MELS_WINDOW_RECTANGULAR };
 enum { MELS_STFT_NORM_NONE, MELS_STFT_NORM_WINDOW, MELS_STFT_NORM_LENGTH };
 enum { MELS_SCALE_HTK, MELS_SCALE_SLANEY };
 enum { MELS_TRIANGLES_HZ, MELS_TRIANGLES_MEL };
+enum { MELS_SHAPE_TRIANGLE, MELS_SHAPE_SYMMETRIC, MELS_SHAPE_FLOOR };
 enum { MELS_MEL_NORM_NONE, MELS_MEL_NORM_SLANEY };
 enum { MELS_SPACING_EXACT, MELS_SPACING_LINSPACE };
 enum { MELS_COMPRESS_NONE, MELS_COMPRESS_LN, MELS_COMPRESS_LOG10, MELS_COMPRESS_DB, MELS_COMPRESS_PCEN };
 enum { MELS_NORMALIZE_NONE, MELS_NORMALIZE_MEAN, MELS_NORMALIZE_MEAN_STD };
+enum { MELS_DDOF_1, MELS_DDOF_0 };
+enum { MELS_STACK_FILL, MELS_STACK_EDGE, MELS_STACK_DROP };
 enum { MELS_LAYOUT_BINS_FRAMES, MELS_LAYOUT_FRAMES_BINS };
 
 typedef struct mels_config {
@@ -194,8 +199,30 @@ typedef struct mels_config {
     size_t custom_window_count;
     const float *custom_filterbank; /* n_mels rows of n_fft / 2 + 1 weights, in place of the mel filters */
     size_t custom_filterbank_count;
-    const float *stats; /* a row of means, then a row of deviations, each as wide as a frame before stacking: */
-    size_t stats_count; /* (v - mean) / deviation takes the place of `normalize`; a deviation of 0 gives 0 */
+    /* A row of means, then a row of deviations, each as wide as a frame before stacking or after it.
+     * (v - mean) / deviation takes the place of `normalize`; a deviation of 0 gives 0. */
+    const float *stats;
+    size_t stats_count;
+
+    /* Since release 0.2.0. Zero leaves each of these off, and must do so for every field that is added. */
+    double level_target; /* 0: one */
+    double level_eps;
+    int32_t level; /* MELS_LEVEL_; clip-wide, and never in a stream */
+    int32_t level_raise_only;
+    int32_t extend_before; /* zeros, in samples at sample_rate */
+    int32_t extend_after;
+    int32_t extend_least;
+    int32_t extend_multiple;
+    int32_t preemphasis_start; /* MELS_START_ */
+    int32_t mel_shape;         /* MELS_SHAPE_ */
+    int32_t filter_rate;       /* 0: sample_rate */
+    int32_t subtract_max;      /* clip-wide */
+    int32_t delta_width;       /* 0: two */
+    int32_t variance;          /* MELS_DDOF_: the option `ddof` */
+    int32_t frames_multiple;
+    int32_t stack_hop; /* 0: stack */
+    int32_t stack_left;
+    int32_t stack_end; /* MELS_STACK_ */
 } mels_config;
 
 /* Fills every field from a preset. NULL names the default, "logmel". A preset that needs a field which the caller's
@@ -319,7 +346,7 @@ typedef struct mels_plan_info {
     int32_t win_length;        /* in force: never 0 */
     int32_t hop_length;        /* in force: never 0 */
     int32_t empty_filters;     /* mel filters that cover no FFT bin */
-    int32_t finishing_passes;  /* 0: the settings can run live. 1 or 2: see mels_finalize. */
+    int32_t finishing_passes;  /* 0, 1 or 2: see mels_finalize */
     int32_t intermediate_bins; /* in an intermediate frame */
     int32_t layout;            /* MELS_LAYOUT_ */
     const char *isa;           /* "c", "avx2", "avx512" or "neon": the best at hand, unless MELSTREAM_ISA names one */
@@ -327,6 +354,8 @@ typedef struct mels_plan_info {
     int32_t sample_rate;
     int32_t max_channels; /* the most channels that come out: 1 except with MELS_CHANNEL_ALL */
     const char *fft;      /* which FFT computes the frames */
+    int32_t is_live;      /* the settings have no clip-wide step */
+    int32_t stack_hop;    /* frames before stacking from one final frame to the next: never 0 */
 } mels_plan_info;
 
 MELS_API void mels_plan_describe(const mels_plan *plan, mels_plan_info *info);
@@ -403,8 +432,8 @@ typedef struct mels_result {
     size_t size;
     int64_t used;          /* by this call: samples (mels_finalize: intermediate frames) */
     int64_t frames;        /* written by this call, for each channel */
-    int64_t real_frames;   /* final frames written since the clip began that come of its audio */
-    int64_t filled_frames; /* and those after them, that come of clip_samples or out_frames filling */
+    int64_t real_frames;   /* final frames written since the clip began that are made of its audio */
+    int64_t filled_frames; /* and those after them, that are only filling */
     uint32_t warnings;     /* MELS_WARN_, for the clip so far */
     int32_t done;          /* this step has written its last frame */
 } mels_result;
@@ -427,7 +456,8 @@ typedef struct mels_source mels_source;
 
 /* Reads what remains of `source`, which supplies the clip's rate, channels and format as it delivers them. Errors name
  * the source. Reading stops early once a range is complete or MELS_WARN_CUT is certain.
- * Clip-wide steps spill a long clip's intermediate frames to an unnamed file in the source's temp_dir. */
+ * Clip-wide steps spill a long clip's intermediate frames, or its samples, to an unnamed file in the source's temp_dir.
+ */
 MELS_API mels_status mels_transform_source(mels_workspace *workspace, const mels_clip *clip, mels_source *source,
                                            const mels_output *output, mels_result *result, mels_error *error);
 
@@ -444,7 +474,7 @@ MELS_API mels_status mels_transform_source(mels_workspace *workspace, const mels
  */
 
 /* Starts a clip. It may fetch a resampling filter, but only for a rate outside the workspace's last 16.
- * Settings with clip-wide steps are refused unless the clip has MELS_CLIP_INTERMEDIATE. */
+ * Settings with clip-wide steps are refused unless the clip has MELS_CLIP_INTERMEDIATE, and `level` always is. */
 MELS_API mels_status mels_reset(mels_workspace *workspace, const mels_clip *clip, mels_error *error);
 
 /* Takes samples and writes every frame that they complete. A full output is no error: push again what was not used.
@@ -458,7 +488,7 @@ MELS_API mels_status mels_push(mels_workspace *workspace, const void *samples, i
 MELS_API mels_status mels_finish(mels_workspace *workspace, const mels_output *output, mels_result *result,
                                  mels_error *error);
 
-/* Clip-wide steps (dynamic_range, normalize) need the whole clip, so with them a stream emits intermediate frames for
+/* dynamic_range, subtract_max and normalize need the whole clip, so with them a stream emits intermediate frames for
  * the caller to keep. Once mels_finish is done, make finishing_passes passes over them; the last one writes the final
  * frames.
  *

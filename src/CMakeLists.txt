@@ -21,7 +21,8 @@ add_library(mels_objects OBJECT
   resample/blocks.c resample/libsrc.c resample/method.c resample/resampler.c resample/standalone.c
   features/analysis.c features/deltas.c features/framer.c features/from_buffer.c features/from_source.c
   features/moments.c features/passes.c features/plan.c features/post.c features/signal.c features/stream.c
-  features/carve.c features/pipeline.c features/whole.c features/workspace.c)
+  features/carve.c features/level.c features/spool.c features/stacker.c
+  features/pipeline.c features/whole.c features/workspace.c)
 target_link_libraries(mels_objects PRIVATE mels_common PkgConfig::MELS_SAMPLERATE)
 
 # fft/ and decode/ add their libraries to mels_libraries.

@@ -171,6 +171,6 @@ KERNEL(stats_kernel) {
         }
         stats[bin] = (float)(total.origin + total.sum / frames);
         stats[plan->width + bin] =
-            mels_normal_factor(plan->normalize, total.sum, total.squares, frames, plan->var_eps, plan->std_eps);
+            mels_normal_factor(plan->normalize, total.sum, total.squares, frames, 1, plan->var_eps, plan->std_eps);
     }
 }

@@ -9,16 +9,16 @@
 #include <math.h>
 #include <stdbool.h>
 
-/* A delta looks this many frames to each side. */
+/* A delta looks this many frames to each side, unless delta_width says otherwise. */
 enum { MELS_DELTA_REACH = 2 };
 
 /* What `normalize` multiplies a bin by, from the sums of its values and of their squares over `frames` frames. */
-MELS_ANYWHERE float mels_normal_factor(int32_t normalize, double sum, double squares, double frames, double var_eps,
-                                       double std_eps) {
+MELS_ANYWHERE float mels_normal_factor(int32_t normalize, double sum, double squares, double frames, double ddof,
+                                       double var_eps, double std_eps) {
     if (normalize == MELS_NORMALIZE_MEAN)
         return 1;
     const double spread = squares - sum / frames * sum;
-    const double deviation = sqrt((frames > 1 && spread > 0 ? spread / (frames - 1) : 0) + var_eps) + std_eps;
+    const double deviation = sqrt((frames > 1 && spread > 0 ? spread / (frames - ddof) : 0) + var_eps) + std_eps;
     return deviation >= FLT_MIN ? (float)(1 / deviation) : 0;
 }
 

@@ -51,9 +51,17 @@ class Options(TypedDict, total=False):
     resampler: Literal["hq", "sinc", "ffmpeg", "src-best", "src-medium", "src-fastest"]
     low_latency: bool
     round_to_int16: bool
+    level: Literal["none", "peak", "max", "rms", "standard", "range"]
+    level_target: float
+    level_eps: float
+    level_raise_only: bool
     gain: float
+    extend_before: int
+    extend_after: int
+    extend_least: int
+    extend_multiple: int
     clip_samples: int
-    clip_fill: Literal["zero", "repeat"]
+    clip_fill: Literal["zero", "repeat", "none"]
     n_fft: int
     win_length: int | None
     hop_length: int
@@ -65,6 +73,7 @@ class Options(TypedDict, total=False):
     remove_dc: bool
     preemphasis: float
     preemphasis_scope: Literal["frame", "signal"]
+    preemphasis_start: Literal["zero", "drop", "reflect"]
     window: Literal["hann", "hamming", "povey", "blackman", "rectangular", "hanning", "boxcar"]
     periodic: bool
     power: int | None
@@ -75,6 +84,8 @@ class Options(TypedDict, total=False):
     f_max: float | None
     mel_scale: Literal["htk", "slaney"]
     mel_triangles: Literal["hz", "mel"]
+    mel_shape: Literal["triangle", "symmetric", "floor"]
+    filter_rate: int
     mel_norm: Literal["none", "slaney"] | None
     bin_spacing: Literal["exact", "linspace"]
     compress: Literal["none", "ln", "log10", "db", "pcen"]
@@ -86,18 +97,25 @@ class Options(TypedDict, total=False):
     pcen_bias: float
     pcen_power: float
     dynamic_range: float
+    subtract_max: bool
     n_mfcc: int
     lifter: float
     energy: bool
     deltas: int
+    delta_width: int
     normalize: Literal["none", "mean", "mean-std"]
+    ddof: Literal[1, 0]
     var_eps: float
     std_eps: float
     out_scale: float
     out_offset: float
     out_frames: int
+    frames_multiple: int
     out_fill: float
     stack: int
+    stack_hop: int
+    stack_left: int
+    stack_end: Literal["fill", "edge", "drop"]
     layout: Literal["bins-frames", "frames-bins"]
 
 
@@ -110,9 +128,17 @@ class Keywords(TypedDict, total=False):
     resampler: Literal["hq", "sinc", "ffmpeg", "src-best", "src-medium", "src-fastest"] | Value
     low_latency: Value
     round_to_int16: Value
+    level: Literal["none", "peak", "max", "rms", "standard", "range"] | Value
+    level_target: Value
+    level_eps: Value
+    level_raise_only: Value
     gain: Value
+    extend_before: Value
+    extend_after: Value
+    extend_least: Value
+    extend_multiple: Value
     clip_samples: Value
-    clip_fill: Literal["zero", "repeat"] | Value
+    clip_fill: Literal["zero", "repeat", "none"] | Value
     n_fft: Value
     win_length: Value | None
     hop_length: Value
@@ -124,6 +150,7 @@ class Keywords(TypedDict, total=False):
     remove_dc: Value
     preemphasis: Value
     preemphasis_scope: Literal["frame", "signal"] | Value
+    preemphasis_start: Literal["zero", "drop", "reflect"] | Value
     window: Literal["hann", "hamming", "povey", "blackman", "rectangular", "hanning", "boxcar"] | Value
     periodic: Value
     power: Value | None
@@ -134,6 +161,8 @@ class Keywords(TypedDict, total=False):
     f_max: Value | None
     mel_scale: Literal["htk", "slaney"] | Value
     mel_triangles: Literal["hz", "mel"] | Value
+    mel_shape: Literal["triangle", "symmetric", "floor"] | Value
+    filter_rate: Value
     mel_norm: Literal["none", "slaney"] | Value | None
     bin_spacing: Literal["exact", "linspace"] | Value
     compress: Literal["none", "ln", "log10", "db", "pcen"] | Value
@@ -145,16 +174,23 @@ class Keywords(TypedDict, total=False):
     pcen_bias: Value
     pcen_power: Value
     dynamic_range: Value
+    subtract_max: Value
     n_mfcc: Value
     lifter: Value
     energy: Value
     deltas: Value
+    delta_width: Value
     normalize: Literal["none", "mean", "mean-std"] | Value
+    ddof: Literal[1, 0] | Value
     var_eps: Value
     std_eps: Value
     out_scale: Value
     out_offset: Value
     out_frames: Value
+    frames_multiple: Value
     out_fill: Value
     stack: Value
+    stack_hop: Value
+    stack_left: Value
+    stack_end: Literal["fill", "edge", "drop"] | Value
     layout: Literal["bins-frames", "frames-bins"] | Value

@@ -13,7 +13,9 @@ enum {
     MELS_MAX_RATIO = 256,
     MELS_MAX_CHANNELS = 1024,
     MELS_MAX_FFT = 65536,
-    MELS_MAX_MELS = 4096
+    MELS_MAX_MELS = 4096,
+    MELS_MAX_STACK = 1024,
+    MELS_MAX_DELTA_WIDTH = 16
 };
 
 /* Positions stay below this, so that one times MELS_MAX_RATIO fits 64 bits with room to spare. At the highest rate it

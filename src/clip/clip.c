@@ -33,7 +33,9 @@ mels_status mels_clip_refuse_wide_steps(const mels_config *config, const char *r
     const struct {
         bool on;
         const char *name, *off;
-    } steps[] = {{config->dynamic_range != 0, "dynamic_range", "0"},
+    } steps[] = {{config->level != MELS_LEVEL_NONE, "level", "none"},
+                 {config->dynamic_range != 0, "dynamic_range", "0"},
+                 {config->subtract_max != 0, "subtract_max", "false"},
                  {config->normalize != MELS_NORMALIZE_NONE, "normalize", "none"}};
     char names[128] = "", remedy[128] = "";
     for (size_t i = 0; i < sizeof steps / sizeof *steps; i++) {
@@ -47,10 +49,6 @@ mels_status mels_clip_refuse_wide_steps(const mels_config *config, const char *r
         return MELS_OK;
     return MELS_FAIL(error, MELS_ERR_CONFIG, "%s cannot go with %s, for which the whole clip is needed: set %s, or %s",
                      request, names, remedy, otherwise);
-}
-
-const char *mels_clip_wide_step(const mels_config *config) {
-    return config->dynamic_range != 0 ? "dynamic_range" : config->normalize != MELS_NORMALIZE_NONE ? "normalize" : NULL;
 }
 
 static mels_status check_channels(const mels_clip *clip, const mels_config *config, mels_error *error) {
@@ -67,7 +65,7 @@ static mels_status check_channels(const mels_clip *clip, const mels_config *conf
 }
 
 static mels_status check_range(const mels_clip *clip, const mels_config *config, mels_error *error) {
-    const int64_t last = MELS_MAX_POSITION / ((int64_t)config->hop_length * config->stack);
+    const int64_t last = MELS_MAX_POSITION / ((int64_t)config->hop_length * config->stack_hop);
     if (clip->first_frame < 0 || clip->first_frame > last || clip->frame_count < 0)
         return MELS_FAIL(error, MELS_ERR_ARGUMENT,
                          "the range is %" PRId64 " frames from frame %" PRId64 ", but neither may be negative, nor the "

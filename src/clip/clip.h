@@ -29,7 +29,4 @@ mels_result mels_clip_result(const mels_clip *clip, const mels_extent *extent, i
 mels_status mels_clip_refuse_wide_steps(const mels_config *config, const char *request, const char *otherwise,
                                         mels_error *error);
 
-/* The name of a clip-wide step of the settings, or NULL. */
-const char *mels_clip_wide_step(const mels_config *config);
-
 #endif

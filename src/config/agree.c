@@ -8,9 +8,22 @@
 
 #define REFUSE(...) return MELS_FAIL(error, MELS_ERR_CONFIG, __VA_ARGS__)
 
+int32_t mels_config_filter_rate(const mels_config *config) {
+    return config->filter_rate ? config->filter_rate : config->sample_rate;
+}
+
 double mels_config_nyquist(const mels_config *config) {
-    const int32_t dropped = config->bin_spacing == MELS_SPACING_LINSPACE ? config->sample_rate % 2 : 0;
-    return (config->sample_rate - dropped) / 2.0;
+    const int32_t rate = mels_config_filter_rate(config);
+    return (rate - (config->bin_spacing == MELS_SPACING_LINSPACE ? rate % 2 : 0)) / 2.0;
+}
+
+static mels_status check_signal(const mels_config *config, mels_error *error) {
+    if (config->level_raise_only && config->level >= MELS_LEVEL_STANDARD)
+        REFUSE("level_raise_only needs a level that only scales the clip: peak, max or rms");
+    if (config->preemphasis_start != MELS_START_ZERO && config->preemphasis_scope != MELS_SCOPE_SIGNAL)
+        REFUSE("preemphasis_start is for the start of the signal: set preemphasis_scope=signal, or "
+               "preemphasis_start=zero");
+    return MELS_OK;
 }
 
 static mels_status check_frames(const mels_config *config, mels_error *error) {
@@ -25,13 +38,14 @@ static mels_status check_frames(const mels_config *config, mels_error *error) {
 static mels_status check_bands(const mels_config *config, mels_error *error) {
     if (!config->n_mels || config->custom_filterbank)
         return MELS_OK;
+    const char *rate = config->filter_rate ? "filter_rate" : "sample_rate";
     if (config->f_min >= config->f_max)
-        REFUSE("f_min (%g Hz) must be below f_max (%g Hz at sample_rate %d)", config->f_min, config->f_max,
-               config->sample_rate);
+        REFUSE("f_min (%g Hz) must be below f_max (%g Hz at %s %d)", config->f_min, config->f_max, rate,
+               mels_config_filter_rate(config));
     if (config->f_max > mels_config_nyquist(config) && config->bin_spacing == MELS_SPACING_EXACT)
-        REFUSE("f_max (%g Hz) is above half of sample_rate (%d): lower it, or set bin_spacing=linspace to keep the "
+        REFUSE("f_max (%g Hz) is above half of %s (%d): lower it, or set bin_spacing=linspace to keep the "
                "empty bands as torchaudio does",
-               config->f_max, config->sample_rate);
+               config->f_max, rate, mels_config_filter_rate(config));
     return MELS_OK;
 }
 
@@ -50,6 +64,9 @@ static mels_status check_complex(const mels_config *config, mels_error *error) {
         {config->out_offset != 0, "out_offset", "0"},
         {config->out_frames != 0, "out_frames", "0"},
         {config->stack != 1, "stack", "1"},
+        {config->stack_hop != 1, "stack_hop", "0"},
+        {config->subtract_max != 0, "subtract_max", "false"},
+        {config->frames_multiple > 1, "frames_multiple", "0"},
     };
     for (size_t i = 0; config->power == 0 && i < sizeof steps / sizeof *steps; i++)
         if (steps[i].set)
@@ -69,6 +86,8 @@ static mels_status check_output(const mels_config *config, mels_error *error) {
         REFUSE("energy replaces a cepstral coefficient, but n_mfcc is 0: set n_mfcc, or energy to false");
     if (config->lifter != 0 && !config->n_mfcc)
         REFUSE("lifter weighs cepstral coefficients, but n_mfcc is 0: set n_mfcc, or lifter to 0");
+    if (config->stack_left >= config->stack)
+        REFUSE("stack_left (%d) must be less than stack (%d)", config->stack_left, config->stack);
     if (config->stats && config->normalize != MELS_NORMALIZE_NONE)
         REFUSE("stats takes the place of normalize: set normalize to none, or leave stats out");
     return MELS_OK;
@@ -91,8 +110,11 @@ static mels_status check_tables(const mels_config *config, int32_t fft_bins, int
                          "one row of win_length", error));
     MELS_TRY(check_table("custom_filterbank", config->custom_filterbank, config->custom_filterbank_count,
                          config->n_mels, fft_bins, "n_mels rows of n_fft / 2 + 1", error));
-    MELS_TRY(check_table("stats", config->stats, config->stats_count, 2, width,
-                         "a mean and a deviation for each bin (see n_mels, n_mfcc and deltas)", error));
+    if (config->stats_count == 2 * (size_t)width * (size_t)config->stack)
+        width *= config->stack;
+    MELS_TRY(check_table(
+        "stats", config->stats, config->stats_count, 2, width,
+        "a mean and a deviation for each bin before stacking or after it (see n_mels, n_mfcc and deltas)", error));
     for (int32_t bin = 0; config->stats && bin < width; bin++)
         if (config->stats[width + bin] < 0)
             REFUSE("the deviation of bin %d in stats is negative: means come first, then deviations", bin);
@@ -100,6 +122,7 @@ static mels_status check_tables(const mels_config *config, int32_t fft_bins, int
 }
 
 mels_status mels_config_agree(const mels_config *config, int32_t fft_bins, int32_t width, mels_error *error) {
+    MELS_TRY(check_signal(config, error));
     MELS_TRY(check_frames(config, error));
     MELS_TRY(check_complex(config, error));
     MELS_TRY(check_bands(config, error));

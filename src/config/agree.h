@@ -4,6 +4,9 @@
 
 #include "melstream.h"
 
+/* The rate that the mel filters are built for. */
+int32_t mels_config_filter_rate(const mels_config *config);
+
 /* The frequency that the last FFT bin would have for an even n_fft. */
 double mels_config_nyquist(const mels_config *config);
 

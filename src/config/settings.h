@@ -9,7 +9,7 @@
 #include <stdbool.h>
 
 typedef struct mels_settings {
-    mels_config config; /* with win_length, hop_length and f_max in force */
+    mels_config config; /* with the values in force of those options where 0 stands for another */
     /* Frame t starts at sample t * hop_length - left, and frames may reach `right` samples past the end. */
     int32_t left, right;
     int32_t window_offset; /* of the window in the FFT's input; it matters to complex bins alone */
@@ -21,7 +21,8 @@ typedef struct mels_settings {
     int32_t width;        /* with deltas, before stacking */
     int32_t floats_per_bin;
     int32_t channels;         /* the most channels that come out */
-    int32_t finishing_passes; /* one for each clip-wide step */
+    int32_t finishing_passes; /* one for the peak, and one for the moments */
+    bool stats_after_stacking;
 } mels_settings;
 
 /* Validates. The settings still point to the caller's own tables. */
@@ -36,6 +37,18 @@ int mels_settings_overflow_fault(const mels_config *config);
 
 /* The share of a new frame in PCEN's smoother. */
 double mels_settings_pcen_weight(const mels_config *config);
+
+/* The samples that the extend_ options make of `samples`. */
+int64_t mels_settings_extended(const mels_config *config, int64_t samples);
+
+/* And those that clip_samples makes of them. INT64_MAX stands for a length that is not known yet. */
+int64_t mels_settings_fitted(const mels_config *config, int64_t samples);
+
+/* The frames that out_frames and frames_multiple make of `framed`. */
+int64_t mels_settings_padded(const mels_config *config, int64_t framed);
+
+/* The final frames that stacking makes of those. */
+int64_t mels_settings_stacked(const mels_config *config, int64_t padded);
 
 /* The frames that framing makes of `samples` samples. */
 int64_t mels_settings_framed(const mels_settings *settings, int64_t samples);

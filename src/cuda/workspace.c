@@ -16,15 +16,20 @@ typedef struct request {
     mels_cuda_memory memory;
 } request;
 
-static mels_status check_options(const mels_config *config, mels_error *error) {
+static mels_status refuse(const char *what, mels_error *error) {
+    return MELS_FAIL(error, MELS_ERR_UNSUPPORTED, "the GPU back end does not support %s: use the CPU", what);
+}
+
+static mels_status check_options(const mels_config *config, const mels_settings *settings, mels_error *error) {
     mels_config ours;
     const mels_option *option = NULL;
     MELS_TRY(mels_config_read(config, &ours, error));
     for (size_t i = 0; (option = mels_option_by_index(i)) != NULL; i++)
         if (!option->on_gpu && !mels_option_at_default(option, &ours))
-            return MELS_FAIL(error, MELS_ERR_UNSUPPORTED,
-                             "the GPU back end does not support the option %s: use the CPU", option->name);
-    return MELS_OK;
+            return refuse(option->name, error);
+    if (ours.clip_fill == MELS_FILL_NONE)
+        return refuse("clip_fill=none", error);
+    return settings->stats_after_stacking ? refuse("stats as wide as a stacked frame", error) : MELS_OK;
 }
 
 static mels_status read_request(const mels_config *config, const mels_cuda_spec *spec, request *ours,
@@ -33,7 +38,7 @@ static mels_status read_request(const mels_config *config, const mels_cuda_spec 
     if (spec)
         MELS_TRY(mels_sized_read(&ours->spec, sizeof ours->spec, spec, "mels_cuda_spec", error));
     MELS_TRY(mels_settings_make(config, &ours->settings, error));
-    MELS_TRY(check_options(config, error));
+    MELS_TRY(check_options(config, &ours->settings, error));
     return mels_gpu_choose_sizes(&ours->settings, ours->spec.max_device_bytes, &ours->sizes, &ours->memory, error);
 }
 

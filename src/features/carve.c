@@ -16,9 +16,14 @@ mels_workspace *mels_workspace_carve(const mels_settings *settings, mels_arena *
     const int64_t tile = (int64_t)MELS_MOST_LANES * settings->intermediate * settings->channels;
     const int64_t held_floats = settings->finishing_passes ? mels_max(HELD_FLOATS, tile) : 0;
     float *decoded = mels_arena_floats(arena, MELS_DECODED_FLOATS), *held = mels_arena_floats(arena, held_floats);
+    char *spooled = mels_arena_take(arena, settings->config.level == MELS_LEVEL_NONE ? 0 : MELS_SPOOL_BYTES, 1);
     if (workspace)
-        *workspace = (mels_workspace){
-            .arena = *arena, .pipelines = pipelines, .decoded = decoded, .held = held, .held_floats = held_floats};
+        *workspace = (mels_workspace){.arena = *arena,
+                                      .pipelines = pipelines,
+                                      .decoded = decoded,
+                                      .held = held,
+                                      .held_floats = held_floats,
+                                      .spooled = spooled};
     return workspace;
 }
 

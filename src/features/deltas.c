@@ -1,17 +1,24 @@
 #include "features/deltas.h"
 
 #include "base/bounds.h"
-#include "config/settings.h"
+
+#include <string.h>
 
 /* A tile, and the reach of second-order deltas to each side. */
-enum { RING = MELS_MOST_LANES + 4 * MELS_DELTA_REACH, TAPS = 2 * MELS_DELTA_REACH + 1 };
+static int64_t ring_frames(const mels_deltas *deltas) {
+    return MELS_MOST_LANES + 4 * deltas->reach;
+}
 
-void mels_deltas_carve(mels_deltas *deltas, int32_t width, int32_t order, mels_arena *arena) {
-    *deltas = (mels_deltas){mels_arena_floats(arena, order ? (int64_t)RING * width : 0), width, order};
+void mels_deltas_carve(mels_deltas *deltas, const mels_settings *settings, mels_arena *arena) {
+    *deltas = (mels_deltas){
+        .width = settings->coefficients, .order = settings->config.deltas, .reach = settings->config.delta_width};
+    const int64_t width = deltas->order ? deltas->width : 0;
+    deltas->ring = mels_arena_floats(arena, ring_frames(deltas) * width);
+    deltas->rows = mels_arena_floats(arena, 3 * width);
 }
 
 static float *frame_at(const mels_deltas *deltas, int64_t frame) {
-    return deltas->ring + frame % RING * deltas->width;
+    return deltas->ring + frame % ring_frames(deltas) * deltas->width;
 }
 
 void mels_deltas_keep(const mels_deltas *deltas, const float *tile, int lanes, int64_t first, int count) {
@@ -22,32 +29,44 @@ void mels_deltas_keep(const mels_deltas *deltas, const float *tile, int lanes, i
     }
 }
 
-static void find_neighbours(const mels_deltas *deltas, int64_t frame, int64_t last, const float *frames[TAPS]) {
-    for (int i = 0; i < TAPS; i++)
-        frames[i] = frame_at(deltas, mels_clamp(frame + i - MELS_DELTA_REACH, 0, last));
+/* A delta is the least-squares slope through the frames around: the sum of k (later - earlier), times this. */
+static float slope_unit(const mels_deltas *deltas) {
+    return 3.0f / (float)(deltas->reach * (deltas->reach + 1) * (2 * deltas->reach + 1));
 }
 
-/* The least-squares slope through five values, given their differences across the middle one. */
-static float slope(float near, float far) {
-    return (near + 2 * far) * 0.1f;
+static void add_difference(float *sums, int k, const float *later, const float *earlier, ptrdiff_t width) {
+    for (ptrdiff_t bin = 0; bin < width; bin++)
+        sums[bin] += (float)k * (later[bin] - earlier[bin]);
 }
 
-static float delta(const float *const frames[TAPS], ptrdiff_t bin) {
-    return slope(frames[3][bin] - frames[1][bin], frames[4][bin] - frames[0][bin]);
+static void scale(const float *values, float factor, ptrdiff_t width, float *out, ptrdiff_t step) {
+    for (ptrdiff_t bin = 0; bin < width; bin++)
+        out[bin * step] = values[bin] * factor;
+}
+
+static void first_order(const mels_deltas *deltas, int64_t frame, int64_t last, float *out) {
+    memset(out, 0, (size_t)deltas->width * sizeof(float));
+    for (int k = 1; k <= deltas->reach; k++)
+        add_difference(out, k, frame_at(deltas, mels_min(frame + k, last)), frame_at(deltas, mels_max(frame - k, 0)),
+                       deltas->width);
+    scale(out, slope_unit(deltas), deltas->width, out, 1);
 }
 
 static void make_frame(const mels_deltas *deltas, int64_t frame, int64_t last, float *column, int lanes) {
     const ptrdiff_t width = deltas->width;
-    const float *around[TAPS][TAPS];
-    for (int i = 0; i < TAPS; i++)
-        find_neighbours(deltas, mels_clamp(frame + i - MELS_DELTA_REACH, 0, last), last, around[i]);
-    for (ptrdiff_t bin = 0; bin < width; bin++) {
-        column[bin * lanes] = around[2][2][bin];
-        column[(width + bin) * lanes] = delta(around[2], bin);
+    float *sums = deltas->rows, *later = sums + width, *earlier = later + width;
+    scale(frame_at(deltas, frame), 1, width, column, lanes);
+    first_order(deltas, frame, last, sums);
+    scale(sums, 1, width, column + width * lanes, lanes);
+    if (deltas->order < 2)
+        return;
+    memset(sums, 0, (size_t)width * sizeof(float));
+    for (int k = 1; k <= deltas->reach; k++) {
+        first_order(deltas, mels_min(frame + k, last), last, later);
+        first_order(deltas, mels_max(frame - k, 0), last, earlier);
+        add_difference(sums, k, later, earlier, width);
     }
-    for (ptrdiff_t bin = 0; deltas->order == 2 && bin < width; bin++)
-        column[(2 * width + bin) * lanes] =
-            slope(delta(around[3], bin) - delta(around[1], bin), delta(around[4], bin) - delta(around[0], bin));
+    scale(sums, slope_unit(deltas), width, column + 2 * width * lanes, lanes);
 }
 
 void mels_deltas_make(const mels_deltas *deltas, int64_t first, int count, int64_t last, float *tile, int lanes) {

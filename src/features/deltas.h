@@ -3,15 +3,18 @@
 #define MELS_FEATURES_DELTAS_H
 
 #include "base/arena.h"
+#include "config/settings.h"
 #include "cpu/kernels.h"
 
 typedef struct mels_deltas {
     float *ring;
+    float *rows;   /* three frames of scratch */
     int32_t width; /* of a frame that comes in */
     int32_t order;
+    int32_t reach; /* of one order, to each side */
 } mels_deltas;
 
-void mels_deltas_carve(mels_deltas *deltas, int32_t width, int32_t order, mels_arena *arena);
+void mels_deltas_carve(mels_deltas *deltas, const mels_settings *settings, mels_arena *arena);
 
 /* Keeps a tile whose first frame is number `first`. Every frame that the earlier ones allow must have been made. */
 void mels_deltas_keep(const mels_deltas *deltas, const float *tile, int lanes, int64_t first, int count);

@@ -14,8 +14,9 @@ static bool overlay(const mels_whole *whole, const mels_extent *extent, mels_vie
     held->frame_stride /= stack;
     const bool evenly_spaced =
         stack == 1 || whole->target.view.frame_stride == held->bin_stride * settings->width * stack;
-    return evenly_spaced && settings->intermediate <= settings->width && extent->framed <= extent->frames * stack &&
-           extent->frames <= whole->target.view.capacity;
+    const bool side_by_side = settings->config.stack_hop == stack && !settings->config.stack_left;
+    return evenly_spaced && side_by_side && settings->intermediate <= settings->width &&
+           extent->framed <= extent->frames * stack && extent->frames <= whole->target.view.capacity;
 }
 
 /* Lays them in the workspace, bin by bin as tiles are; false if they do not fit. */
@@ -65,6 +66,11 @@ mels_status mels_transform(mels_workspace *workspace, const mels_clip *clip, con
         mels_settings_extent(&workspace->plan->settings, mels_ratio_length(&workspace->methods[0].ratio, count));
     MELS_TRY(mels_target_check_fit(&whole.target, &workspace->clip, extent.frames, error));
     const mels_samples input = {samples, count, workspace->clip.channels, workspace->clip.format};
+    if (workspace->leveling) {
+        mels_samples measured = input;
+        MELS_TRY(mels_passes_feed(workspace, &measured, MELS_FEED_CLIP, NULL, error));
+        MELS_TRY(mels_passes_close_level(workspace, error));
+    }
     mels_view held;
     if (mels_passes_measuring(workspace) && (overlay(&whole, &extent, &held) || hold(workspace, &extent, &held)))
         MELS_TRY(run_once(&whole, input, held, error));

@@ -1,19 +1,21 @@
 /* A whole clip from a source. A source is read once, so clip-wide steps keep its intermediate frames: in the workspace,
- * and in a temporary file once they outgrow it. */
+ * and in a temporary file once they outgrow it. `level` keeps its samples in the same way. */
 #include "base/bounds.h"
 #include "base/error.h"
 #include "clip/clip.h"
 #include "decode/source.h"
+#include "features/spool.h"
 #include "features/whole.h"
 #include "os/tempfile.h"
 
 typedef struct job {
     mels_whole whole;
     mels_source *source;
-    bool named;      /* the error came from the source, and so bears its name */
-    mels_view held;  /* frame by frame, each with all its channels */
-    int file;        /* or -1 */
-    int64_t spilled; /* frames in the file */
+    bool named;       /* the error came from the source, and so bears its name */
+    mels_view held;   /* frame by frame, each with all its channels */
+    int file;         /* or -1 */
+    int64_t spilled;  /* frames in the file */
+    mels_spool spool; /* read in place of the source, once the level has been measured */
 } job;
 
 static mels_status from_source(job *work, mels_status status) {
@@ -58,14 +60,42 @@ static bool settled(const job *work) {
     return mels_clip_settled(&workspace->clip, &extent, workspace->end_frame);
 }
 
-static mels_status read_all(job *work, mels_error *error) {
+static int64_t sample_bytes(const mels_clip *clip) {
+    return clip->channels * (int64_t)(clip->format == MELS_S16 ? sizeof(int16_t) : sizeof(float));
+}
+
+/* The next samples, in workspace->decoded. */
+static mels_status read_block(job *work, mels_samples *input, mels_error *error) {
     mels_workspace *workspace = work->whole.workspace;
     const mels_clip *clip = &workspace->clip;
+    const int64_t capacity = MELS_DECODED_FLOATS / clip->channels;
+    *input = (mels_samples){workspace->decoded, 0, clip->channels, clip->format};
+    if (!work->spool.memory || workspace->leveling)
+        return from_source(
+            work, mels_source_read(work->source, clip->format, workspace->decoded, capacity, &input->count, error));
+    MELS_TRY(from_source(work, mels_source_poll(work->source, error)));
+    input->count = mels_min(capacity, (work->spool.written - work->spool.read) / sample_bytes(clip));
+    return mels_spool_read(&work->spool, workspace->decoded, input->count * sample_bytes(clip), error);
+}
+
+static mels_status measure_level(job *work, mels_error *error) {
+    mels_workspace *workspace = work->whole.workspace;
+    work->spool = (mels_spool){workspace->spooled, MELS_SPOOL_BYTES, mels_source_temp_dir(work->source), -1, 0, 0};
+    for (bool more = true; more;) {
+        mels_samples input;
+        MELS_TRY(read_block(work, &input, error));
+        more = input.count > 0;
+        MELS_TRY(mels_spool_write(&work->spool, input.data, input.count * sample_bytes(&workspace->clip), error));
+        MELS_TRY(mels_passes_feed(workspace, &input, MELS_FEED_CLIP, NULL, error));
+        more = more && !(workspace->complete && mels_passes_extent(workspace).cut);
+    }
+    return mels_passes_close_level(work->whole.workspace, error);
+}
+
+static mels_status read_all(job *work, mels_error *error) {
     mels_samples input;
     do {
-        input = (mels_samples){workspace->decoded, 0, clip->channels, clip->format};
-        MELS_TRY(from_source(work, mels_source_read(work->source, clip->format, workspace->decoded,
-                                                    MELS_DECODED_FLOATS / clip->channels, &input.count, error)));
+        MELS_TRY(read_block(work, &input, error));
         mels_samples rest = input;
         MELS_TRY(take(work, &rest, error));
     } while (input.count > 0 && !settled(work));
@@ -88,6 +118,8 @@ static mels_status run(job *work, mels_result *result, mels_error *error) {
     mels_workspace *workspace = work->whole.workspace;
     const int64_t width = workspace->plan->settings.intermediate, frame = width * workspace->channels;
     work->held = (mels_view){workspace->held, workspace->held_floats / frame, frame, 1, width, 0};
+    if (workspace->leveling)
+        MELS_TRY(measure_level(work, error));
     MELS_TRY(read_all(work, error));
     if (work->spilled > 0)
         MELS_TRY(spill(work, error));
@@ -105,6 +137,14 @@ static mels_status run(job *work, mels_result *result, mels_error *error) {
     return mels_whole_close(&work->whole, info.warnings, result, error);
 }
 
+/* Only a fresh source at its own rate can skip ahead. A skip past the end also hides where that was, which the frames
+ * of some options depend on. */
+static bool can_skip(const mels_config *config, const mels_source_info *info) {
+    const bool end_matters =
+        config->extend_after || config->extend_least || config->extend_multiple || config->frames_multiple;
+    return info->position == 0 && info->sample_rate == info->input_rate && !end_matters;
+}
+
 mels_status mels_transform_source(mels_workspace *workspace, const mels_clip *clip, mels_source *source,
                                   const mels_output *output, mels_result *result, mels_error *error) {
     if (!workspace || !source)
@@ -113,16 +153,16 @@ mels_status mels_transform_source(mels_workspace *workspace, const mels_clip *cl
     mels_source_info info = MELS_INIT(mels_source_info);
     mels_source_describe(source, &info);
     MELS_TRY(mels_clip_of_source(clip, &info, &ours, error));
-    job work = {.source = source, .file = -1};
+    job work = {.source = source, .file = -1, .spool.file = -1};
     mels_status status = mels_whole_open(&work.whole, workspace, &ours, output, error);
-    /* Only a fresh source at its own rate can skip ahead; any other is read through. */
-    if (status == MELS_OK && info.position == 0 && info.sample_rate == info.input_rate && workspace->skipped > 0) {
+    if (status == MELS_OK && workspace->skipped > 0 && can_skip(&workspace->plan->settings.config, &info)) {
         status = from_source(&work, mels_source_select(source, workspace->skipped, -1, error));
         workspace->taken = workspace->skipped;
     }
     if (status == MELS_OK)
         status = run(&work, result, error);
     mels_temp_close(work.file);
+    mels_temp_close(work.spool.file);
     if (status != MELS_OK && !work.named)
         mels_error_prefix(error, info.name);
     return status;

@@ -23,6 +23,6 @@ void mels_moments_close(const mels_moments *moments, const mels_settings *settin
         moments->stats[bin] = (float)(moments->origins[bin] + moments->sums[bin] / (double)frames);
         moments->stats[settings->width + bin] =
             mels_normal_factor(config->normalize, moments->sums[bin], moments->squares[bin], (double)frames,
-                               config->var_eps, config->std_eps);
+                               config->variance == MELS_DDOF_1, config->var_eps, config->std_eps);
     }
 }

@@ -37,8 +37,11 @@ void mels_passes_start(mels_workspace *workspace, int64_t limit) {
     const mels_clip *clip = &workspace->clip;
     const int64_t count = clip->frame_count ? mels_min(clip->frame_count, limit) : limit;
     workspace->end_frame = clip->first_frame + mels_min(count, INT64_MAX - clip->first_frame);
-    for (int32_t i = 0; i < workspace->channels; i++)
+    for (int32_t i = 0; i < workspace->channels; i++) {
+        workspace->pipelines[i].signal.level = (mels_level){0};
         mels_post_start(&workspace->pipelines[i].post, clip->first_frame, workspace->end_frame);
+    }
+    workspace->leveling = workspace->plan->settings.config.level != MELS_LEVEL_NONE;
     mels_passes_rewind(workspace);
     workspace->complete = false;
 }
@@ -66,7 +69,7 @@ static mels_status check_overflow(mels_workspace *workspace, const mels_pipeline
         error, MELS_ERR_SAMPLE, 0,
         "the features overflow float32 near frame %" PRId64 " (%.2f s): the samples (whose full scale is 1), "
         "gain or out_scale are too large",
-        pipeline->post.out / config->stack, (double)pipeline->post.out * config->hop_length / config->sample_rate);
+        pipeline->post.out / config->stack_hop, (double)pipeline->post.out * config->hop_length / config->sample_rate);
     mels_error_blame(error, mels_settings_overflow_fault(config));
     return MELS_ERR_SAMPLE;
 }
@@ -80,8 +83,10 @@ static mels_status run_pipelines(mels_workspace *workspace, mels_samples *input,
         *input = given;
         if (output)
             channel = mels_view_channel(output, i);
-        workspace->complete = mels_pipeline_run(&workspace->pipelines[i], input, more, output ? &channel : NULL);
-        MELS_TRY(check_overflow(workspace, &workspace->pipelines[i], error));
+        mels_pipeline *pipeline = &workspace->pipelines[i];
+        workspace->complete = workspace->leveling ? mels_pipeline_measure_level(pipeline, input)
+                                                  : mels_pipeline_run(pipeline, input, more, output ? &channel : NULL);
+        MELS_TRY(check_overflow(workspace, pipeline, error));
     }
     if (output)
         output->position = channel.position;
@@ -128,6 +133,18 @@ mels_status mels_passes_finish(mels_workspace *workspace, mels_view *output, mel
     return mels_passes_feed(workspace, &none, MELS_FEED_NOW, output, error);
 }
 
+mels_status mels_passes_close_level(mels_workspace *workspace, mels_error *error) {
+    MELS_TRY(mels_passes_finish(workspace, NULL, error));
+    assert(workspace->leveling && workspace->complete);
+    const mels_fpmode mode = mels_fpmode_enter();
+    for (int32_t i = 0; i < workspace->channels; i++)
+        mels_level_close(&workspace->pipelines[i].signal.level, &workspace->plan->settings.config);
+    mels_fpmode_leave(mode);
+    workspace->leveling = workspace->complete = false;
+    mels_passes_rewind(workspace);
+    return MELS_OK;
+}
+
 static mels_status refine(mels_workspace *workspace, mels_view *block, mels_view *output, mels_error *error) {
     mels_view from = {0}, to = {0};
     for (int32_t i = 0; i < workspace->channels; i++) {
@@ -166,9 +183,7 @@ void mels_passes_report(const mels_workspace *workspace, mels_progress progress,
     if (!result)
         return;
     const mels_extent extent = mels_passes_extent(workspace);
-    const int64_t first = workspace->clip.first_frame;
-    const int64_t given = workspace->pipelines->post.out / workspace->plan->settings.config.stack;
-    const int64_t written = mels_passes_measuring(workspace) ? 0 : mels_max(given - first, 0);
+    const int64_t written = workspace->pipelines->post.stacker.row - workspace->clip.first_frame;
     mels_result ours = mels_clip_result(&workspace->clip, &extent, written, workspace->ended);
     ours.used = progress.used;
     ours.frames = progress.frames;

@@ -34,7 +34,10 @@ mels_status mels_passes_feed(mels_workspace *workspace, mels_samples *input, uns
 /* Ends the input, and runs until the pass is complete or the output is full. */
 mels_status mels_passes_finish(mels_workspace *workspace, mels_view *output, mels_error *error);
 
-/* The same two for intermediate frames: `block` NULL ends them. */
+/* With `level` the first pass is `leveling`, and is fed with no output. This ends it, and rewinds for the next. */
+mels_status mels_passes_close_level(mels_workspace *workspace, mels_error *error);
+
+/* Feeding and finishing for intermediate frames: `block` NULL ends them. */
 mels_status mels_passes_refine(mels_workspace *workspace, mels_view *block, mels_view *output, mels_error *error);
 
 /* What the input so far would become if it ended here. */

@@ -90,11 +90,19 @@ bool mels_pipeline_run(mels_pipeline *pipeline, mels_samples *input, bool more, 
                 break;
         }
         if (ready <= 0)
-            mels_post_end(post, framer->ready);
+            mels_post_end(post, mels_settings_framed(framer->settings, mels_signal_length(&pipeline->signal)));
         else if (!run_tile(pipeline, ready, output))
             break;
     }
     return false;
+}
+
+bool mels_pipeline_measure_level(mels_pipeline *pipeline, mels_samples *input) {
+    /* The framer is empty until the next pass, and lends its room. */
+    if (!mels_signal_measure(&pipeline->signal, input, pipeline->framer.samples, pipeline->framer.capacity))
+        return false;
+    mels_samples_skip(input, input->count);
+    return true;
 }
 
 void mels_pipeline_refine(mels_pipeline *pipeline, mels_view *block, mels_view *output) {

@@ -36,6 +36,9 @@ int64_t mels_pipeline_rewind(mels_pipeline *pipeline, const mels_method *method,
  * unless that is NULL. */
 bool mels_pipeline_run(mels_pipeline *pipeline, mels_samples *input, bool more, mels_view *output);
 
+/* The same for the pass that measures the level, which ends in the first stage. */
+bool mels_pipeline_measure_level(mels_pipeline *pipeline, mels_samples *input);
+
 /* Runs the last stage alone, over intermediate frames, until they are used up or the output is full. */
 void mels_pipeline_refine(mels_pipeline *pipeline, mels_view *block, mels_view *output);
 

@@ -94,7 +94,9 @@ void mels_plan_describe(const mels_plan *plan, mels_plan_info *info) {
                                  .workspace_bytes = plan->workspace_bytes,
                                  .sample_rate = settings->config.sample_rate,
                                  .max_channels = settings->channels,
-                                 .fft = mels_real_fft_name(plan->fft)};
+                                 .fft = mels_real_fft_name(plan->fft),
+                                 .is_live = !settings->finishing_passes && settings->config.level == MELS_LEVEL_NONE,
+                                 .stack_hop = settings->config.stack_hop};
     mels_sized_write(info, &ours, sizeof ours);
 }
 

@@ -14,17 +14,16 @@ mels_post_scratch mels_post_carve_scratch(const mels_settings *settings, mels_ar
     scratch.cepstra =
         mels_arena_zeros(arena, MELS_MOST_LANES * mels_round_up(settings->config.n_mfcc, MELS_BANK_GROUP));
     scratch.wide = mels_arena_zeros(arena, settings->config.deltas ? (int64_t)MELS_MOST_LANES * settings->width : 0);
-    const bool by_frame = settings->config.normalize != MELS_NORMALIZE_NONE || settings->config.stack > 1;
+    const bool by_frame = settings->config.normalize != MELS_NORMALIZE_NONE || !mels_stacker_is_idle(&settings->config);
     scratch.frames = mels_arena_floats(arena, by_frame ? (int64_t)MELS_MOST_LANES * settings->width : 0);
     return scratch;
 }
 
 void mels_post_carve(mels_post *post, const mels_settings *settings, mels_post_scratch scratch, mels_arena *arena) {
-    const int64_t stack = settings->config.stack;
     post->scratch = scratch;
-    mels_deltas_carve(&post->deltas, settings->coefficients, settings->config.deltas, arena);
+    mels_deltas_carve(&post->deltas, settings, arena);
     mels_moments_carve(&post->moments, settings, arena);
-    post->stacked = mels_arena_floats(arena, stack > 1 ? stack * settings->width : 0);
+    mels_stacker_carve(&post->stacker, settings, arena);
 }
 
 static int lanes_of(const mels_post *post) {
@@ -32,25 +31,32 @@ static int lanes_of(const mels_post *post) {
 }
 
 static int64_t delay(const mels_post *post) {
-    return (int64_t)MELS_DELTA_REACH * post->deltas.order;
+    return (int64_t)post->deltas.reach * post->deltas.order;
+}
+
+/* Once the clip is known to have `frames` frames, or out_frames says so. */
+static void limit_to(mels_post *post, int64_t frames) {
+    const mels_config *config = &post->plan->settings.config;
+    post->padded = mels_settings_padded(config, frames);
+    post->end = mels_min(post->end, mels_stacker_end(config, mels_settings_stacked(config, post->padded)));
+    post->stop = mels_min(mels_min(post->stop, frames), post->end);
 }
 
 static void begin(mels_post *post, mels_pass pass, int64_t first, int64_t end) {
     const mels_config *config = &post->plan->settings.config;
-    if (pass == MELS_PASS_PEAK && config->dynamic_range == 0)
+    if (pass == MELS_PASS_PEAK && config->dynamic_range == 0 && !config->subtract_max)
         pass = MELS_PASS_MOMENTS;
     if (pass == MELS_PASS_MOMENTS && config->normalize == MELS_NORMALIZE_NONE)
         pass = MELS_PASS_WRITE;
     post->pass = pass;
     post->out = 0;
-    post->stop = post->end = UNLIMITED;
+    post->stop = post->end = post->padded = UNLIMITED;
+    post->stacker.row = first;
     if (pass == MELS_PASS_WRITE) {
-        post->stop = post->end = mels_min(end, UNLIMITED / config->stack) * config->stack;
-        if (config->out_frames) {
-            post->stop = mels_min(post->stop, config->out_frames);
-            post->end = mels_round_up(post->stop, config->stack);
-        }
-        post->out = mels_min(first * config->stack, post->end);
+        post->stop = post->end = mels_stacker_end(config, mels_min(end, UNLIMITED / MELS_MAX_STACK));
+        if (config->out_frames)
+            limit_to(post, config->out_frames);
+        post->out = end > first ? mels_min(mels_stacker_first(config, first), post->end) : post->end;
     }
     post->in = mels_max(mels_min(post->out, post->stop) - delay(post), 0);
     post->ended = post->overflowed = false;
@@ -74,25 +80,14 @@ int64_t mels_post_wanted(const mels_post *post) {
 int64_t mels_post_room(const mels_post *post, const mels_view *output) {
     if (post->pass != MELS_PASS_WRITE)
         return UNLIMITED;
-    const int32_t stack = post->plan->settings.config.stack;
-    return stack == 1 ? mels_view_room(output) : mels_max(mels_view_room(output) * stack - post->out % stack, 0);
+    const int64_t rows = mels_min(mels_view_room(output), UNLIMITED / MELS_MAX_STACK);
+    return rows > 0 ? mels_stacker_end(&post->plan->settings.config, post->stacker.row + rows) - post->out : 0;
 }
 
-/* Adds one frame to the stack, and writes the stack if that fills it. A `step` of 0 repeats one value. */
-static void stack_frame(mels_post *post, const float *values, ptrdiff_t step, mels_view *output) {
-    const ptrdiff_t width = post->plan->settings.width, stack = post->plan->settings.config.stack;
-    if (stack > 1) {
-        for (ptrdiff_t bin = 0; bin < width; bin++)
-            post->stacked[post->out % stack * width + bin] = values[bin * step];
-        values = post->stacked;
-        step = 1;
-    }
-    if (++post->out % stack)
-        return;
-    float *frame = mels_view_frame(output);
-    for (ptrdiff_t bin = 0; bin < stack * width; bin++)
-        frame[bin * output->bin_stride] = values[bin * step];
-    output->position++;
+/* Moves past the frame that the stacker has just kept. */
+static void step(mels_post *post, mels_view *output) {
+    const float *stats = post->plan->settings.stats_after_stacking ? post->plan->tables.stats : NULL;
+    post->overflowed = !mels_stacker_write(&post->stacker, post->out++, stats, output);
 }
 
 static const float *take_frames_out(const mels_post *post, const float *tile, int count) {
@@ -104,10 +99,12 @@ static const float *take_frames_out(const mels_post *post, const float *tile, in
 static void store(mels_post *post, const float *tile, int count, mels_view *output) {
     const mels_settings *settings = &post->plan->settings;
     assert(count <= mels_post_room(post, output));
-    if (settings->config.stack > 1) {
+    if (!mels_stacker_is_idle(&settings->config)) {
         const float *frames = take_frames_out(post, tile, count);
-        for (ptrdiff_t i = 0; i < count; i++)
-            stack_frame(post, frames + i * settings->width, 1, output);
+        for (ptrdiff_t i = 0; i < count && !post->overflowed; i++) {
+            mels_stacker_keep(&post->stacker, post->out, frames + i * settings->width, 1);
+            step(post, output);
+        }
         return;
     }
     float *frame = mels_view_frame(output);
@@ -117,6 +114,7 @@ static void store(mels_post *post, const float *tile, int count, mels_view *outp
         post->plan->kernels->store_complex(tile, settings->width / 2, count, frame, output->frame_stride,
                                            output->bin_stride);
     post->out += count;
+    post->stacker.row += count;
     output->position += count;
 }
 
@@ -130,13 +128,16 @@ static void give(mels_post *post, float *tile, int count, mels_view *output) {
         post->out += count;
         return;
     }
-    const float *stats = config->normalize == MELS_NORMALIZE_NONE ? plan->tables.stats : post->moments.stats;
-    const bool scales = config->out_scale != 1 || config->out_offset != 0;
+    const bool stacker_scales = plan->settings.stats_after_stacking;
+    const float *fixed = stacker_scales ? NULL : plan->tables.stats;
+    const float *stats = config->normalize == MELS_NORMALIZE_NONE ? fixed : post->moments.stats;
+    const bool scales = !stacker_scales && (config->out_scale != 1 || config->out_offset != 0);
     if (stats)
         plan->kernels->standardize(tile, width, stats, stats + width);
     if (scales)
         plan->kernels->affine(tile, width, (float)config->out_scale, (float)config->out_offset);
-    if ((stats || scales || config->n_mfcc || config->deltas) && !plan->kernels->tile_finite(tile, width, count))
+    if ((stats || scales || config->n_mfcc || config->deltas || config->subtract_max) &&
+        !plan->kernels->tile_finite(tile, width, count))
         post->overflowed = true;
     else
         store(post, tile, count, output);
@@ -156,6 +157,8 @@ void mels_post_take(mels_post *post, float *tile, int count, mels_view *output) 
     }
     if (config->dynamic_range != 0)
         plan->kernels->raise_to(tile, bands, post->peak - (float)config->dynamic_range);
+    if (config->subtract_max)
+        plan->kernels->affine(tile, bands, 1, -post->peak);
     if (config->n_mfcc) {
         plan->kernels->apply_matrix(plan->tables.dct, tile, post->scratch.cepstra);
         if (config->energy)
@@ -172,8 +175,8 @@ void mels_post_end(mels_post *post, int64_t frames) {
     const mels_config *config = &post->plan->settings.config;
     post->ended = true;
     post->stop = mels_min(post->stop, frames);
-    if (!config->out_frames)
-        post->end = mels_min(post->end, mels_round_up(frames, config->stack));
+    if (post->pass == MELS_PASS_WRITE && !config->out_frames)
+        limit_to(post, frames);
 }
 
 bool mels_post_flush(mels_post *post, mels_view *output) {
@@ -185,11 +188,15 @@ bool mels_post_flush(mels_post *post, mels_view *output) {
         mels_deltas_make(&post->deltas, post->out, count, post->in - 1, post->scratch.wide, lanes_of(post));
         give(post, post->scratch.wide, count, output);
     }
-    const float fill = (float)post->plan->settings.config.out_fill;
-    while (post->pass == MELS_PASS_WRITE && post->out >= post->stop && post->out < post->end) {
+    const bool repeats = post->plan->settings.config.stack_end == MELS_STACK_EDGE;
+    while (post->pass == MELS_PASS_WRITE && post->out >= post->stop && post->out < post->end && !post->overflowed) {
         if (mels_post_room(post, output) == 0)
             return false;
-        stack_frame(post, &fill, 0, output);
+        if (repeats && post->out >= post->padded)
+            mels_stacker_repeat(&post->stacker, post->out);
+        else
+            mels_stacker_fill(&post->stacker, post->out);
+        step(post, output);
     }
     return !post->overflowed;
 }

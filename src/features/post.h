@@ -9,6 +9,7 @@
 #include "features/deltas.h"
 #include "features/moments.h"
 #include "features/plan.h"
+#include "features/stacker.h"
 
 typedef enum mels_pass { MELS_PASS_PEAK, MELS_PASS_MOMENTS, MELS_PASS_WRITE } mels_pass;
 
@@ -24,12 +25,13 @@ typedef struct mels_post {
     mels_post_scratch scratch;
     mels_deltas deltas;
     mels_moments moments;
-    float *stacked; /* a final frame in the making */
+    mels_stacker stacker;
 
     mels_pass pass;
     int64_t in, out; /* the next frame to take, and to give */
     int64_t stop;    /* frames of audio from here on are not wanted */
     int64_t end;     /* nor is any frame from here on */
+    int64_t padded;  /* the clip's frames with those of out_frames and frames_multiple, once that is known */
     bool ended;      /* `in` is the clip's count of frames */
     bool overflowed; /* a value was not finite, and so was not written */
     float peak;

@@ -1,10 +1,11 @@
 /* The first stage, for one channel: from the caller's samples to the signal that is framed. It mixes, resamples,
- * rounds, amplifies, cuts or fills to clip_samples, and pre-emphasizes. */
+ * rounds, levels, amplifies, extends, cuts or fills to clip_samples, and pre-emphasizes. */
 #ifndef MELS_FEATURES_SIGNAL_H
 #define MELS_FEATURES_SIGNAL_H
 
 #include "clip/samples.h"
 #include "config/settings.h"
+#include "features/level.h"
 #include "resample/resampler.h"
 
 typedef struct mels_signal {
@@ -14,9 +15,15 @@ typedef struct mels_signal {
 
     int32_t channel; /* an index, or MELS_CHANNEL_MEAN */
     bool rounds;
-    int64_t made;   /* the position of the next sample */
-    int64_t length; /* of the resampled audio, once the input has ended; until then INT64_MAX */
-    float previous; /* for pre-emphasis */
+    mels_level level;
+    /* Positions and lengths count from the first zero of extend_before. The lengths are INT64_MAX until the input ends.
+     */
+    int64_t at;        /* of the next sample before pre-emphasis */
+    int64_t made;      /* and after it, which may lag, or drop one */
+    int64_t audio_end; /* of the resampled audio */
+    int64_t extended;  /* with the zeros after it */
+    float previous;    /* for pre-emphasis */
+    float head[2];     /* the first samples, which wait for each other under MELS_START_REFLECT */
 } mels_signal;
 
 mels_resampler_needs mels_signal_needs(const mels_config *config);
@@ -30,11 +37,17 @@ int64_t mels_signal_start(mels_signal *signal, const mels_method *method, int32_
  * is complete. */
 int64_t mels_signal_read(mels_signal *signal, mels_samples *input, float *out, int64_t room);
 
+/* In place of reading: adds the audio to `level`, through `room` floats of scratch. True once it has had it all. */
+bool mels_signal_measure(mels_signal *signal, mels_samples *input, float *scratch, int64_t room);
+
 /* No more input will come; the clip had `taken` samples of it. */
 void mels_signal_end(mels_signal *signal, int64_t taken);
 
 /* Whether it is known to be all zeros from this position on. */
 bool mels_signal_silent_from(const mels_signal *signal, int64_t position);
+
+/* Its length, once that is known. A range that starts past the end leaves `made` beyond it. */
+int64_t mels_signal_length(const mels_signal *signal);
 
 /* Whether its last sample has been made. */
 bool mels_signal_complete(const mels_signal *signal);

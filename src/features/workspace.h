@@ -8,6 +8,9 @@ enum { MELS_RATES_KEPT = 16 };
 /* Floats of decoded audio that are read at a time. */
 enum { MELS_DECODED_FLOATS = 16384 };
 
+/* They hold 32 s of 16-bit speech. */
+enum { MELS_SPOOL_BYTES = 1 << 20 };
+
 /* Which public call may come next. */
 typedef enum mels_phase { MELS_IDLE, MELS_PUSHING, MELS_FINISHING, MELS_FINALIZING } mels_phase;
 
@@ -19,6 +22,7 @@ struct mels_workspace {
     float *decoded;
     float *held; /* intermediate frames, until they outgrow it */
     int64_t held_floats;
+    char *spooled;                        /* with `level`: a source's first MELS_SPOOL_BYTES */
     mels_method methods[MELS_RATES_KEPT]; /* the latest first */
 
     /* The clip. */
@@ -28,6 +32,7 @@ struct mels_workspace {
     int64_t skipped;   /* input samples before this one are of no use */
     int64_t taken;     /* input samples so far */
     int64_t refined;   /* intermediate frames handed back in this pass */
+    bool leveling;     /* this pass only measures the samples' level */
     bool ended;        /* `taken` is the clip's length */
     bool complete;     /* the pass has given its last frame */
 

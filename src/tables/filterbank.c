@@ -10,9 +10,10 @@
 typedef struct mel_key {
     double f_min, f_max;
     double span; /* bin k lies at k * span / divisions Hz */
-    int32_t divisions;
+    int64_t divisions;
     int32_t bins, filters;
-    int32_t scale, triangles, norm;
+    int32_t scale, triangles, norm, shape;
+    int32_t rate, size; /* these place the corners of MELS_SHAPE_FLOOR */
 } mel_key;
 
 /* Slaney's scale is linear up to 1 kHz, which is mel 15, and from there 27 mels span a factor of 6.4. */
@@ -41,7 +42,9 @@ static double corner(const mel_key *key, int32_t index, int32_t unit) {
 }
 
 static double bin_place(const mel_key *key, int32_t bin) {
-    const double hz = bin * key->span / key->divisions;
+    if (key->shape == MELS_SHAPE_FLOOR)
+        return bin;
+    const double hz = bin * key->span / (double)key->divisions;
     return key->triangles == MELS_TRIANGLES_HZ ? hz : to_mel(key, hz);
 }
 
@@ -58,20 +61,40 @@ static int32_t bins_below(const mel_key *key, double place) {
     return low;
 }
 
+/* In the unit of bin_place. */
+typedef struct triangle {
+    double low, peak, high;
+} triangle;
+
+static double floored_corner(const mel_key *key, int32_t index) {
+    return floor((key->size + 1) * corner(key, index, MELS_TRIANGLES_HZ) / key->rate);
+}
+
+static triangle triangle_of(const mel_key *key, int32_t filter) {
+    if (key->shape == MELS_SHAPE_FLOOR)
+        return (triangle){floored_corner(key, filter), floored_corner(key, filter + 1),
+                          floored_corner(key, filter + 2)};
+    const double low = corner(key, filter, key->triangles), peak = corner(key, filter + 1, key->triangles);
+    return (triangle){low, peak,
+                      key->shape == MELS_SHAPE_SYMMETRIC ? 2 * peak - low : corner(key, filter + 2, key->triangles)};
+}
+
 static mels_band mel_band(const void *context, int32_t filter) {
     const mel_key *key = context;
-    const double low = corner(key, filter, key->triangles);
-    const int32_t end = bins_below(key, corner(key, filter + 2, key->triangles));
-    int32_t start = bins_below(key, low);
-    start += bin_place(key, start) <= low;
+    const triangle sides = triangle_of(key, filter);
+    const int32_t end = bins_below(key, sides.high);
+    int32_t start = bins_below(key, sides.low);
+    /* A bin on the low corner has no weight, unless that is the peak too. */
+    start += bin_place(key, start) <= sides.low && sides.low < sides.peak;
     return (mels_band){start < end ? start : end, end};
 }
 
 static double mel_weight(const void *context, int32_t filter, int32_t bin) {
     const mel_key *key = context;
-    const double low = corner(key, filter, key->triangles), peak = corner(key, filter + 1, key->triangles);
-    const double high = corner(key, filter + 2, key->triangles), place = bin_place(key, bin);
-    const double weight = place < peak ? (place - low) / (peak - low) : (high - place) / (high - peak);
+    const triangle sides = triangle_of(key, filter);
+    const double place = bin_place(key, bin);
+    const double weight = place < sides.peak ? (place - sides.low) / (sides.peak - sides.low)
+                                             : (sides.high - place) / (sides.high - sides.peak);
     if (key->norm == MELS_MEL_NORM_NONE)
         return weight;
     return weight * 2 / (corner(key, filter + 2, MELS_TRIANGLES_HZ) - corner(key, filter, MELS_TRIANGLES_HZ));
@@ -110,12 +133,15 @@ const mels_bank *mels_filterbank_fetch(const mels_config *config, mels_error *er
     const bool linspace = config->bin_spacing == MELS_SPACING_LINSPACE && bins > 1;
     const mel_key key = {.f_min = config->f_min,
                          .f_max = config->f_max,
-                         .span = linspace ? mels_config_nyquist(config) : config->sample_rate,
+                         .span = linspace ? mels_config_nyquist(config) : mels_config_filter_rate(config),
                          .divisions = linspace ? bins - 1 : config->n_fft,
                          .bins = bins,
                          .filters = config->n_mels,
                          .scale = config->mel_scale,
                          .triangles = config->mel_triangles,
-                         .norm = config->mel_norm};
+                         .norm = config->mel_norm,
+                         .shape = config->mel_shape,
+                         .rate = mels_config_filter_rate(config),
+                         .size = config->n_fft};
     return mels_table_fetch(&kind, &key, error);
 }

@@ -8,7 +8,7 @@
 #include <float.h>
 
 static mels_status copy_stats(const mels_settings *settings, const float **stats, mels_error *error) {
-    const size_t width = (size_t)settings->width;
+    const size_t width = settings->config.stats_count / 2;
     float *table = mels_table_alloc(2 * width * sizeof(float), 0);
     if (!table)
         return MELS_FAIL_MEMORY(error, "the statistics");

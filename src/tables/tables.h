@@ -9,7 +9,7 @@ typedef struct mels_tables {
     const float *window;         /* win_length weights, with stft_norm folded in */
     const mels_bank *filterbank; /* NULL without n_mels */
     const mels_bank *dct;        /* with the lifter folded in; NULL without n_mfcc */
-    const float *stats;          /* `width` means, then as many factors; NULL without stats */
+    const float *stats;          /* means, then as many factors; NULL without stats */
 } mels_tables;
 
 /* Fetches them from the cache, and copies the caller's own. The window is multiplied by `window_scale`, a power of two.

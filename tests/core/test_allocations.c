@@ -7,9 +7,9 @@
 #include <linux/seccomp.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
-#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -84,8 +84,12 @@ static int discard(void *user, int64_t frames) {
     return 0;
 }
 
+/* No stream takes `level`, so there a whole clip fetches the rate's filter. */
 static void reset(const job *j) {
-    REQUIRE_OK(mels_reset(j->rig->workspace, &j->audio.clip, &last_error));
+    const audio *a = &j->audio;
+    REQUIRE_OK(j->rig->config.level == MELS_LEVEL_NONE ? mels_reset(j->rig->workspace, &a->clip, &last_error)
+                                                       : mels_transform(j->rig->workspace, &a->clip, a->samples,
+                                                                        a->count, &j->whole.output, NULL, &last_error));
 }
 
 static void require_no_allocation(const job *j) {
@@ -99,7 +103,8 @@ static void require_no_allocation(const job *j) {
     REQUIRE_OK(mels_transform(workspace, &a->clip, a->samples, a->count, &drained, NULL, &last_error));
     reset(j);
     const int64_t locks_before = locks;
-    stream(j);
+    if (j->rig->config.level == MELS_LEVEL_NONE)
+        stream(j);
     REQUIRE_EQUAL(heap_calls() - calls, 0);
     REQUIRE_EQUAL(heap_bytes() - bytes, 0);
     REQUIRE_EQUAL(locks - locks_before, 0);
@@ -249,7 +254,7 @@ static void forbid_system_calls(void) {
 TEST(a_stream_makes_no_system_call) {
     int status = 0;
     FOR_ROUNDS(r, 30) {
-        settings s = random_settings(r, 0);
+        settings s = random_settings(r, WITHOUT_LEVEL);
         rig g = rig_create(&s.config);
         job j = job_create(&g, random_audio(r, &s.config));
         reset(&j);

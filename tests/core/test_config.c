@@ -183,8 +183,8 @@ TEST(structs_keep_their_sizes) {
     if (sizeof(size_t) != 8)
         skip();
     static const size_t sizes[][2] = {
-        {sizeof(mels_error), 1048},      {sizeof(mels_config), 360},     {sizeof(mels_memory), 40},
-        {sizeof(mels_option_info), 56},  {sizeof(mels_preset_info), 24}, {sizeof(mels_plan_info), 72},
+        {sizeof(mels_error), 1048},      {sizeof(mels_config), 440},     {sizeof(mels_memory), 40},
+        {sizeof(mels_option_info), 56},  {sizeof(mels_preset_info), 24}, {sizeof(mels_plan_info), 80},
         {sizeof(mels_clip), 48},         {sizeof(mels_output), 64},      {sizeof(mels_result), 48},
         {sizeof(mels_source_spec), 144}, {sizeof(mels_source_info), 88}, {sizeof(mels_cache_info), 40}};
     for (size_t i = 0; i < COUNT_OF(sizes); i++)

@@ -44,7 +44,7 @@ TEST(settings_are_taken_up_to_each_limit_and_no_further) {
                                    LIMIT(n_mels, 4096, 4097),
                                    LIMIT(max_channels, 1024, 1025),
                                    LIMIT(channel, 1023, 1024),
-                                   LIMIT(stack, 64, 65),
+                                   LIMIT(stack, 1024, 1025),
                                    LIMIT(clip_samples, 1 << 26, (1 << 26) + 1),
                                    LIMIT(out_frames, 1 << 24, (1 << 24) + 1)};
     for (const limit *l = limits; l < limits + COUNT_OF(limits); l++) {

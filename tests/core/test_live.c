@@ -47,7 +47,7 @@ static void live_free(live *l) {
 
 /* In samples of the input. */
 static int64_t window_end(const mels_config *c, int32_t rate, int64_t frame) {
-    const int64_t last = (frame + 1) * c->stack - 1;
+    const int64_t last = frame * stack_hop(c) - c->stack_left + c->stack - 1;
     const int64_t end = mels_max(1, last * hop_length(c) - reference_left(c) + window_length(c));
     return mels_ceil_div(end * rate, c->sample_rate);
 }
@@ -261,7 +261,7 @@ TEST(a_plan_describes_its_settings_and_whether_they_run_live) {
     FOR_ROUNDS(r, 300) {
         settings s = random_settings(r, 0);
         rig g = rig_create(&s.config);
-        REQUIRE_EQUAL(g.info.finishing_passes > 0, has_clip_wide_steps(&s.config));
+        REQUIRE_EQUAL(!g.info.is_live, has_clip_wide_steps(&s.config));
         REQUIRE_EQUAL(g.info.win_length, window_length(&s.config));
         REQUIRE_EQUAL(g.info.hop_length, hop_length(&s.config));
         REQUIRE_EQUAL(g.info.sample_rate, s.config.sample_rate);

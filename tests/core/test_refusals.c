@@ -31,6 +31,10 @@ TEST(contradictions_name_both_options) {
     REFUSED("logmel", c.lifter = 22, "lifter n_mfcc");
     REFUSED("logmel", c.log_floor = 0, "log_floor log_offset");
     REFUSED("torchaudio", c.win_length = 1, "hop_length");
+    REFUSED("logmel", (c.level = MELS_LEVEL_RANGE, c.level_raise_only = 1), "level_raise_only");
+    REFUSED("logmel", c.preemphasis_start = MELS_START_DROP, "preemphasis_start preemphasis_scope");
+    REFUSED("logmel", (c.filter_rate = 8000, c.f_max = 5000), "f_max filter_rate");
+    REFUSED("logmel", c.stack_left = 1, "stack_left");
 }
 
 TEST(complex_bins_take_no_later_step) {

@@ -110,6 +110,14 @@ TEST(so_do_clips_that_spill) {
     }
 }
 
+TEST(and_samples_that_spill_for_their_level) {
+    FOR_ROUNDS(r, 4) {
+        mels_config config = preset_config("whisper");
+        config.level = random_int(r, MELS_LEVEL_PEAK, MELS_LEVEL_RANGE);
+        check(r, &config, noisy_audio(r, 22050, random_int(r, 270000, 400000)));
+    }
+}
+
 typedef struct watch {
     int64_t most_bytes;
     int most_files;
@@ -198,6 +206,7 @@ int main(void) {
         cmocka_unit_test(random_settings_give_the_bits_of_a_buffer),
         cmocka_unit_test(so_does_every_preset),
         cmocka_unit_test(so_do_clips_that_spill),
+        cmocka_unit_test(and_samples_that_spill_for_their_level),
         cmocka_unit_test(a_spill_has_no_name_takes_no_heap_and_goes_where_it_is_told),
         cmocka_unit_test(errors_name_the_source_once),
     };

@@ -134,6 +134,8 @@ TEST(the_most_channels_are_mixed_and_kept_apart) {
 }
 
 static void abandon_a_stream(rng *r, const rig *g) {
+    if (g->config.level != MELS_LEVEL_NONE)
+        return;
     audio a = random_audio(r, &g->config);
     a.clip.flags |= MELS_CLIP_INTERMEDIATE;
     canvas c = canvas_create(r, &g->info, g->info.finishing_passes > 0, rig_channels(g, &a), 2);

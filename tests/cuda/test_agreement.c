@@ -68,7 +68,7 @@ static void check_random_batch(rng *r, const mels_config *config, size_t extra_b
 
 TEST(random_settings_agree_in_unequal_batches_by_every_way) {
     FOR_ROUNDS(r, 120) {
-        settings s = random_settings(r, 0);
+        settings s = random_settings(r, WITHOUT_CPU_ONLY);
         check_random_batch(r, &s.config, random_extra(r), (size_t)random_int(r, 1, 4));
         settings_free(&s);
     }
@@ -78,6 +78,8 @@ TEST(every_preset_agrees_across_tile_edges) {
     FOR_ROUNDS(r, 1) {
         for (size_t i = 0; preset_name(i); i++) {
             mels_config config = preset_config(preset_name(i));
+            if (!suits_gpu(&config))
+                continue;
             config.clip_samples = config.clip_samples ? config.hop_length * 90 : 0;
             /* The smallest tiles hold 8 frames and a round 64, so the first clip is cut into segments. */
             gpu_rig g = gpu_rig_create(&config, 0);
@@ -122,7 +124,7 @@ TEST(ffts_of_every_kind_of_size_agree) {
 /* With room for 512 channels, a row of the reader's ring has 4,096 samples. */
 TEST(clips_longer_than_the_readers_memory_agree) {
     FOR_ROUNDS(r, 16) {
-        settings s = random_settings(r, 0);
+        settings s = random_settings(r, WITHOUT_CPU_ONLY);
         s.config.channel = MELS_CHANNEL_ALL;
         s.config.max_channels = 512;
         s.config.clip_samples = s.config.clip_samples ? random_int(r, 5000, 30000) : 0;
@@ -143,7 +145,7 @@ TEST(clips_longer_than_the_readers_memory_agree) {
 TEST(ranges_and_cuts_are_slices_of_the_whole) {
     FOR_ROUNDS(r, 150) {
         const bool ranges = random_one_in(r, 2);
-        settings s = random_settings(r, ranges ? WITHOUT_CLIP_WIDE | WITHOUT_PCEN : 0);
+        settings s = random_settings(r, WITHOUT_CPU_ONLY | (ranges ? WITHOUT_CLIP_WIDE | WITHOUT_PCEN : 0));
         gpu_rig g = gpu_rig_create(&s.config, random_extra(r));
         audio a = random_audio(r, &s.config);
         features whole, part;

@@ -65,6 +65,28 @@ TEST(memory_of_the_wrong_kind) {
     REQUIRE_ERROR(ON_DEVICE(items, 1), MELS_ERR_ARGUMENT, "samples multiple 4");
 }
 
+/* Every option is either held to the reference by the agreement test, or refused here. */
+TEST(options_without_gpu_code_are_refused_by_name) {
+    mels_option_info option = MELS_INIT(mels_option_info);
+    mels_config base = preset_config(NULL);
+    base.preemphasis_scope = MELS_SCOPE_SIGNAL;
+    base.stack = 2;
+    for (size_t i = 0; mels_option_at(i, &option); i++) {
+        mels_config config = base;
+        if (option.on_gpu)
+            continue;
+        REQUIRE_OK(mels_config_set(&config, option.name, option.choices ? strrchr(option.choices, '|') + 1 : "1",
+                                   &last_error));
+        REQUIRE_ERROR(mels_cuda_check(&config, NULL, NULL, &last_error), MELS_ERR_UNSUPPORTED, option.name);
+    }
+    static const float stats[2 * 2 * 80];
+    base.clip_fill = MELS_FILL_NONE;
+    REQUIRE_ERROR(mels_cuda_check(&base, NULL, NULL, &last_error), MELS_ERR_UNSUPPORTED, "clip_fill=none");
+    base.clip_fill = MELS_FILL_ZERO;
+    REQUIRE_OK(mels_config_attach(&base, "stats", stats, 2, 160, NULL, &last_error));
+    REQUIRE_ERROR(mels_cuda_check(&base, NULL, NULL, &last_error), MELS_ERR_UNSUPPORTED, "stats");
+}
+
 TEST(missing_arguments) {
     mels_cuda_reader reader = MELS_INIT(mels_cuda_reader);
     REQUIRE_ERROR(mels_cuda_transform_host(NULL, &host_item, 1, &last_error), MELS_ERR_ARGUMENT, "workspace NULL");
@@ -169,6 +191,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         REFUSAL(memory_of_the_wrong_kind),
         REFUSAL(missing_arguments),
+        REFUSAL(options_without_gpu_code_are_refused_by_name),
         REFUSAL(outputs_that_are_too_small),
         REFUSAL(drains_cancel_and_are_for_the_host_alone),
         REFUSAL(a_sample_that_is_not_finite),

@@ -28,7 +28,7 @@ static mels_config busy_config(int32_t resampler) {
 
 TEST(it_takes_exactly_what_it_reports_and_nothing_later) {
     FOR_ROUNDS(r, 25) {
-        settings s = random_settings(r, 0);
+        settings s = random_settings(r, WITHOUT_CPU_ONLY);
         const standin_counts before = standin_count();
         gpu_rig g = gpu_rig_create(&s.config, (size_t)random_int(r, 0, 1 << 20));
         const standin_counts created = standin_count();
@@ -54,6 +54,8 @@ TEST(every_preset_fits_the_default_cap_and_needs_no_device_to_say_so) {
     const int64_t calls = standin_count().calls;
     for (size_t i = 0; preset_name(i); i++) {
         const mels_config config = preset_config(preset_name(i));
+        if (!suits_gpu(&config))
+            continue;
         mels_cuda_memory memory = MELS_INIT(mels_cuda_memory);
         REQUIRE_OK(mels_cuda_check(&config, NULL, &memory, &last_error));
         assert_in_range(memory.device_bytes, memory.least_device_bytes, 128 << 20);

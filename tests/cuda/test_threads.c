@@ -24,6 +24,8 @@ TEST(every_preset_gives_the_same_bits_with_real_threads) {
     rng r = {1};
     for (size_t i = 0; preset_name(i); i++) {
         mels_config config = preset_config(preset_name(i));
+        if (!suits_gpu(&config))
+            continue;
         const int32_t hop = hop_length(&config);
         config.clip_samples = config.clip_samples ? 9 * hop : 0;
         config.out_frames = config.out_frames ? 12 : 0;

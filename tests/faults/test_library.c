@@ -139,7 +139,7 @@ static mels_status transform_samples(const task *t, uint64_t *hash) {
 
 TEST(plans_workspaces_and_filters) {
     FOR_ROUNDS(r, 25) {
-        settings s = random_settings(r, WITHOUT_FILLING);
+        settings s = random_settings(r, WITHOUT_FILLING | WITHOUT_CPU_ONLY);
         s.config.channel = MELS_CHANNEL_MEAN;
         s.config.stack = 1;
         describe_case(&s.config, NULL);

@@ -52,10 +52,14 @@ static bool is_quick(const mels_config *config, const audio *a) {
         return false;
     const int64_t samples =
         mels_resampled_length(config->resampler, a->clip.sample_rate, config->sample_rate, a->count);
-    const int64_t frames = reference_frames(config, config->clip_samples ? config->clip_samples : samples);
+    const int64_t added =
+        (int64_t)config->extend_before + config->extend_after + config->extend_least + config->extend_multiple;
+    const int64_t frames = reference_frames(config, config->clip_samples ? config->clip_samples : samples + added);
     const int64_t width = config->n_fft + frame_width(config) + (int64_t)config->n_mels * (1 + config->n_mfcc / 16);
-    return samples >= 0 && samples < MOST_SAMPLES && config->clip_samples < MOST_SAMPLES &&
-           (frames + config->out_frames + config->stack) * width * a->clip.channels < MOST_WORK;
+    return samples >= 0 && samples + added < MOST_SAMPLES && config->clip_samples < MOST_SAMPLES &&
+           (frames + config->out_frames + config->frames_multiple + config->stack) *
+                   (1 + config->stack / stack_hop(config)) * width * a->clip.channels <
+               MOST_WORK;
 }
 
 static void check(const mels_config *config, const audio *a, rng *r) {
@@ -92,7 +96,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (size < sizeof h)
         return 0;
     memcpy(&h, data, sizeof h);
-    mels_config config = preset_config(preset_name(h.preset % 32));
+    mels_config config = preset_config(preset_name(h.preset % 64));
     config.clip_samples = config.out_frames = 0;
     size_t at = sizeof h;
     for (int i = 0; i < h.edits % 32 && at + sizeof(edit) <= size; i++, at += sizeof(edit)) {

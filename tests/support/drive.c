@@ -114,6 +114,10 @@ features run_stream(rng *r, const rig *g, const audio *a) {
     mels_clip clip = a->clip;
     if (intermediate || random_one_in(r, 4))
         clip.flags |= MELS_CLIP_INTERMEDIATE;
+    if (g->config.level != MELS_LEVEL_NONE) {
+        REQUIRE_ERROR(mels_reset(g->workspace, &clip, &last_error), MELS_ERR_CONFIG, "live level=none");
+        return run_drained(r, g, a);
+    }
     REQUIRE_OK(mels_reset(g->workspace, &clip, &last_error));
     sink s = sink_create(r, &g->info, intermediate, rig_channels(g, a), random_capacity(r));
     push_all(r, g, a, &s);

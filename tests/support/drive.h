@@ -33,7 +33,8 @@ features run_drained(rng *r, const rig *g, const audio *a);
 /* mels_transform_source into `capacity` frames, or through a drain if that is negative. */
 features run_source(rng *r, const rig *g, const mels_clip *clip, mels_source *source, int64_t capacity);
 
-/* Reset, pushes of random sizes into a random capacity, finish, and mels_finalize if the settings need it. */
+/* Reset, pushes of random sizes into a random capacity, finish, and mels_finalize if the settings need it.
+ * A stream must refuse `level`, which then goes through a drain. */
 features run_stream(rng *r, const rig *g, const audio *a);
 
 /* A new plan and workspace, and one call. */

@@ -55,6 +55,7 @@ int64_t reference_frame_count(const mels_config *config, int32_t sample_rate, in
 /* The steps one by one. Free what they return with free(). */
 int64_t reference_length(int32_t resampler, int32_t source_rate, int32_t target_rate, int64_t count);
 wave reference_resample(int32_t resampler, int32_t source_rate, int32_t target_rate, wave in);
+int64_t reference_extended(const mels_config *config, int64_t samples);
 wave reference_signal(const mels_config *config, const audio *a, int32_t channel);
 estimate reference_padded(wave signal, int64_t i, int32_t pad_mode);
 int64_t reference_left(const mels_config *config);

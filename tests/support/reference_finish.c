@@ -59,7 +59,7 @@ static void apply_pcen(const mels_config *c, sheet s) {
     }
 }
 
-static void limit_range(const mels_config *c, sheet s) {
+static void apply_peak(const mels_config *c, sheet s) {
     double low = -INFINITY, peak = -INFINITY, high = -INFINITY;
     for (const estimate *x = s.cells; x < cell(s, s.frames, 0); x++) {
         low = fmax(low, x->value - x->slack);
@@ -67,9 +67,14 @@ static void limit_range(const mels_config *c, sheet s) {
         high = fmax(high, highest(*x));
     }
     const double range = c->dynamic_range, rounding = SLACK_ROUNDING * (fabs(peak) + range);
-    for (estimate *x = s.cells; x < cell(s, s.frames, 0); x++)
-        *x = between(fmax(x->value - x->slack, low - range - rounding), fmax(x->value, peak - range),
-                     fmax(highest(*x), high - range + rounding));
+    for (estimate *x = s.cells; x < cell(s, s.frames, 0); x++) {
+        if (range > 0)
+            *x = between(fmax(x->value - x->slack, low - range - rounding), fmax(x->value, peak - range),
+                         fmax(highest(*x), high - range + rounding));
+        if (c->subtract_max)
+            *x = (estimate){x->value - peak,
+                            x->slack + between(low, peak, high).slack + SLACK_ROUNDING * fabs(x->value - peak)};
+    }
 }
 
 static void accumulate(estimate *sum, double weight, estimate x) {
@@ -100,12 +105,14 @@ static sheet cepstrum(const mels_config *c, sheet s, const estimate *energy) {
 
 static sheet append_deltas(const mels_config *c, sheet s) {
     const sheet out = new_sheet(s.frames, s.width * (1 + c->deltas));
+    const int reach = c->delta_width ? c->delta_width : 2;
+    const double squares = reach * (reach + 1) * (2 * reach + 1) / 3.0;
     for (int32_t b = 0; b < out.width; b++)
         for (int64_t t = 0; t < s.frames; t++) {
             if (b < s.width)
                 *cell(out, t, b) = *cell(s, t, b);
-            for (int j = -2; b >= s.width && j <= 2; j++)
-                accumulate(cell(out, t, b), j / 10.0, *cell(out, mels_clamp(t + j, 0, s.frames - 1), b - s.width));
+            for (int j = -reach; b >= s.width && j <= reach; j++)
+                accumulate(cell(out, t, b), j / squares, *cell(out, mels_clamp(t + j, 0, s.frames - 1), b - s.width));
         }
     free(s.cells);
     return out;
@@ -125,10 +132,11 @@ static void subtract_mean(sheet s, int32_t b) {
 }
 
 static void divide_by_deviation(const mels_config *c, sheet s, int32_t b) {
+    const int64_t freedom = s.frames - (c->variance == MELS_DDOF_1);
     double variance = 0, wobble = 0;
     for (int64_t t = 0; t < s.frames; t++) {
-        variance += pow(cell(s, t, b)->value, 2) / (double)(s.frames - 1);
-        wobble += pow(cell(s, t, b)->slack, 2) / (double)(s.frames - 1);
+        variance += pow(cell(s, t, b)->value, 2) / (double)freedom;
+        wobble += pow(cell(s, t, b)->slack, 2) / (double)freedom;
     }
     const double divisor = sqrt(variance + c->var_eps) + c->std_eps;
     const double least = sqrt(pow(fmax(0, sqrt(variance) - sqrt(wobble)), 2) + c->var_eps) + c->std_eps;
@@ -141,24 +149,11 @@ static void divide_by_deviation(const mels_config *c, sheet s, int32_t b) {
     }
 }
 
-static void apply_stats(const mels_config *c, sheet s, int32_t b) {
-    const double mean = c->stats[b], deviation = c->stats[s.width + b], scale = deviation ? 1 / deviation : 0;
-    for (int64_t t = 0; t < s.frames; t++) {
-        estimate *x = cell(s, t, b);
-        const double rounding = 2 * SLACK_ROUNDING * (fabs(x->value) + fabs(mean));
-        *x = (estimate){(x->value - mean) * scale, (x->slack + rounding) * scale};
-    }
-}
-
 static void normalise(const mels_config *c, sheet s) {
-    for (int32_t b = 0; b < s.width; b++) {
-        if (c->stats) {
-            apply_stats(c, s, b);
-        } else if (c->normalize != MELS_NORMALIZE_NONE) {
-            subtract_mean(s, b);
-            if (c->normalize == MELS_NORMALIZE_MEAN_STD && s.frames > 1)
-                divide_by_deviation(c, s, b);
-        }
+    for (int32_t b = 0; c->normalize != MELS_NORMALIZE_NONE && b < s.width; b++) {
+        subtract_mean(s, b);
+        if (c->normalize == MELS_NORMALIZE_MEAN_STD && s.frames > 1)
+            divide_by_deviation(c, s, b);
     }
 }
 
@@ -170,8 +165,7 @@ static sheet channel_features(const mels_config *c, const audio *a, int32_t chan
         apply_pcen(c, s);
     else if (c->compress != MELS_COMPRESS_NONE)
         take_logarithm(c, s);
-    if (c->dynamic_range > 0)
-        limit_range(c, s);
+    apply_peak(c, s);
     if (c->n_mfcc)
         s = cepstrum(c, s, energy);
     s = append_deltas(c, s);
@@ -181,26 +175,54 @@ static sheet channel_features(const mels_config *c, const audio *a, int32_t chan
     return s;
 }
 
-static estimate final_value(const mels_config *c, sheet s, int64_t t, int32_t b) {
+static estimate apply_stats(const mels_config *c, estimate x, int32_t b) {
+    const size_t width = c->stats_count / 2, column = (size_t)b % width;
+    const double mean = c->stats[column], deviation = c->stats[width + column], scale = deviation ? 1 / deviation : 0;
+    const double rounding = 2 * SLACK_ROUNDING * (fabs(x.value) + fabs(mean));
+    return (estimate){(x.value - mean) * scale, (x.slack + rounding) * scale};
+}
+
+static int64_t padded_frames(const mels_config *c, int64_t frames) {
+    return mels_round_up(c->out_frames ? c->out_frames : frames, mels_max(c->frames_multiple, 1));
+}
+
+/* Bin `b` of a final frame. */
+static estimate final_value(const mels_config *c, sheet s, int64_t row, int32_t b) {
+    int64_t t = mels_max(row * stack_hop(c) - c->stack_left + b / s.width, 0);
+    if (c->stack_end == MELS_STACK_EDGE)
+        t = mels_min(t, padded_frames(c, s.frames) - 1);
     if (t >= s.frames || (c->out_frames && t >= c->out_frames))
         return (estimate){(float)c->out_fill, 0};
-    const double scaled = cell(s, t, b)->value * c->out_scale;
+    const estimate x = c->stats ? apply_stats(c, *cell(s, t, b % s.width), b) : *cell(s, t, b % s.width);
+    const double scaled = x.value * c->out_scale;
     const double rounding = 2 * SLACK_ROUNDING * (fabs(scaled) + fabs(c->out_offset));
-    return (estimate){scaled + c->out_offset, cell(s, t, b)->slack * fabs(c->out_scale) + rounding};
+    return (estimate){scaled + c->out_offset, x.slack * fabs(c->out_scale) + rounding};
+}
+
+static int64_t frames_of_signal(const mels_config *c, int64_t samples) {
+    return reference_frames(c, mels_max(samples - (c->preemphasis_start == MELS_START_DROP), 0));
+}
+
+static int64_t cut_to_clip(const mels_config *c, int64_t samples) {
+    return c->clip_samples ? mels_min(samples, c->clip_samples) : samples;
 }
 
 int64_t reference_frame_count(const mels_config *c, int32_t sample_rate, int64_t count) {
-    const int64_t samples = reference_length(c->resampler, sample_rate, c->sample_rate, count);
-    const int64_t frames = reference_frames(c, c->clip_samples ? c->clip_samples : samples);
-    return mels_ceil_div(c->out_frames ? c->out_frames : frames, c->stack);
+    const int64_t samples = reference_extended(c, reference_length(c->resampler, sample_rate, c->sample_rate, count));
+    const bool fills = c->clip_samples && c->clip_fill != MELS_FILL_NONE;
+    const int64_t frames = padded_frames(c, frames_of_signal(c, fills ? c->clip_samples : cut_to_clip(c, samples)));
+    /* A row must start within the frames, or with `drop` end within them. */
+    const int64_t starts = c->stack_end == MELS_STACK_DROP ? frames + c->stack_left - c->stack + 1 : frames;
+    return mels_ceil_div(mels_max(starts, 0), stack_hop(c));
 }
 
 static void count_real_frames(const mels_config *c, const audio *a, reference *ref) {
     const int64_t samples = reference_length(c->resampler, a->clip.sample_rate, c->sample_rate, a->count);
-    const int64_t kept = c->clip_samples ? mels_min(samples, c->clip_samples) : samples;
-    const int64_t frames = reference_frames(c, kept), shown = c->out_frames ? mels_min(frames, c->out_frames) : frames;
-    ref->real_frames = mels_ceil_div(shown, c->stack);
-    ref->warnings = (kept < samples || shown < frames ? MELS_WARN_CUT : 0) | (shown ? 0 : MELS_WARN_NO_FRAMES);
+    const int64_t kept = samples ? cut_to_clip(c, reference_extended(c, samples)) : 0;
+    const int64_t frames = frames_of_signal(c, kept), shown = c->out_frames ? mels_min(frames, c->out_frames) : frames;
+    const bool cut = (samples && kept < c->extend_before + samples) || shown < frames;
+    ref->real_frames = mels_min(mels_ceil_div(shown, stack_hop(c)), ref->frames);
+    ref->warnings = (cut ? MELS_WARN_CUT : 0) | (ref->real_frames ? 0 : MELS_WARN_NO_FRAMES);
 }
 
 reference reference_features(const mels_config *c, const audio *a) {
@@ -213,8 +235,7 @@ reference reference_features(const mels_config *c, const audio *a) {
         const sheet s = channel_features(c, a, all ? channel : c->channel);
         for (int64_t t = 0; t < ref.frames; t++)
             for (int32_t b = 0; b < ref.width; b++)
-                ref.cells[(t * ref.channels + channel) * ref.width + b] =
-                    final_value(c, s, t * c->stack + b / s.width, b % s.width);
+                ref.cells[(t * ref.channels + channel) * ref.width + b] = final_value(c, s, t, b);
         free(s.cells);
     }
     count_real_frames(c, a, &ref);

@@ -1,8 +1,10 @@
-/* From a clip's samples to the signal that is framed: mixing, resampling, rounding, gain, length and pre-emphasis. */
+/* From a clip's samples to the signal that is framed: mixing, resampling, rounding, level, gain, length and
+ * pre-emphasis. */
 #include "base/bounds.h"
 #include "support/reference.h"
 
 #include <assert.h>
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -163,13 +165,73 @@ static estimate rounded(estimate x) {
     return (estimate){value, fmax(to_int16(x.value + x.slack) - value, value - to_int16(x.value - x.slack))};
 }
 
+static void bring_to_level(const mels_config *config, wave w) {
+    const int64_t count =
+        config->clip_samples ? mels_clamp(config->clip_samples - config->extend_before, 0, w.count) : w.count;
+    double low = INFINITY, high = -INFINITY, mean = 0, squares = 0, variance = 0, slack = 0;
+    for (int64_t i = 0; i < count; i++) {
+        low = fmin(low, w.samples[i].value);
+        high = fmax(high, w.samples[i].value);
+        mean += w.samples[i].value / (double)count;
+        squares += pow(w.samples[i].value, 2) / (double)count;
+        slack = fmax(slack, w.samples[i].slack);
+    }
+    for (int64_t i = 0; i < count; i++)
+        variance += pow(w.samples[i].value - mean, 2) / (double)count;
+    const double eps = config->level_eps, target = config->level_target ? config->level_target : 1;
+    const double divisors[] = {
+        1, fmax(-low, high) + eps, high + eps, sqrt(squares) + eps, sqrt(variance + eps), (high - low + eps) / 2};
+    const double divisor = divisors[config->level];
+    const double offset = config->level == MELS_LEVEL_STANDARD ? mean
+                          : config->level == MELS_LEVEL_RANGE  ? low + divisor
+                                                               : 0;
+    /* No measure moves further than the samples do. */
+    const double doubt = fmin(slack / fmax(fabs(divisor) - slack, FLT_MIN), 1e6) + 2 * SLACK_ROUNDING;
+    double factor = fabs(divisor) < FLT_MIN ? 1 : target / divisor;
+    factor = config->level_raise_only ? fmax(factor, 1) : factor;
+    const double shifted = config->level >= MELS_LEVEL_STANDARD ? slack + SLACK_ROUNDING * fabs(offset) : 0;
+    for (int64_t i = 0; i < count; i++) {
+        const double value = (w.samples[i].value - offset) * factor;
+        w.samples[i] =
+            (estimate){value, (w.samples[i].slack + shifted) * fabs(factor) * (1 + doubt) + fabs(value) * doubt};
+    }
+}
+
+int64_t reference_extended(const mels_config *config, int64_t samples) {
+    int64_t length = mels_max(config->extend_before + samples + config->extend_after, config->extend_least);
+    while (config->extend_multiple && (length - config->extend_least) % config->extend_multiple)
+        length++;
+    return length;
+}
+
+static wave extend(const mels_config *config, wave in) {
+    const wave out = new_wave(reference_extended(config, in.count));
+    for (int64_t i = 0; i < in.count; i++)
+        out.samples[config->extend_before + i] = in.samples[i];
+    return out;
+}
+
 static wave fit(const mels_config *config, wave in) {
-    const wave out = new_wave(config->clip_samples);
-    int64_t kept = mels_min(in.count, out.count);
+    int64_t kept = mels_min(in.count, config->clip_samples);
+    const wave out = new_wave(config->clip_fill == MELS_FILL_NONE ? kept : config->clip_samples);
     if (config->clip_fill == MELS_FILL_REPEAT && kept)
         kept *= out.count / kept;
     for (int64_t i = 0; i < kept && in.count; i++)
         out.samples[i] = in.samples[i % in.count];
+    return out;
+}
+
+static wave emphasized(const mels_config *config, wave in) {
+    const int64_t dropped = config->preemphasis_start == MELS_START_DROP;
+    const int32_t start = config->preemphasis_start == MELS_START_REFLECT ? MELS_PAD_REFLECT : MELS_PAD_ZERO;
+    const wave out = new_wave(mels_max(in.count - dropped, 0));
+    for (int64_t i = 0; i < out.count; i++) {
+        const estimate x = in.samples[i + dropped], past = reference_padded(in, i + dropped - 1, start);
+        out.samples[i] = x;
+        out.samples[i].value -= config->preemphasis * past.value;
+        if (config->preemphasis != 0)
+            out.samples[i].slack += past.slack + SLACK_ROUNDING * (fabs(x.value) + fabs(past.value));
+    }
     return out;
 }
 
@@ -182,18 +244,14 @@ wave reference_signal(const mels_config *config, const audio *a, int32_t channel
     wave w = mix(a, channel);
     if (a->clip.sample_rate != config->sample_rate)
         w = replace(w, reference_resample(config->resampler, a->clip.sample_rate, config->sample_rate, w));
-    for (int64_t i = 0; i < w.count; i++) {
-        const bool round = config->round_to_int16 && (a->clip.flags & MELS_CLIP_DECODED);
-        const estimate x = round ? rounded(w.samples[i]) : w.samples[i];
-        w.samples[i] = (estimate){x.value * config->gain, x.slack * fabs(config->gain)};
-    }
+    for (int64_t i = 0; config->round_to_int16 && (a->clip.flags & MELS_CLIP_DECODED) && i < w.count; i++)
+        w.samples[i] = rounded(w.samples[i]);
+    if (config->level != MELS_LEVEL_NONE)
+        bring_to_level(config, w);
+    for (int64_t i = 0; i < w.count; i++)
+        w.samples[i] = (estimate){w.samples[i].value * config->gain, w.samples[i].slack * fabs(config->gain)};
+    w = replace(w, extend(config, w));
     if (config->clip_samples)
         w = replace(w, fit(config, w));
-    if (config->preemphasis_scope == MELS_SCOPE_SIGNAL && config->preemphasis != 0)
-        for (int64_t i = w.count - 1; i > 0; i--) {
-            const estimate x = w.samples[i], past = w.samples[i - 1];
-            w.samples[i].value -= config->preemphasis * past.value;
-            w.samples[i].slack += past.slack + SLACK_ROUNDING * (fabs(x.value) + fabs(past.value));
-        }
-    return w;
+    return config->preemphasis_scope == MELS_SCOPE_SIGNAL ? replace(w, emphasized(config, w)) : w;
 }

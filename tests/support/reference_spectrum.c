@@ -204,11 +204,24 @@ static double to_hz(const mels_config *c, double mel) {
     return mel < 15 ? 200 * mel / 3 : 1000 * pow(6.4, (mel - 15) / 27);
 }
 
+static void make_floored_filter(const mels_config *c, double rate, const double hz[3], double norm, estimate *weights) {
+    double p[3];
+    for (int i = 0; i < 3; i++) /* the constant undoes the rounding of a corner's way through mel */
+        p[i] = floor((c->n_fft + 1) * hz[i] / rate + 1e-9);
+    for (int32_t k = 0; k <= c->n_fft / 2; k++) {
+        const double height = k < p[0] || k >= p[2] ? 0
+                              : k < p[1]            ? (k - p[0]) / (p[1] - p[0])
+                                                    : (p[2] - k) / (p[2] - p[1]);
+        weights[k] = (estimate){norm * height, 0};
+    }
+}
+
 static void make_filter(const mels_config *c, int32_t m, estimate *weights) {
-    const int32_t last = c->n_fft / 2, whole_nyquist = c->sample_rate / 2;
+    const int32_t rate = c->filter_rate ? c->filter_rate : c->sample_rate, last = c->n_fft / 2,
+                  whole_nyquist = rate / 2;
     const bool linspace = c->bin_spacing == MELS_SPACING_LINSPACE, in_mel = c->mel_triangles == MELS_TRIANGLES_MEL;
-    const double nyquist = linspace ? whole_nyquist : c->sample_rate / 2.0;
-    const double spacing = linspace && last ? nyquist / last : (double)c->sample_rate / c->n_fft;
+    const double nyquist = linspace ? whole_nyquist : rate / 2.0;
+    const double spacing = linspace && last ? nyquist / last : (double)rate / c->n_fft;
     const double low = to_mel(c, c->f_min), high = to_mel(c, c->f_max > 0 ? c->f_max : nyquist + c->f_max);
     double mel[3], hz[3];
     for (int i = 0; i < 3; i++) {
@@ -216,10 +229,16 @@ static void make_filter(const mels_config *c, int32_t m, estimate *weights) {
         hz[i] = to_hz(c, mel[i]);
     }
     const double *p = in_mel ? mel : hz, norm = c->mel_norm == MELS_MEL_NORM_SLANEY ? 2 / (hz[2] - hz[0]) : 1;
+    if (c->mel_shape == MELS_SHAPE_FLOOR) {
+        make_floored_filter(c, rate, hz, norm, weights);
+        return;
+    }
     const double edge = 1e-11; /* a bin that lies on a corner has a weight of 0 only up to a double's rounding */
     for (int32_t k = 0; k <= last; k++) {
         const double u = in_mel ? to_mel(c, k * spacing) : k * spacing;
-        const double height = fmin((u - p[0]) / (p[1] - p[0]), (p[2] - u) / (p[2] - p[1]));
+        const double height = c->mel_shape == MELS_SHAPE_SYMMETRIC
+                                  ? 1 - fabs(u - p[1]) / (p[1] - p[0])
+                                  : fmin((u - p[0]) / (p[1] - p[0]), (p[2] - u) / (p[2] - p[1]));
         weights[k] = (estimate){norm * fmax(0, height), height > -edge ? norm * edge : 0};
     }
 }

@@ -26,13 +26,26 @@ int32_t hop_length(const mels_config *config) {
     return config->hop_length ? config->hop_length : window_length(config) / 2;
 }
 
+int32_t stack_hop(const mels_config *config) {
+    return config->stack_hop ? config->stack_hop : config->stack;
+}
+
 int32_t frame_width(const mels_config *config) {
     const int32_t bands = config->n_mels ? config->n_mels : config->n_fft / 2 + 1;
     return (config->n_mfcc ? config->n_mfcc : bands) * (1 + config->deltas);
 }
 
 bool has_clip_wide_steps(const mels_config *config) {
-    return config->dynamic_range > 0 || config->normalize != MELS_NORMALIZE_NONE;
+    return config->level != MELS_LEVEL_NONE || config->subtract_max || config->dynamic_range > 0 ||
+           config->normalize != MELS_NORMALIZE_NONE;
+}
+
+bool suits_gpu(const mels_config *config) {
+    mels_option_info option = MELS_INIT(mels_option_info);
+    for (size_t i = 0; mels_option_at(i, &option); i++)
+        if (!option.on_gpu && mels_config_records(config, option.name))
+            return false;
+    return config->clip_fill != MELS_FILL_NONE;
 }
 
 static float *random_table(rng *r, size_t count, double low, double high) {
@@ -114,7 +127,9 @@ static void draw_spectrum(rng *r, settings *s) {
     c->n_mels = random_one_in(r, 6) ? 0 : random_int(r, 1, random_one_in(r, 4) ? 130 : 24);
     if (!c->n_mels)
         return;
-    const double nyquist = c->sample_rate / 2.0;
+    c->filter_rate = random_one_in(r, 8) ? random_int(r, 4000, 50000) : 0;
+    c->mel_shape = random_one_in(r, 4) ? random_int(r, MELS_SHAPE_SYMMETRIC, MELS_SHAPE_FLOOR) : MELS_SHAPE_TRIANGLE;
+    const double nyquist = (c->filter_rate ? c->filter_rate : c->sample_rate) / 2.0;
     c->f_min = random_one_in(r, 2) ? 0 : random_real(r, 0, 0.3 * nyquist);
     c->f_max = random_one_in(r, 2) ? 0 : random_real(r, 0.5, 0.99) * nyquist - (random_one_in(r, 2) ? nyquist : 0);
     c->mel_scale = random_int(r, MELS_SCALE_HTK, MELS_SCALE_SLANEY);
@@ -153,8 +168,8 @@ static void draw_compression(rng *r, mels_config *c, unsigned without) {
     c->deltas = random_one_in(r, 3) ? random_int(r, 1, 2) : 0;
 }
 
-static void draw_stats(rng *r, settings *s) {
-    const int32_t width = frame_width(&s->config);
+static void draw_stats(rng *r, settings *s, int32_t width) {
+    free(s->stats);
     s->config.stats_count = 2 * (size_t)width;
     s->config.stats = s->stats = random_table(r, s->config.stats_count, 0.5, 4);
     if (random_one_in(r, 2))
@@ -170,7 +185,7 @@ static void draw_output(rng *r, settings *s, unsigned without) {
         c->std_eps = random_one_in(r, 2) ? random_real(r, 1e-5, 0.1) : 0;
     }
     if (c->normalize == MELS_NORMALIZE_NONE && random_one_in(r, 6))
-        draw_stats(r, s);
+        draw_stats(r, s, frame_width(c));
     c->out_scale = random_one_in(r, 4) ? random_real(r, -2, 2) : 1;
     c->out_offset = random_one_in(r, 4) ? random_real(r, -2, 2) : 0;
     c->out_fill = random_one_in(r, 2) ? random_real(r, -9, 9) : 0;
@@ -178,10 +193,46 @@ static void draw_output(rng *r, settings *s, unsigned without) {
     c->stack = random_one_in(r, 4) ? random_int(r, 2, random_one_in(r, 8) ? 64 : 5) : 1;
 }
 
+static void draw_cpu_only_signal(rng *r, mels_config *c, unsigned without) {
+    const int32_t span = 2 * c->n_fft + 5 * hop_length(c);
+    if (random_one_in(r, 3) && !(without & (WITHOUT_CLIP_WIDE | WITHOUT_LEVEL))) {
+        c->level = random_int(r, MELS_LEVEL_PEAK, MELS_LEVEL_RANGE);
+        c->level_target = random_one_in(r, 2) ? random_real(r, 0.05, 2) : 0;
+        c->level_eps = random_one_in(r, 4) && c->level < MELS_LEVEL_STANDARD ? 0 : random_real(r, 1e-4, 1e-2);
+        c->level_raise_only = c->level < MELS_LEVEL_STANDARD && random_one_in(r, 2);
+    }
+    int32_t *extensions[] = {&c->extend_before, &c->extend_after, &c->extend_least, &c->extend_multiple};
+    for (int i = 0; i < 4 && !(without & WITHOUT_FILLING); i++)
+        *extensions[i] = random_one_in(r, 4) ? random_int(r, 1, span) : 0;
+    if (c->clip_samples && random_one_in(r, 3))
+        c->clip_fill = MELS_FILL_NONE;
+    if (c->preemphasis_scope == MELS_SCOPE_SIGNAL)
+        c->preemphasis_start = random_int(r, MELS_START_ZERO, MELS_START_REFLECT);
+}
+
+static void draw_cpu_only_output(rng *r, settings *s, unsigned without) {
+    mels_config *c = &s->config;
+    c->subtract_max = random_one_in(r, 5) && !(without & WITHOUT_CLIP_WIDE);
+    c->delta_width = random_int(r, 0, random_one_in(r, 8) ? 16 : 4);
+    c->variance = random_int(r, MELS_DDOF_1, MELS_DDOF_0);
+    c->frames_multiple = random_one_in(r, 4) && !(without & WITHOUT_FILLING) ? random_int(r, 1, 20) : 0;
+    if (random_one_in(r, 2)) {
+        c->stack = random_int(r, 1, random_one_in(r, 10) ? 100 : 7);
+        c->stack_hop = random_int(r, 0, c->stack + 2);
+        c->stack_left = random_one_in(r, 2) ? random_int(r, 0, c->stack - 1) : 0;
+        c->stack_end = random_int(r, MELS_STACK_FILL, MELS_STACK_DROP);
+    }
+    if (c->normalize == MELS_NORMALIZE_NONE && random_one_in(r, 4))
+        draw_stats(r, s, frame_width(c) * c->stack);
+}
+
 settings random_settings(rng *r, unsigned without) {
     settings s = {.config = preset_config("torchaudio")};
+    const bool cpu_only = random_one_in(r, 2) && !(without & WITHOUT_CPU_ONLY);
     draw_frames(r, &s, without);
     draw_signal(r, &s.config, without);
+    if (cpu_only)
+        draw_cpu_only_signal(r, &s.config, without);
     s.config.layout = random_int(r, MELS_LAYOUT_BINS_FRAMES, MELS_LAYOUT_FRAMES_BINS);
     if (random_one_in(r, 8)) {
         s.config.power = 0;
@@ -191,6 +242,8 @@ settings random_settings(rng *r, unsigned without) {
     draw_spectrum(r, &s);
     draw_compression(r, &s.config, without);
     draw_output(r, &s, without);
+    if (cpu_only)
+        draw_cpu_only_output(r, &s, without);
     return s;
 }
 

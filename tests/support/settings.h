@@ -11,8 +11,10 @@ enum {
     WITHOUT_CLIP_WIDE = 2,
     WITHOUT_PCEN = 4,
     WITHOUT_LIBSAMPLERATE = 8,
-    WITHOUT_FILLING = 16, /* clip_samples and out_frames */
-    WITHOUT_ALL_CHANNELS = 32
+    WITHOUT_FILLING = 16, /* clip_samples, out_frames, frames_multiple and the extend_ options */
+    WITHOUT_ALL_CHANNELS = 32,
+    WITHOUT_LEVEL = 64, /* which no stream takes */
+    WITHOUT_CPU_ONLY = 128
 };
 
 /* A config with room for the caller's tables that it points to. Release it with settings_free. */
@@ -38,9 +40,13 @@ void settings_text(const mels_config *config, char *text, size_t bytes);
 
 int32_t window_length(const mels_config *config);
 int32_t hop_length(const mels_config *config);
+int32_t stack_hop(const mels_config *config);
 
 /* Bins in a frame before stacking. */
 int32_t frame_width(const mels_config *config);
+
+/* Whether every option that the GPU back end refuses is at its default. */
+bool suits_gpu(const mels_config *config);
 
 bool has_clip_wide_steps(const mels_config *config);
 

@@ -96,7 +96,8 @@ void pool_step(const example_pool *pool, worker *w) {
 }
 
 mels_config live_config(mels_config config) {
-    config.dynamic_range = 0;
+    config.level = MELS_LEVEL_NONE;
+    config.dynamic_range = config.subtract_max = 0;
     config.normalize = MELS_NORMALIZE_NONE;
     config.clip_samples = 0;
     config.out_frames = 0;

@@ -92,7 +92,7 @@ static void prepare(options *o) {
     width = info.bins;
     /* A lap is a whole number of samples at both rates. With 7 as a factor it cannot divide 2^32, so a counter that
      * wrapped round would show as a slip. */
-    const int64_t stride = (int64_t)info.hop_length * config.stack;
+    const int64_t stride = (int64_t)info.hop_length * info.stack_hop;
     for (lap_frames = 7; lap_frames * stride < 100000 || lap_frames * stride * other % rate;)
         lap_frames += 7;
     learn(&loops[0], rate, lap_frames * stride);
