@@ -19,9 +19,9 @@ target_compile_options(mels_common PRIVATE -fno-math-errno)
 add_library(mels_objects OBJECT
   fft/lanes.c fft/real.c fft/route.c
   resample/blocks.c resample/libsrc.c resample/method.c resample/resampler.c resample/standalone.c
-  features/analysis.c features/deltas.c features/framer.c features/from_buffer.c features/from_source.c
-  features/moments.c features/passes.c features/plan.c features/post.c features/signal.c features/stream.c
-  features/carve.c features/level.c features/spool.c features/stacker.c
+  features/stages/analysis.c features/stages/deltas.c features/stages/framer.c features/from_buffer.c features/from_source.c
+  features/stages/moments.c features/passes.c features/plan.c features/stages/post.c features/stages/signal.c features/stream.c
+  features/carve.c features/stages/level.c features/spool.c features/stages/stacker.c
   features/pipeline.c features/whole.c features/workspace.c)
 target_link_libraries(mels_objects PRIVATE mels_common PkgConfig::MELS_SAMPLERATE)
 

@@ -3,9 +3,9 @@
 #ifndef MELS_FEATURES_PIPELINE_H
 #define MELS_FEATURES_PIPELINE_H
 
-#include "features/analysis.h"
-#include "features/post.h"
-#include "features/signal.h"
+#include "features/stages/analysis.h"
+#include "features/stages/post.h"
+#include "features/stages/signal.h"
 
 /* What the pipelines of a workspace share. */
 typedef struct mels_pipeline_scratch {

@@ -1,6 +1,6 @@
 /* Each bin's mean and variance over a clip, for `normalize`. */
-#ifndef MELS_FEATURES_MOMENTS_H
-#define MELS_FEATURES_MOMENTS_H
+#ifndef MELS_FEATURES_STAGES_MOMENTS_H
+#define MELS_FEATURES_STAGES_MOMENTS_H
 
 #include "base/arena.h"
 #include "config/settings.h"

@@ -1,4 +1,4 @@
-#include "features/moments.h"
+#include "features/stages/moments.h"
 
 void mels_moments_carve(mels_moments *moments, const mels_settings *settings, mels_arena *arena) {
     const int64_t width = settings->config.normalize == MELS_NORMALIZE_NONE ? 0 : settings->width;

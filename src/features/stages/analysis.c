@@ -1,4 +1,4 @@
-#include "features/analysis.h"
+#include "features/stages/analysis.h"
 
 #include "base/bounds.h"
 #include "shared/dither.h"

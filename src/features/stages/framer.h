@@ -1,6 +1,6 @@
 /* The second stage: holds the stretch of signal that coming frames need, and pads its ends. */
-#ifndef MELS_FEATURES_FRAMER_H
-#define MELS_FEATURES_FRAMER_H
+#ifndef MELS_FEATURES_STAGES_FRAMER_H
+#define MELS_FEATURES_STAGES_FRAMER_H
 
 #include "base/arena.h"
 #include "config/settings.h"

@@ -2,14 +2,14 @@
  * normalization, scaling, out_frames and stacking. Frame numbers here count before stacking.
  *
  * Each clip-wide step takes a pass of its own over the clip, which only measures; the last pass writes. */
-#ifndef MELS_FEATURES_POST_H
-#define MELS_FEATURES_POST_H
+#ifndef MELS_FEATURES_STAGES_POST_H
+#define MELS_FEATURES_STAGES_POST_H
 
 #include "clip/view.h"
-#include "features/deltas.h"
-#include "features/moments.h"
 #include "features/plan.h"
-#include "features/stacker.h"
+#include "features/stages/deltas.h"
+#include "features/stages/moments.h"
+#include "features/stages/stacker.h"
 
 typedef enum mels_pass { MELS_PASS_PEAK, MELS_PASS_MOMENTS, MELS_PASS_WRITE } mels_pass;
 

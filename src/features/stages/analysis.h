@@ -1,9 +1,9 @@
 /* The third stage: from a tile of frames to compressed bands, which are the intermediate frames. */
-#ifndef MELS_FEATURES_ANALYSIS_H
-#define MELS_FEATURES_ANALYSIS_H
+#ifndef MELS_FEATURES_STAGES_ANALYSIS_H
+#define MELS_FEATURES_STAGES_ANALYSIS_H
 
-#include "features/framer.h"
 #include "features/plan.h"
+#include "features/stages/framer.h"
 
 /* Scratch, which holds nothing from tile to tile, and so serves all channels. */
 typedef struct mels_analysis {

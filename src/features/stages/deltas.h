@@ -1,6 +1,6 @@
 /* Deltas of first and second order, from a ring of recent frames. */
-#ifndef MELS_FEATURES_DELTAS_H
-#define MELS_FEATURES_DELTAS_H
+#ifndef MELS_FEATURES_STAGES_DELTAS_H
+#define MELS_FEATURES_STAGES_DELTAS_H
 
 #include "base/arena.h"
 #include "config/settings.h"

@@ -1,4 +1,4 @@
-#include "features/stacker.h"
+#include "features/stages/stacker.h"
 
 #include <assert.h>
 #include <string.h>

@@ -1,11 +1,11 @@
 /* The first stage, for one channel: from the caller's samples to the signal that is framed. It mixes, resamples,
  * rounds, levels, amplifies, extends, cuts or fills to clip_samples, and pre-emphasizes. */
-#ifndef MELS_FEATURES_SIGNAL_H
-#define MELS_FEATURES_SIGNAL_H
+#ifndef MELS_FEATURES_STAGES_SIGNAL_H
+#define MELS_FEATURES_STAGES_SIGNAL_H
 
 #include "clip/samples.h"
 #include "config/settings.h"
-#include "features/level.h"
+#include "features/stages/level.h"
 #include "resample/resampler.h"
 
 typedef struct mels_signal {

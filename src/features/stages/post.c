@@ -1,4 +1,4 @@
-#include "features/post.h"
+#include "features/stages/post.h"
 
 #include "base/bounds.h"
 

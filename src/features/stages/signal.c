@@ -1,4 +1,4 @@
-#include "features/signal.h"
+#include "features/stages/signal.h"
 
 #include "base/bounds.h"
 

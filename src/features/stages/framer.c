@@ -1,4 +1,4 @@
-#include "features/framer.h"
+#include "features/stages/framer.h"
 
 #include "base/bounds.h"
 #include "cpu/kernels.h"

@@ -1,4 +1,4 @@
-#include "features/level.h"
+#include "features/stages/level.h"
 
 #include <float.h>
 #include <math.h>

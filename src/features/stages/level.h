@@ -1,6 +1,6 @@
 /* The option `level`: one pass measures a clip's samples, and the later ones bring them to the target. */
-#ifndef MELS_FEATURES_LEVEL_H
-#define MELS_FEATURES_LEVEL_H
+#ifndef MELS_FEATURES_STAGES_LEVEL_H
+#define MELS_FEATURES_STAGES_LEVEL_H
 
 #include "melstream.h"
 

@@ -1,4 +1,4 @@
-#include "features/deltas.h"
+#include "features/stages/deltas.h"
 
 #include "base/bounds.h"
 

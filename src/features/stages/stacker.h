@@ -1,6 +1,6 @@
 /* Joins frames into final ones, for one channel. A final frame is a "row" here, and "frame" counts before stacking. */
-#ifndef MELS_FEATURES_STACKER_H
-#define MELS_FEATURES_STACKER_H
+#ifndef MELS_FEATURES_STAGES_STACKER_H
+#define MELS_FEATURES_STAGES_STACKER_H
 
 #include "base/arena.h"
 #include "clip/view.h"
