@@ -17,6 +17,7 @@ struct mels_engine {
     mels_workspace *cpu; /* one of these two is NULL */
     mels_cuda_workspace *gpu;
     mels_cuda_calls cuda;
+    bool mixes_as_ffmpeg;
 };
 
 static mels_status require(const void *pointer, const char *name, mels_error *error) {
@@ -77,6 +78,7 @@ static mels_status start(mels_engine *engine, const mels_engine_spec *spec, mels
     MELS_TRY(mels_engine_check(spec, NULL, error));
     MELS_TRY(find_gpu(spec->device, &engine->cuda, &gpu.device, error));
     engine->device = MELS_DEVICE_CUDA_0 + gpu.device;
+    engine->mixes_as_ffmpeg = mels_mixes_as_ffmpeg(spec->config);
     return engine->cuda.workspace_create(spec->config, &gpu, &engine->gpu, error);
 }
 
@@ -126,13 +128,13 @@ mels_status mels_engine_transform(mels_engine *engine, const mels_cuda_item *ite
 
 typedef struct feed {
     mels_source *source;
-    int32_t format;
+    const mels_clip *clip;
     bool failed; /* and so the error bears the source's name */
 } feed;
 
 static mels_status read_source(void *user, void *samples, int64_t capacity, int64_t *count, mels_error *error) {
     feed *from = user;
-    const mels_status status = mels_source_read(from->source, from->format, samples, capacity, count, error);
+    const mels_status status = mels_source_read_clip(from->source, from->clip, samples, capacity, count, error);
     from->failed = status != MELS_OK;
     return status;
 }
@@ -147,7 +149,9 @@ mels_status mels_engine_transform_source(mels_engine *engine, const mels_clip *c
     mels_source_info info = MELS_INIT(mels_source_info);
     mels_source_describe(source, &info);
     MELS_TRY(mels_clip_of_source(clip, &info, &decoded, error));
-    feed from = {source, info.format, false};
+    if (engine->mixes_as_ffmpeg)
+        mels_source_mix_clip(source, &decoded);
+    feed from = {source, &decoded, false};
     const mels_cuda_reader reader = {sizeof reader, read_source, &from, mels_source_temp_dir(source)};
     mels_result ours = MELS_INIT(mels_result);
     const mels_status status = engine->cuda.transform_reader(engine->gpu, &decoded, &reader, output, &ours, error);
