@@ -120,7 +120,7 @@ class Options(TypedDict, total=False):
 
 
 class Keywords(TypedDict, total=False):
-    """What Extractor takes. Any value may be text or come from `settings`, so these types are wide."""
+    """What Extractor takes. A value may be text or come from `settings`, so its type is wide."""
 
     sample_rate: Value
     channel: Literal["mean", "all"] | Value

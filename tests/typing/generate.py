@@ -47,7 +47,7 @@ def text():
             '    """Options for `Extractor(**options)`, each with its exact type."""\n\n',
             *(field(name, option, PLAIN[option.kind]) for name, option in options),
             "\n\nclass Keywords(TypedDict, total=False):\n",
-            '    """What Extractor takes. Any value may be text or come from `settings`, so these types are wide."""\n\n',
+            '    """What Extractor takes. A value may be text or come from `settings`, so its type is wide."""\n\n',
             *(field(name, option, ["Value"]) for name, option in options),
         ]
     )
