@@ -1,6 +1,13 @@
 # The Python package's extension. A wheel holds the install component "python": the extension, the command, and
-# the GPU back end where it is built.
-find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module ${SKBUILD_SABI_COMPONENT})
+# the GPU back end and the libav module where they are built.
+option(MELS_SELF_CONTAINED "Lay the wheel out for auditwheel to add the libraries that it needs" OFF)
+set(MELS_BUNDLED_LIBARCHIVE "" CACHE FILEPATH "A libarchive.so.13 to put beside the command")
+
+find_package(Python 3.10 COMPONENTS Interpreter Development.Module ${SKBUILD_SABI_COMPONENT})
+if(NOT Python_FOUND)
+  message(FATAL_ERROR "melstream needs the headers of Python 3.10 or later, which were not found:\n"
+                      "    Debian, Ubuntu: apt-get install python3-dev\n    Fedora:         dnf install python3-devel")
+endif()
 
 # The buffer protocol joined the stable ABI in 3.11, so for 3.10 the extension is tied to that version.
 if(SKBUILD_SABI_VERSION)
@@ -19,7 +26,20 @@ add_custom_target(melstream_wheel DEPENDS melstream_python)
 install(TARGETS melstream_python LIBRARY DESTINATION melstream COMPONENT python)
 if(TARGET melstream_cli AND SKBUILD_SCRIPTS_DIR)
   add_dependencies(melstream_wheel melstream_cli)
-  install(TARGETS melstream_cli RUNTIME DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT python)
+  install(TARGETS melstream_cli RUNTIME DESTINATION melstream COMPONENT python) # for python -m melstream
+  if(MELS_SELF_CONTAINED)
+    # No fixed path leads from the folder of scripts to the bundled libraries, so a script finds the command.
+    install(PROGRAMS melstream/__main__.py DESTINATION ${SKBUILD_SCRIPTS_DIR} RENAME melstream COMPONENT python)
+  else()
+    install(TARGETS melstream_cli RUNTIME DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT python)
+  endif()
+  if(MELS_BUNDLED_LIBARCHIVE)
+    # The command loads it by name, which auditwheel cannot see.
+    get_filename_component(name ${MELS_BUNDLED_LIBARCHIVE} NAME)
+    get_filename_component(file ${MELS_BUNDLED_LIBARCHIVE} REALPATH)
+    install(PROGRAMS ${file} DESTINATION melstream RENAME ${name} COMPONENT python)
+    set_target_properties(melstream_cli PROPERTIES INSTALL_RPATH $ORIGIN)
+  endif()
 endif()
 if(TARGET melstream_cuda)
   add_dependencies(melstream_wheel melstream_cuda)
@@ -29,5 +49,7 @@ if(TARGET melstream_cuda)
 endif()
 if(TARGET melstream_libav)
   add_dependencies(melstream_wheel melstream_libav)
+  # Where FFmpeg is linked in statically, its names stay apart from those of PyAV or TorchCodec.
+  target_link_options(melstream_libav PRIVATE LINKER:--exclude-libs,ALL)
   install(TARGETS melstream_libav LIBRARY DESTINATION melstream COMPONENT python)
 endif()
