@@ -7,7 +7,7 @@
 """
 
 from . import _native
-from ._audio import AudioInfo, info, load, resample
+from ._audio import AudioInfo, Track, info, load, resample
 from ._batch import Batch, ItemStatus
 from ._extractor import Extractor
 from ._inverse import InverseStream
@@ -31,6 +31,7 @@ __all__ = [
     "Options",
     "Preset",
     "Stream",
+    "Track",
     "info",
     "load",
     "options",

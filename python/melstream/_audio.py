@@ -1,7 +1,7 @@
 """Waveforms: load, info and resample."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -10,10 +10,21 @@ from . import _native
 from ._arrays import FLOAT32, INT16, Array, Growing, as_rate, as_samples, whole
 from ._decoder import Decoder, Folder, OnDamage
 from ._files import AudioFile, is_trusted, resolved
-from ._warnings import warn_of_damage
+from ._warnings import warn_of_reading
 
 _BLOCK_FLOATS = 1 << 15
 _INT16_STEP = np.float32(1 / 32768)
+
+
+@dataclass(frozen=True)
+class Track:
+    """An audio track of a file. Its rate and channels are 0 where only decoding it would tell."""
+
+    sample_rate: int
+    channels: int
+    codec: str
+    language: str
+    is_default: bool
 
 
 @dataclass(frozen=True)
@@ -24,6 +35,8 @@ class AudioInfo:
     channels: int
     samples: int
     codec: str
+    track: int = field(default=0, compare=False)  # which of `tracks` the rest describes
+    tracks: tuple[Track, ...] = field(default=(), compare=False)
 
     @property
     def duration(self) -> float:
@@ -66,6 +79,7 @@ def load(
     on_damage: OnDamage = "error",
     use_ffmpeg: bool = True,
     temp_dir: Folder | None = None,
+    track: int | None = None,
 ) -> tuple[NDArray[np.float32], int]:
     """Decodes a file, and returns the waveform and its rate.
 
@@ -75,12 +89,11 @@ def load(
     selection = whole("start", start), -1 if samples is None else whole("samples", samples)
     decoder = Decoder.of(on_damage, use_ffmpeg, temp_dir)
     file, size = resolved(path_or_bytes)
-    with decoder.open(file, mono, as_rate(sample_rate), _native.resampler_named(resampler)) as source:
+    with decoder.open(file, mono, as_rate(sample_rate), _native.resampler_named(resampler), track=track) as source:
         if selection != (0, -1):
             source.select(*selection)
         waveform = _read_all(source, size, mono)
-        if damage := source.damage():
-            warn_of_damage(damage)
+        warn_of_reading(source.damage(), source.doubt())
         return waveform, source.describe()[0]
 
 
@@ -91,19 +104,20 @@ def info(
     on_damage: OnDamage = "error",
     use_ffmpeg: bool = True,
     temp_dir: Folder | None = None,
+    track: int | None = None,
 ) -> AudioInfo:
     """Describes a file from its header.
 
     If the header gives no length, or with `verify`, the file is decoded to the end, in constant memory: the length is
     then exact, and any damage is found.
     """
-    with Decoder.of(on_damage, use_ffmpeg, temp_dir).open(path_or_bytes) as source:
+    with Decoder.of(on_damage, use_ffmpeg, temp_dir).open(path_or_bytes, track=track) as source:
         sample_rate, channels, length = source.describe()
         if verify or length < 0:
             length = count_samples(source)
-        if damage := source.damage():
-            warn_of_damage(damage)
-        return AudioInfo(sample_rate, channels, length, source.codec())
+        warn_of_reading(source.damage(), source.doubt())
+        chosen, tracks = source.tracks()
+        return AudioInfo(sample_rate, channels, length, source.codec(), chosen, tuple(Track(*row) for row in tracks))
 
 
 def resample(samples: ArrayLike, source_rate: int, target_rate: int, resampler: str = "hq") -> NDArray[np.float32]:

@@ -23,6 +23,7 @@ class ItemStatus:
     cut: bool = False  # max_frames, clip_samples or out_frames left some of its audio out
     error: str | None = None  # why it was skipped
     damage: str | None = None  # what on_damage="keep" passed over
+    doubt: str | None = None  # why the file's labels do not vouch for what was read
 
 
 class Batch(NamedTuple):
@@ -148,7 +149,9 @@ class _Filler:
             extracted = self._engine.from_file(clip, row, cut, self._stop)
         self.frames[index] = extracted.features.shape[self._engine.time_axis]
         self.lengths[index] = min(extracted.real_frames, self.frames[index])
-        self.status[index] = ItemStatus(bool(extracted.flags & _native.WARN_CUT), None, extracted.damage)
+        self.status[index] = ItemStatus(
+            bool(extracted.flags & _native.WARN_CUT), None, extracted.damage, extracted.doubt
+        )
 
     def _from_array(self, clip: ArrayClip, row: Array, cut: bool) -> Extracted:
         samples = as_samples(clip.samples)

@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, contextmanager
 from typing import Literal, NamedTuple, TypeAlias
 
 from . import _native
-from ._arrays import INT16
+from ._arrays import INT16, whole
 from ._files import AudioFile as AudioFile
 from ._files import Origin, Reader, Samples, origin_of
 
@@ -36,9 +36,11 @@ class Decoder(NamedTuple):
         sample_rate: int = 0,
         resampler: int = 0,
         stop: Callable[[], object] | None = None,
+        track: int | None = None,
     ) -> AbstractContextManager[_native.Source]:
         origin = origin_of(file)
-        how = self.keep_damaged, self.use_ffmpeg, self.temp_dir, mono, sample_rate, resampler, stop
+        chosen = -1 if track is None else whole("track", track, 0, 2**31 - 1)
+        how = self.keep_damaged, self.use_ffmpeg, self.temp_dir, mono, sample_rate, resampler, stop, chosen
         if isinstance(origin, Reader):
             return _rewinding(origin, lambda: _native.Source(_where(origin), *how))
         return _native.Source(_where(origin), *how)

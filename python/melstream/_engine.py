@@ -29,6 +29,8 @@ class FileClip(NamedTuple):
     frame_count: int | None = None
     seed: int | None = None
     in_batch: bool = False
+    track: int | None = None
+    selects_by_length: bool = False  # `select` is asked again, with -1, if the claimed length proves too long
 
 
 class Extracted(NamedTuple):
@@ -36,6 +38,11 @@ class Extracted(NamedTuple):
     real_frames: int
     flags: int
     damage: str | None
+    doubt: str | None = None
+
+
+class _OverstatedError(Exception):
+    """The audio ended before the length that its header claims."""
 
 
 class Engine:
@@ -113,22 +120,27 @@ class Engine:
         except _native.CapacityError:
             if out is not None:
                 raise
+        except _OverstatedError:
+            pass
         return self._from_file(clip, out, cut, stop, believe_header=False)
 
     def _from_file(
         self, clip: FileClip, out: object, cut: bool, stop: Callable[[], object] | None, believe_header: bool
     ) -> Extracted:
         file, size = resolved(clip.file)
-        with self.decoder.open(file, stop=stop) as source:
+        with self.decoder.open(file, stop=stop, track=clip.track) as source:
             rate, channels, length = source.describe()
             if clip.in_batch:
                 self.check_batch_channels(channels)
             if clip.select is not None:
-                source.select(*clip.select(rate, length))
+                source.select(*clip.select(rate, length if believe_header else -1))
                 length = source.describe()[2]
             lead = self.channel_axis(channels)
             if out is not None:
-                return self._into(source, clip, self.check_out(out, lead, 0), cut)
+                extracted = self._into(source, clip, self.check_out(out, lead, 0), cut)
+                if clip.selects_by_length and believe_header and source.describe()[2] < length:
+                    raise _OverstatedError
+                return extracted
 
             expected = self._expected_frames(clip, rate, length) if believe_header else -1
             frame_bytes = math.prod(lead) * self.bins * self.dtype.itemsize
@@ -154,7 +166,7 @@ class Engine:
         if clip.frame_count != 0:  # To the library, a count of 0 means all.
             span = clip.first_frame, clip.frame_count or 0
             frames, real, flags = self.plan.transform_source(source, out, None, *span, clip.seed, cut)
-        return Extracted(self.head(out, frames), real, flags, source.damage())
+        return Extracted(self.head(out, frames), real, flags, source.damage(), source.doubt())
 
     def _in_blocks(
         self, source: _native.Source, clip: FileClip, lead: Shape, capacity: int, expected: int
@@ -167,4 +179,4 @@ class Engine:
 
         span = clip.first_frame, clip.frame_count or 0
         _, real, flags = self.plan.transform_source(source, block, drain, *span, clip.seed, False)
-        return Extracted(features.result(), real, flags, source.damage())
+        return Extracted(features.result(), real, flags, source.damage(), source.doubt())

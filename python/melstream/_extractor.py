@@ -18,7 +18,7 @@ from ._inverse import InverseStream, Inverter
 from ._options import Table, Value, as_table, load_arguments, settings_of, to_texts
 from ._stream import Stream
 from ._types import Keywords, Preset, Unpack
-from ._warnings import warn_of_damage, warn_of_flags
+from ._warnings import warn_of_flags, warn_of_reading
 
 
 def check_seconds(name: str, seconds: float) -> float:
@@ -47,7 +47,7 @@ class Extractor:
         custom_filterbank: (n_mels, n_fft // 2 + 1) weights in place of the mel filters; its rows set n_mels.
         stats: (2, bins) means and deviations to normalise by, as `melstream stats` writes them.
         on_damage: "keep" reads what it can of a damaged file, and warns.
-        use_ffmpeg: whether the ffmpeg program may decode M4A, WebM and the other formats that need it.
+        use_ffmpeg: whether FFmpeg may decode M4A, WebM and the other formats that need it.
         temp_dir: where pipes, and long files under clip-wide steps, spill to; by default $TMPDIR or /tmp.
         device: "cpu", "cuda" (the current GPU) or "cuda:N". An Extractor on a GPU takes its memory there at once, and
             survives no fork.
@@ -150,6 +150,7 @@ class Extractor:
         frames: tuple[int, int | None] | None = None,
         out: ArrayLike | None = None,
         dither_seed: int | None = None,
+        track: int | None = None,
     ) -> Array:
         """The features of a file, which is decoded a block at a time.
 
@@ -158,6 +159,8 @@ class Extractor:
         `offset` and `duration`, in seconds, select audio that is then treated as the whole clip. `frames` is
         (start, count): that very slice of the clip's features, to the end if the count is None. Either way, only what
         is needed is decoded, and the result is shorter if the file ends first.
+
+        `track` chooses among the audio tracks, from 0, as `info` lists them. The default is the one that ffmpeg takes.
         """
         start = check_seconds("offset", offset)
         length = None if duration is None else check_seconds("duration", duration)
@@ -172,10 +175,10 @@ class Extractor:
             whole("the start of frames", first),
             None if count is None else whole("the count of frames", count),
             as_seed(dither_seed),
+            track=track,
         )
         extracted = self._engine.from_file(clip, out)
-        if extracted.damage:
-            warn_of_damage(extracted.damage)
+        warn_of_reading(extracted.damage, extracted.doubt)
         warn_of_flags(extracted.flags)
         return extracted.features
 

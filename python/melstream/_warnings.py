@@ -9,7 +9,7 @@ _USER_LEVEL = 3
 
 
 class AudioWarning(UserWarning):
-    """Audio was cut off, gave no frame, or was read in spite of damage."""
+    """Audio was cut off, gave no frame, or was read in spite of damage or of doubtful labels."""
 
 
 def warn_of_flags(flags: int) -> None:
@@ -21,8 +21,9 @@ def warn_of_flags(flags: int) -> None:
         warnings.warn("a clip is empty or too short to give a frame", AudioWarning, stacklevel=_USER_LEVEL)
 
 
-def warn_of_damage(damage: str) -> None:
-    # This text names a file. With no registry, Python does not keep a copy for every damaged file in a corpus.
-    caller = sys._getframe(_USER_LEVEL - 1)
-    module = caller.f_globals.get("__name__", "<unknown>")
-    warnings.warn_explicit(damage, AudioWarning, caller.f_code.co_filename, caller.f_lineno, module)
+def warn_of_reading(damage: str | None, doubt: str | None) -> None:
+    # These texts name a file. With no registry, Python does not keep a copy for every damaged file in a corpus.
+    for text in filter(None, (damage, doubt)):
+        caller = sys._getframe(_USER_LEVEL - 1)
+        module = caller.f_globals.get("__name__", "<unknown>")
+        warnings.warn_explicit(text, AudioWarning, caller.f_code.co_filename, caller.f_lineno, module)

@@ -94,9 +94,9 @@ static PyObject *source_new(PyTypeObject *type, PyObject *args, PyObject *Py_UNU
     PyObject *content, *stop;
     const char *path, *temp_dir;
     int seekable, keep_damaged, use_ffmpeg;
-    if (!PyArg_ParseTuple(args, "(iyOpiii)ppypiiO", &spec.from, &path, &content, &seekable, &spec.raw, &spec.raw_rate,
+    if (!PyArg_ParseTuple(args, "(iyOpiii)ppypiiOi", &spec.from, &path, &content, &seekable, &spec.raw, &spec.raw_rate,
                           &spec.raw_channels, &keep_damaged, &use_ffmpeg, &temp_dir, &spec.mono, &spec.sample_rate,
-                          &spec.resampler, &stop))
+                          &spec.resampler, &stop, &spec.track))
         return NULL;
     spec.path = path;
     spec.name = *path ? path : NULL;
@@ -104,6 +104,7 @@ static PyObject *source_new(PyTypeObject *type, PyObject *args, PyObject *Py_UNU
     spec.temp_dir = *temp_dir ? temp_dir : NULL;
     spec.on_damage = keep_damaged ? MELS_DAMAGE_KEEP : MELS_DAMAGE_ERROR;
     spec.no_ffmpeg = !use_ffmpeg;
+    spec.has_track = spec.track >= 0;
 
     PyObject *self = PyType_GenericAlloc(type, 0);
     if (self && !open_source((mels_py_source *)self, &spec, content, stop))
@@ -159,16 +160,41 @@ static PyObject *source_codec(PyObject *object, PyObject *Py_UNUSED(args)) {
     return claim_and_describe(self, &info) ? mels_py_source_done(self, mels_py_text(info.codec)) : NULL;
 }
 
-static PyObject *source_damage(PyObject *object, PyObject *Py_UNUSED(args)) {
+/* The text of MELS_WARN_DAMAGED or MELS_WARN_DOUBT, or None. */
+static PyObject *warning_text(PyObject *object, uint32_t warning) {
     mels_py_source *self = (mels_py_source *)object;
     mels_source_info info;
     if (!claim_and_describe(self, &info))
         return NULL;
-    if (!(info.warnings & MELS_WARN_DAMAGED))
+    if (!(info.warnings & warning))
         return mels_py_source_done(self, Py_NewRef(Py_None));
     char message[MELS_MESSAGE_BYTES];
-    snprintf(message, sizeof message, "%s: %s", info.name, info.damage);
+    snprintf(message, sizeof message, "%s: %s", info.name, warning == MELS_WARN_DOUBT ? info.doubt : info.damage);
     return mels_py_source_done(self, mels_py_text(message));
+}
+
+static PyObject *source_damage(PyObject *object, PyObject *Py_UNUSED(args)) {
+    return warning_text(object, MELS_WARN_DAMAGED);
+}
+
+static PyObject *source_doubt(PyObject *object, PyObject *Py_UNUSED(args)) {
+    return warning_text(object, MELS_WARN_DOUBT);
+}
+
+static PyObject *source_tracks(PyObject *object, PyObject *Py_UNUSED(args)) {
+    mels_py_source *self = (mels_py_source *)object;
+    mels_source_info info;
+    if (!claim_and_describe(self, &info))
+        return NULL;
+    PyObject *tracks = PyList_New(info.tracks);
+    mels_track_info track = MELS_INIT(mels_track_info);
+    for (size_t i = 0; tracks && mels_source_track_at(self->source, i, &track); i++) {
+        PyObject *item = Py_BuildValue("(iiNNN)", track.sample_rate, track.channels, mels_py_text(track.codec),
+                                       mels_py_text(track.language), PyBool_FromLong(track.is_default != 0));
+        if (!item || PyList_SetItem(tracks, (Py_ssize_t)i, item) < 0)
+            Py_CLEAR(tracks);
+    }
+    return mels_py_source_done(self, tracks ? Py_BuildValue("(iN)", info.track, tracks) : NULL);
 }
 
 static PyObject *source_select(PyObject *object, PyObject *args) {
@@ -213,7 +239,8 @@ static PyMethodDef methods[] = {
     {"__enter__", source_enter, METH_NOARGS, NULL},   {"__exit__", source_exit, METH_VARARGS, NULL},
     {"codec", source_codec, METH_NOARGS, NULL},       {"damage", source_damage, METH_NOARGS, NULL},
     {"describe", source_describe, METH_NOARGS, NULL}, {"read", source_read, METH_O, NULL},
-    {"select", source_select, METH_VARARGS, NULL},    {0}};
+    {"select", source_select, METH_VARARGS, NULL},    {"doubt", source_doubt, METH_NOARGS, NULL},
+    {"tracks", source_tracks, METH_NOARGS, NULL},     {0}};
 
 static PyType_Slot slots[] = {{Py_tp_new, source_new}, {Py_tp_dealloc, source_dealloc}, {Py_tp_methods, methods}, {0}};
 

@@ -106,7 +106,7 @@ class Collate:
             offsets[index] = start / rate
             return start, count
 
-        return FileClip(file, select, in_batch=True)
+        return FileClip(file, select, in_batch=True, selects_by_length=True)
 
     def _crop_array(self, audio: Any, sample_rate: int | None, offsets: list[float], index: int) -> ArrayClip:
         if isinstance(audio, dict):
