@@ -28,6 +28,7 @@ target_link_libraries(mels_objects PRIVATE mels_common PkgConfig::MELS_SAMPLERAT
 # fft/ and decode/ add their libraries to mels_libraries.
 set(mels_libraries PkgConfig::MELS_SAMPLERATE Threads::Threads m)
 include(fft/Fftw.cmake)
+add_subdirectory(cuts)
 add_subdirectory(decode)
 add_subdirectory(engine)
 add_subdirectory(inverse)

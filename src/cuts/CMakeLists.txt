@@ -1,0 +1,5 @@
+if(MELS_DECODE)
+  target_sources(mels_objects PRIVATE cuts.c recording.c)
+else()
+  target_sources(mels_objects PRIVATE absent.c)
+endif()
