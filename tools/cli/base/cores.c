@@ -8,6 +8,19 @@
 #include <string.h>
 #include <unistd.h>
 
+static size_t online_cores(void) {
+    const long online = sysconf(_SC_NPROCESSORS_ONLN);
+    return online > 0 ? (size_t)online : 1;
+}
+
+#if !defined(__linux__)
+
+size_t mels_cli_usable_cores(void) {
+    return online_cores();
+}
+
+#else
+
 enum { MOST_CPUS = 8192 };
 
 typedef enum cgroup_version { CGROUP_V1, CGROUP_V2 } cgroup_version;
@@ -16,8 +29,7 @@ static size_t affinity_cores(void) {
     cpu_set_t sets[MOST_CPUS / CPU_SETSIZE];
     if (sched_getaffinity(0, sizeof sets, sets) == 0)
         return (size_t)CPU_COUNT_S(sizeof sets, sets);
-    const long online = sysconf(_SC_NPROCESSORS_ONLN);
-    return online > 0 ? (size_t)online : 1;
+    return online_cores();
 }
 
 /* The first two numbers of a small file; 0 for what is missing or no number. */
@@ -84,3 +96,5 @@ size_t mels_cli_usable_cores(void) {
     fclose(groups);
     return cores;
 }
+
+#endif

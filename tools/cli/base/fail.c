@@ -3,13 +3,12 @@
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 void mels_cli_set_error(mels_error *error, mels_status status, int os_error, const char *format, ...) {
     char cause[128] = "";
-    if (os_error) {
-        errno = os_error; /* %m is strerror that is safe among threads */
-        __extension__ snprintf(cause, sizeof cause, ": %m");
-    }
+    if (os_error) /* for a number that they know, the C libraries give a constant, which is safe among threads */
+        snprintf(cause, sizeof cause, ": %s", strerror(os_error));
     char text[sizeof error->message - sizeof cause];
     va_list values;
     va_start(values, format);

@@ -66,7 +66,10 @@ mels_status mels_cli_open_scratch(const char *folder, int *fd, mels_error *error
     if (!folder)
         folder = from_environment && *from_environment ? from_environment : "/tmp";
     char path[CLI_PATH_BYTES];
+    *fd = -1;
+#if defined(__linux__)
     *fd = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+#endif
     if (*fd < 0 && mels_cli_format(path, sizeof path, "%s/.melstream-XXXXXX", folder)) {
         *fd = mkostemp(path, O_CLOEXEC); /* NFS has no O_TMPFILE */
         if (*fd >= 0)
@@ -121,7 +124,12 @@ int mels_cli_same_file(const struct stat *a, const struct stat *b) {
 
 int64_t mels_cli_mtime_ns(const struct stat *status) {
     /* Unsigned, so that a date centuries off wraps rather than overflows. */
-    return (int64_t)((uint64_t)status->st_mtim.tv_sec * 1000000000U + (uint64_t)status->st_mtim.tv_nsec);
+#if defined(__APPLE__)
+    const struct timespec time = status->st_mtimespec;
+#else
+    const struct timespec time = status->st_mtim;
+#endif
+    return (int64_t)((uint64_t)time.tv_sec * 1000000000U + (uint64_t)time.tv_nsec);
 }
 
 mels_status mels_cli_put(cli_appender *out, const void *data, size_t bytes, mels_error *error) {

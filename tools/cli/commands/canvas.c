@@ -3,9 +3,12 @@
 #include "cli/base/fail.h"
 #include "cli/base/files.h"
 
-#include <png.h>
 #include <stdlib.h>
 #include <string.h>
+
+#ifndef MELS_NO_PNG
+#include <png.h>
+#endif
 
 enum { GLYPH_COLUMNS = 6, GLYPH_ROWS = 9, DOT = CLI_LETTER_WIDTH / GLYPH_COLUMNS };
 
@@ -48,15 +51,6 @@ static const struct {
 };
 /* clang-format on */
 
-/* Evenly spaced colours from black through purple and orange to pale yellow, each lighter than the one before. */
-static const unsigned char ramp[][3] = {{0, 0, 4},      {28, 16, 68},   {79, 18, 123},   {129, 37, 129}, {181, 54, 122},
-                                        {229, 80, 100}, {251, 135, 97}, {254, 194, 135}, {252, 253, 191}};
-
-mels_status mels_cli_canvas_open(cli_canvas *canvas, int width, int height, mels_error *error) {
-    *canvas = (cli_canvas){width, height, calloc((size_t)width, (size_t)height)};
-    return canvas->pixels ? MELS_OK : CLI_FAIL_MEMORY(error);
-}
-
 void mels_cli_canvas_close(cli_canvas *canvas) {
     free(canvas->pixels);
 }
@@ -84,6 +78,35 @@ void mels_cli_write(cli_canvas *canvas, int x, int y, cli_direction direction, c
             if (has_dot(text[along / GLYPH_COLUMNS], along % GLYPH_COLUMNS, row))
                 mels_cli_fill(canvas, dot, CLI_INK);
         }
+}
+
+#ifdef MELS_NO_PNG
+
+static mels_status refuse(mels_error *error) {
+    return CLI_FAIL(error, MELS_ERR_UNSUPPORTED,
+                    "plot needs libpng, which this build of melstream lacks: install its development files, and build "
+                    "with MELS_PNG=ON");
+}
+
+mels_status mels_cli_canvas_open(cli_canvas *canvas, int width, int height, mels_error *error) {
+    (void)canvas, (void)width, (void)height;
+    return refuse(error);
+}
+
+mels_status mels_cli_canvas_save(const cli_canvas *canvas, int fd, const char *name, mels_error *error) {
+    (void)canvas, (void)fd, (void)name;
+    return refuse(error);
+}
+
+#else
+
+/* Evenly spaced colours from black through purple and orange to pale yellow, each lighter than the one before. */
+static const unsigned char ramp[][3] = {{0, 0, 4},      {28, 16, 68},   {79, 18, 123},   {129, 37, 129}, {181, 54, 122},
+                                        {229, 80, 100}, {251, 135, 97}, {254, 194, 135}, {252, 253, 191}};
+
+mels_status mels_cli_canvas_open(cli_canvas *canvas, int width, int height, mels_error *error) {
+    *canvas = (cli_canvas){width, height, calloc((size_t)width, (size_t)height)};
+    return canvas->pixels ? MELS_OK : CLI_FAIL_MEMORY(error);
 }
 
 static void mix_palette(unsigned char palette[256][3]) {
@@ -117,3 +140,5 @@ mels_status mels_cli_canvas_save(const cli_canvas *canvas, int fd, const char *n
     free(encoded);
     return status;
 }
+
+#endif

@@ -49,8 +49,10 @@ static mels_status open_beside(cli_outfile *file, mels_error *error) {
         !mels_cli_format(file->temp_name, sizeof file->temp_name, "%smelstream-%d-%ld.tmp", folder, (int)getpid(),
                          now.tv_nsec))
         return CLI_FAIL_OS(error, ENAMETOOLONG, "cannot write %s", file->name);
+#if defined(__linux__)
     if (access("/proc/self/fd", X_OK) == 0)
         file->fd = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0666);
+#endif
     if (file->fd < 0) {
         file->fd = open(file->temp_name, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0666);
         file->has_temp_name = file->fd >= 0;
@@ -109,6 +111,7 @@ static mels_status commit_stream(const cli_outfile *file, mels_error *error) {
 mels_status mels_cli_outfile_commit(cli_outfile *file, mels_error *error) {
     if (file->streamed)
         return commit_stream(file, error);
+#if defined(__linux__)
     if (!file->has_temp_name) {
         char self[64];
         mels_cli_format(self, sizeof self, "/proc/self/fd/%d", file->fd);
@@ -116,6 +119,7 @@ mels_status mels_cli_outfile_commit(cli_outfile *file, mels_error *error) {
             return CLI_FAIL_OS(error, errno, "cannot write %s", file->name);
         file->has_temp_name = 1;
     }
+#endif
     CLI_TRY(mels_cli_close_written(&file->fd, file->name, error));
     if (rename(file->temp_name, file->path) != 0)
         return CLI_FAIL_OS(error, errno, "cannot write %s", file->name);
