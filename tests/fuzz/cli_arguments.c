@@ -24,7 +24,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     mels_error error = MELS_INIT(mels_error);
     const mels_status status = mels_cli_parse_arguments(argc, argv, load_nothing, &request, &error);
     if (status == MELS_OK) {
-        if (request.input_count >= (size_t)argc || request.list_count > CLI_MAX_LISTS ||
+        if (request.input_count >= (size_t)argc || request.lists.count > CLI_MAX_LISTS ||
             request.shard.index >= request.shard.count || request.jobs < 0 || !(request.offset >= 0))
             abort();
     } else if (status != MELS_ERR_CONFIG || !error.message[0]) {

@@ -2,6 +2,7 @@
  * of the output folder. */
 #include "cli/inputs/list.h"
 #include "cli/inputs/names.h"
+#include "cli_pieces.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -16,11 +17,6 @@ static void check_id(const char *id) {
     const int climbs = strncmp(id, "../", 3) == 0 || strstr(id, "/../");
     if (mels_cli_is_safe_id(id) && (!length || id[0] == '/' || climbs))
         abort();
-}
-
-static void mix_in(uint64_t *hash, const char *text) {
-    for (*hash *= 31; *text; text++)
-        *hash = *hash * 1000003 + (unsigned char)*text;
 }
 
 static mels_status take(void *user, const cli_list_entry *entry, mels_error *error) {
@@ -42,14 +38,13 @@ static mels_status take(void *user, const cli_list_entry *entry, mels_error *err
 
 static uint64_t read_list(const uint8_t *data, size_t size, size_t piece) {
     uint64_t hash = 0;
-    cli_list_reader reader;
+    cli_reader reader;
+    pieces input = {data, size, piece};
     mels_error error = MELS_INIT(mels_error);
-    mels_status status = MELS_OK;
-    mels_cli_list_begin(&reader, &(cli_list_hooks){"list", exists, take, &hash});
-    for (size_t at = 0; status == MELS_OK && at < size; at += piece)
-        status = mels_cli_list_feed(&reader, data + at, piece < size - at ? piece : size - at, &error);
+    mels_status status = mels_cli_reader_open(&reader, "list", read_piece, &input, &error);
     if (status == MELS_OK)
-        status = mels_cli_list_end(&reader, &error);
+        status = mels_cli_read_list(&reader, &(cli_list_hooks){exists, take, &hash}, &error);
+    mels_cli_reader_close(&reader);
     mix_in(&hash, status == MELS_OK ? "" : error.message);
     return hash;
 }

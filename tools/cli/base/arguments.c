@@ -1,168 +1,13 @@
 #include "arguments.h"
 
 #include "fail.h"
+#include "flags.h"
 #include "text.h"
 
 #include <assert.h>
-#include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 
-enum {
-    EXTRACT = 1 << CLI_EXTRACT,
-    INFO = 1 << CLI_INFO,
-    PRESETS = 1 << CLI_PRESETS,
-    STATS = 1 << CLI_STATS,
-    PLOT = 1 << CLI_PLOT,
-    GATHER = 1 << CLI_GATHER,
-    AUDIO = EXTRACT | INFO | STATS | PLOT,
-    ANY = AUDIO | PRESETS | GATHER | 1 << CLI_NO_COMMAND
-};
-
 enum { NAME_BYTES = 64 };
-
-#define FIELD(type, name) CLI_FLAG_##type, offsetof(cli_request, name)
-
-static const cli_flag flags[] = {
-    {"preset", 0, AUDIO, FIELD(STRING, preset), "NAME", "the settings to start from (default: logmel)", 0, 0},
-    {"settings", 0, AUDIO, FIELD(STRING, settings_file), "FILE",
-     "in place of --preset: a settings file or a corpus folder", 0, 0},
-    {"output", 'o', EXTRACT | STATS | PLOT, FIELD(STRING, output), "OUTPUT", "where to write; - is standard output", 0,
-     0},
-    {"format", 0, EXTRACT, FIELD(CHOICE, format), "npy|ark", "a .npy for each input, or Kaldi's ark with scp", 0, 0},
-    {"dtype", 0, EXTRACT | INFO, FIELD(CHOICE, dtype), "float32|float16", "the type of the values in a .npy", 0, 0},
-    {"overwrite", 0, EXTRACT, FIELD(SWITCH, overwrite), NULL, "take over a folder made with other settings", 0, 0},
-    {"force", 0, EXTRACT, FIELD(SWITCH, force), NULL, "convert again what is up to date", 0, 0},
-    {"redo-before", 0, EXTRACT, FIELD(RELEASE, redo_before), "RELEASE",
-     "convert again what releases before this one wrote", 0, 0},
-    {"list", 0, EXTRACT | STATS, FIELD(LIST, lists), "FILE", "inputs, one a line: a path, or Kaldi's \"id path\"", 0,
-     0},
-    {"root", 0, EXTRACT, FIELD(STRING, root), "FOLDER", "name outputs by the inputs' paths below this folder", 0, 0},
-    {"jobs", 'j', EXTRACT | STATS | GATHER, FIELD(INTEGER, jobs), "N", "threads (default: the usable cores)", 1, 1024},
-    {"device", 0, AUDIO, FIELD(STRING, device), "cpu|cuda[:N]", "where to compute (default: cpu)", 0, 0},
-    {"shard", 0, EXTRACT, FIELD(SHARD, shard), "I/N", "convert share I of N, counted from 0", 1, 1000000},
-    {"offset", 0, AUDIO, FIELD(SECONDS, offset), "SECONDS", "start this far into each input", 0, 0},
-    {"duration", 0, AUDIO, FIELD(SECONDS, duration), "SECONDS", "read no more than this of each input", 0, 0},
-    {"first-frame", 0, EXTRACT | INFO, FIELD(INTEGER, first_frame), "N", "keep the clip's frames from this one on", 0,
-     INT64_C(1) << 48},
-    {"frame-count", 0, EXTRACT | INFO, FIELD(INTEGER, frame_count), "N", "keep no more than this many frames", 1,
-     INT64_C(1) << 48},
-    {"raw", 0, AUDIO, FIELD(CHOICE, raw), "none|s16le|f32le", "the input is PCM with no header", 0, 0},
-    {"input-rate", 0, AUDIO, FIELD(INTEGER, input_rate), "HZ", "the rate of raw input", 1000, 768000},
-    {"input-channels", 0, AUDIO, FIELD(INTEGER, input_channels), "N", "the channels of raw input (default: 1)", 1,
-     1024},
-    {"on-damage", 0, AUDIO, FIELD(CHOICE, on_damage), "error|keep", "fail, or keep what can be read and warn", 0, 0},
-    {"ffmpeg", 0, AUDIO, FIELD(SWITCH, ffmpeg), NULL, "let ffmpeg decode other formats; --no-ffmpeg forbids it", 0, 0},
-    {"temp-dir", 0, AUDIO | GATHER, FIELD(STRING, temp_dir), "FOLDER", "for temporary files (default: $TMPDIR, /tmp)",
-     0, 0},
-    {"window-file", 0, AUDIO, FIELD(STRING, window_file), "FILE", "your own window, as a .npy", 0, 0},
-    {"filterbank-file", 0, AUDIO, FIELD(STRING, filterbank_file), "FILE",
-     "your own filters: a .npy of (bands, n_fft/2 + 1)", 0, 0},
-    {"stats", 0, EXTRACT | INFO | PLOT, FIELD(STRING, stats_file), "FILE", "normalise by the file of melstream stats",
-     0, 0},
-    {"width", 0, PLOT, FIELD(INTEGER, width), "PIXELS", "of the picture (default: 1200)", 400, 8192},
-    {"height", 0, PLOT, FIELD(INTEGER, height), "PIXELS", "of the picture (default: 480)", 240, 4096},
-    {"json", 0, INFO | PRESETS, FIELD(SWITCH, json), NULL, "print JSON", 0, 0},
-    {"quiet", 'q', AUDIO | GATHER, FIELD(SWITCH, quiet), NULL, "print errors only", 0, 0},
-    {"help", 'h', ANY, FIELD(SWITCH, help), NULL, "print this help", 0, 0},
-    {"version", 'V', ANY, FIELD(SWITCH, version), NULL, "print the version", 0, 0},
-};
-
-static const char *const command_names[] = {"", "extract", "info", "presets", "stats", "plot", "gather"};
-
-const cli_flag *mels_cli_flag_at(size_t index) {
-    return index < CLI_COUNT(flags) ? &flags[index] : NULL;
-}
-
-const char *mels_cli_command_name(cli_command command) {
-    return command_names[command];
-}
-
-int mels_cli_takes_settings(cli_command command) {
-    return (AUDIO >> command) & 1;
-}
-
-/* ---- Values ---- */
-
-/* Returns the end of the digits, or NULL if there are none or too many. */
-static const char *read_digits(const char *text, int64_t *number) {
-    char *end = NULL;
-    if (*text < '0' || *text > '9')
-        return NULL;
-    errno = 0;
-    *number = strtoll(text, &end, 10);
-    return errno ? NULL : end;
-}
-
-static int read_integer(const cli_flag *flag, const char *text, int64_t *number) {
-    const char *end = read_digits(text, number);
-    return end && !*end && *number >= flag->least && *number <= flag->most;
-}
-
-static int read_shard(const cli_flag *flag, const char *text, cli_shard *shard) {
-    const char *end = read_digits(text, &shard->index);
-    return end && *end == '/' && read_integer(flag, end + 1, &shard->count) && shard->index < shard->count;
-}
-
-static int read_choice(const char *words, const char *text, int64_t *index) {
-    for (*index = 0; *words; ++*index) {
-        const size_t length = strcspn(words, "|");
-        if (strlen(text) == length && strncmp(words, text, length) == 0)
-            return 1;
-        words += length + (words[length] == '|');
-    }
-    return 0;
-}
-
-static int read_seconds(const char *text, double *seconds) {
-    char *end = NULL;
-    *seconds = strtod(text, &end);
-    return end != text && !*end && *seconds >= 0 && *seconds <= 1e12; /* so that samples fit 64 bits at any rate */
-}
-
-static mels_status set_flag(const cli_flag *flag, const char *text, cli_request *request, mels_error *error) {
-    void *field = (char *)request + flag->field;
-    char wanted[128] = "a value";
-    int good = 0;
-    switch (flag->type) {
-    case CLI_FLAG_SWITCH:
-        good = read_choice("false|true", text, field) || read_choice("0|1", text, field);
-        mels_cli_format(wanted, sizeof wanted, "true or false");
-        break;
-    case CLI_FLAG_INTEGER:
-        good = read_integer(flag, text, field);
-        mels_cli_format(wanted, sizeof wanted, "a whole number from %lld to %lld", (long long)flag->least,
-                        (long long)flag->most);
-        break;
-    case CLI_FLAG_CHOICE:
-        good = read_choice(flag->value, text, field);
-        mels_cli_format(wanted, sizeof wanted, "one of %s", flag->value);
-        break;
-    case CLI_FLAG_SECONDS:
-        good = read_seconds(text, field);
-        mels_cli_format(wanted, sizeof wanted, "seconds, 0 or more, such as 1.5");
-        break;
-    case CLI_FLAG_RELEASE:
-        *(int64_t *)field = mels_cli_parse_release(text);
-        good = *(int64_t *)field && *(int64_t *)field <= mels_cli_parse_release(mels_version());
-        mels_cli_format(wanted, sizeof wanted, "a release up to %s", mels_version());
-        break;
-    case CLI_FLAG_SHARD:
-        good = read_shard(flag, text, field);
-        mels_cli_format(wanted, sizeof wanted, "I/N with I from 0 to N - 1, such as 0/8");
-        break;
-    case CLI_FLAG_LIST:
-        if (request->list_count == CLI_MAX_LISTS)
-            return CLI_FAIL_USAGE(error, "--list is given more than %d times; join the lists", CLI_MAX_LISTS);
-        field = &request->lists[request->list_count++];
-        __attribute__((fallthrough));
-    case CLI_FLAG_STRING:
-        *(const char **)field = text;
-        good = *text != '\0';
-        break;
-    }
-    return good ? MELS_OK : CLI_FAIL_USAGE(error, "--%s is \"%s\"; it takes %s", flag->name, text, wanted);
-}
 
 /* ---- Names ---- */
 
@@ -174,20 +19,6 @@ typedef struct option {
     const char *value;
 } option;
 
-static int same_name(const char *typed, const char *name) {
-    for (; *typed && *name; typed++, name++)
-        if (*typed != *name && !(strchr("-_", *typed) && strchr("-_", *name)))
-            return 0;
-    return *typed == *name;
-}
-
-const cli_flag *mels_cli_flag_named(const char *name) {
-    for (size_t i = 0; i < CLI_COUNT(flags); i++)
-        if (same_name(name, flags[i].name))
-            return &flags[i];
-    return NULL;
-}
-
 static int find_option(const char *name, option *found) {
     const cli_flag *flag = mels_cli_flag_named(name);
     if (flag) {
@@ -196,7 +27,7 @@ static int find_option(const char *name, option *found) {
     }
     mels_option_info info = MELS_INIT(mels_option_info);
     for (size_t i = 0; mels_option_at(i, &info); i++)
-        if (same_name(name, info.name)) {
+        if (mels_cli_same_name(name, info.name)) {
             *found = (option){.setting = info.name, .is_switch = info.type == MELS_OPTION_SWITCH};
             return 1;
         }
@@ -225,8 +56,8 @@ static mels_status fail_unknown(const char *word, const char *name, mels_error *
     char best[NAME_BYTES] = "";
     size_t fewest = strlen(name) < 5 ? 2 : 3;
     mels_option_info info = MELS_INIT(mels_option_info);
-    for (size_t i = 0; i < CLI_COUNT(flags) || mels_option_at(i - CLI_COUNT(flags), &info); i++) {
-        const char *known = i < CLI_COUNT(flags) ? flags[i].name : info.name;
+    for (size_t flags = 0, options = 0; mels_cli_flag_at(flags) || mels_option_at(options++, &info);) {
+        const char *known = mels_cli_flag_at(flags) ? mels_cli_flag_at(flags++)->name : info.name;
         const size_t edits = edits_between(name, known);
         if (edits < fewest) {
             fewest = edits;
@@ -242,10 +73,11 @@ static mels_status fail_unknown(const char *word, const char *name, mels_error *
 
 /* -o, -oVALUE */
 static mels_status read_short_name(const char *word, option *found, mels_error *error) {
-    for (size_t i = 0; i < CLI_COUNT(flags); i++) {
-        const int is_switch = flags[i].type == CLI_FLAG_SWITCH;
-        if (flags[i].letter == word[1] && !(is_switch && word[2])) {
-            *found = (option){.flag = &flags[i], .is_switch = is_switch, .value = word[2] ? word + 2 : NULL};
+    const cli_flag *flag = NULL;
+    for (size_t i = 0; (flag = mels_cli_flag_at(i)); i++) {
+        const int is_switch = flag->type == CLI_FLAG_SWITCH;
+        if (flag->letter == word[1] && !(is_switch && word[2])) {
+            *found = (option){.flag = flag, .is_switch = is_switch, .value = word[2] ? word + 2 : NULL};
             return MELS_OK;
         }
     }
@@ -277,7 +109,7 @@ static mels_status read_option(int argc, char **argv, int *at, option *found, me
         return MELS_OK;
     const char *next = *at + 1 < argc ? argv[*at + 1] : NULL;
     int64_t unused = 0;
-    if (found->is_switch && !(next && read_choice("false|true", next, &unused)))
+    if (found->is_switch && !(next && mels_cli_read_choice("false|true", next, &unused)))
         found->value = "true";
     else if (next && !mels_cli_starts_with(next, "--"))
         found->value = argv[++*at];
@@ -305,9 +137,10 @@ static mels_status apply(const option *found, pass now, cli_request *request, me
     if (!taken && request->command == CLI_NO_COMMAND)
         return CLI_FAIL_USAGE(error, "the command comes first, as in: melstream extract --%s ...", name);
     if (!taken)
-        return CLI_FAIL_USAGE(error, "--%s is not an option of melstream %s", name, command_names[request->command]);
+        return CLI_FAIL_USAGE(error, "--%s is not an option of melstream %s", name,
+                              mels_cli_command_name(request->command));
     if (found->flag)
-        return now == FLAGS ? set_flag(found->flag, found->value, request, error) : MELS_OK;
+        return now == FLAGS ? mels_cli_set_flag(found->flag, found->value, request, error) : MELS_OK;
     if (now == FLAGS)
         return MELS_OK;
     note_given(request, name);
@@ -332,9 +165,9 @@ static mels_status read_words(int argc, char **argv, pass now, cli_request *requ
 }
 
 static mels_status read_command(const char *word, cli_request *request, mels_error *error) {
-    for (size_t i = 1; i < CLI_COUNT(command_names); i++)
-        if (strcmp(word, command_names[i]) == 0) {
-            request->command = (cli_command)i;
+    for (cli_command i = CLI_EXTRACT; i <= CLI_GATHER; i++)
+        if (strcmp(word, mels_cli_command_name(i)) == 0) {
+            request->command = i;
             return MELS_OK;
         }
     return CLI_FAIL_USAGE(
@@ -343,7 +176,7 @@ static mels_status read_command(const char *word, cli_request *request, mels_err
 
 static mels_status check_operands(const cli_request *request, mels_error *error) {
     const cli_command command = request->command;
-    const char *name = command_names[command];
+    const char *name = mels_cli_command_name(command);
     if (command == CLI_NO_COMMAND)
         return CLI_FAIL_USAGE(error, "no command; try melstream extract AUDIO -o OUTPUT.npy, or melstream --help");
     const size_t most = command == CLI_PRESETS ? 0 : command == CLI_EXTRACT || command == CLI_STATS ? SIZE_MAX : 1;
@@ -353,11 +186,24 @@ static mels_status check_operands(const cli_request *request, mels_error *error)
     if (command == CLI_GATHER && !request->input_count)
         return CLI_FAIL_USAGE(error, "gather needs the folder that the shards wrote to");
     if (command == CLI_EXTRACT || command == CLI_STATS || command == CLI_PLOT) {
-        if (!request->input_count && !request->list_count)
+        if (!request->input_count && !request->lists.count && !request->manifests.count)
             return CLI_FAIL_USAGE(error, "%s needs an input: a path, or - for standard input", name);
         if (!request->output)
             return CLI_FAIL_USAGE(error, "%s needs an output: -o OUTPUT", name);
     }
+    return MELS_OK;
+}
+
+/* Flags that mean nothing without another. */
+static mels_status check_companions(const cli_request *request, mels_error *error) {
+    if (request->segments && !request->lists.count)
+        return CLI_FAIL_USAGE(error, "--segments needs the recordings: --list wav.scp");
+    for (int role = 0; role < CLI_ROLES; role++)
+        if (request->columns[role] && !request->manifests.count)
+            return CLI_FAIL_USAGE(error, "the column \"%s\" is named, but there is no --manifest",
+                                  request->columns[role]);
+    if (request->chunk_step && !request->chunk)
+        return CLI_FAIL_USAGE(error, "--chunk-step needs --chunk");
     if (request->raw && !request->input_rate)
         return CLI_FAIL_USAGE(error, "--raw needs --input-rate, since raw PCM does not say its rate");
     if (!request->raw && (request->input_rate || request->input_channels))
@@ -390,6 +236,8 @@ mels_status mels_cli_parse_arguments(int argc, char **argv, cli_settings_loader 
                              .device = "cpu",
                              .ffmpeg = 1,
                              .duration = -1,
+                             .speed = 1,
+                             .track = -1,
                              .shard = {0, 1},
                              .width = 1200,
                              .height = 480};
@@ -407,5 +255,8 @@ mels_status mels_cli_parse_arguments(int argc, char **argv, cli_settings_loader 
     if (start_settings(request, load, error) != MELS_OK)
         return MELS_ERR_CONFIG;
     CLI_TRY(read_words(argc - first, argv + first, SETTINGS_AND_INPUTS, request, error));
-    return request->help || request->version ? MELS_OK : check_operands(request, error);
+    if (request->help || request->version)
+        return MELS_OK;
+    CLI_TRY(check_companions(request, error));
+    return check_operands(request, error);
 }

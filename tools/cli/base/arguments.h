@@ -18,6 +18,17 @@ enum { CLI_NPY, CLI_ARK };
 enum { CLI_FLOAT32, CLI_FLOAT16 };
 enum { CLI_MAX_LISTS = 64, CLI_MAX_OPTIONS = 256 };
 
+/* So that samples fit 64 bits at any rate. */
+#define CLI_MOST_SECONDS 1e12
+
+/* What a column of a manifest can be for. */
+typedef enum cli_role { CLI_PATH, CLI_ID, CLI_OFFSET, CLI_DURATION, CLI_END, CLI_ROLES } cli_role;
+
+typedef struct cli_paths {
+    const char *paths[CLI_MAX_LISTS];
+    size_t count;
+} cli_paths;
+
 typedef struct cli_shard {
     int64_t index;
     int64_t count;
@@ -36,12 +47,16 @@ typedef struct cli_request {
 
     char **inputs;
     size_t input_count;
-    const char *lists[CLI_MAX_LISTS];
-    size_t list_count;
+    cli_paths lists, manifests;
+    const char *segments;
+    const char *columns[CLI_ROLES]; /* NULL: by their usual names */
     const char *root;
 
     int64_t raw, input_rate, input_channels, on_damage, ffmpeg;
-    double offset, duration; /* seconds; a duration below 0: to the end */
+    double offset, duration;  /* seconds; a duration below 0: to the end */
+    double chunk, chunk_step; /* seconds, or 0 */
+    double speed;
+    int64_t track; /* or -1 */
     int64_t first_frame, frame_count;
     const char *temp_dir;
 
@@ -54,41 +69,13 @@ typedef struct cli_request {
     int64_t width, height;
 } cli_request;
 
-typedef __typeof__(mels_config_load) cli_settings_loader;
+/* As mels_config_load. */
+typedef mels_status cli_settings_loader(mels_config *config, const char *path, const char *const *given,
+                                        mels_loaded **loaded, mels_error *error);
 
 /* Moves the inputs to the front of argv, after the command. Every failure is MELS_ERR_CONFIG. Give `loaded` to
  * mels_free afterwards, even if this fails. */
 mels_status mels_cli_parse_arguments(int argc, char **argv, cli_settings_loader *load, cli_request *request,
                                      mels_error *error);
-
-typedef enum cli_flag_type {
-    CLI_FLAG_SWITCH,  /* int64_t */
-    CLI_FLAG_INTEGER, /* int64_t */
-    CLI_FLAG_CHOICE,  /* int64_t: the index of the word in `value` */
-    CLI_FLAG_SECONDS, /* double */
-    CLI_FLAG_RELEASE, /* int64_t, from mels_cli_parse_release */
-    CLI_FLAG_STRING,
-    CLI_FLAG_LIST,
-    CLI_FLAG_SHARD
-} cli_flag_type;
-
-/* A flag of the command itself. Those of the features come from mels_option_at. */
-typedef struct cli_flag {
-    const char *name;
-    char letter;
-    unsigned commands; /* bit 1 << cli_command for each that takes it */
-    cli_flag_type type;
-    size_t field; /* offset in cli_request */
-    const char *value;
-    const char *help;
-    int64_t least, most;
-} cli_flag;
-
-/* NULL past the last. */
-const cli_flag *mels_cli_flag_at(size_t index);
-const cli_flag *mels_cli_flag_named(const char *name);
-
-const char *mels_cli_command_name(cli_command command);
-int mels_cli_takes_settings(cli_command command);
 
 #endif

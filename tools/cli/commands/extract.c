@@ -10,11 +10,10 @@
 #include <string.h>
 
 static void announce(const cli_recipe *recipe, const cli_outfile *file, const cli_outcome *outcome) {
-    char frames[24], content[160];
-    mels_cli_format(frames, sizeof frames, "%lld", (long long)outcome->frames);
+    char content[160];
     cli_text text = CLI_TEXT(content);
     mels_cli_text_format(&text, "%s (", mels_cli_dtype_name(recipe));
-    mels_cli_text_add_shape(&text, recipe, outcome->channels, frames);
+    mels_cli_text_add_outcome_shape(&text, recipe, outcome);
     mels_cli_text_format(&text, ") from %.2f s of audio", outcome->seconds);
     mels_cli_outfile_announce(file, recipe->request, content);
 }
@@ -33,10 +32,13 @@ static mels_status write_features(const cli_recipe *recipe, cli_outfile *file, c
 
 static mels_status check_single(const cli_request *request, mels_error *error) {
     struct stat input;
-    const char *path = request->input_count ? mels_cli_input_path(request->inputs[0]) : NULL;
-    if (request->input_count != 1 || request->list_count || (path && stat(path, &input) == 0 && S_ISDIR(input.st_mode)))
-        return CLI_FAIL_USAGE(error, "-o %s holds one clip; for a folder, a list or several files, name a folder",
-                              request->output);
+    if (request->input_count != 1 || request->lists.count || request->manifests.count ||
+        mels_cli_tar_ending(request->inputs[0]) ||
+        (strcmp(request->inputs[0], "-") != 0 && stat(request->inputs[0], &input) == 0 && S_ISDIR(input.st_mode)))
+        return CLI_FAIL_USAGE(
+            error,
+            "-o %s holds one clip; for a folder, a list, a manifest, a tar shard or several files, name a folder",
+            request->output);
     if (request->format != CLI_NPY || request->shard.count > 1)
         return CLI_FAIL_USAGE(error, "--format ark and --shard write to a folder, which -o %s is not", request->output);
     return MELS_OK;

@@ -1,3 +1,4 @@
+#include "cli/base/flags.h"
 #include "cli/base/text.h"
 #include "commands.h"
 
@@ -11,7 +12,8 @@ static const struct {
     const char *purpose;
 } commands[] = {
     [CLI_EXTRACT] = {"[OPTION...] INPUT... -o OUTPUT",
-                     "Turns audio into features. An INPUT is a file, a folder, or - for standard input. One input and\n"
+                     "Turns audio into features. An INPUT is a file, a folder, a tar shard, or - for standard input. "
+                     "One input and\n"
                      "an OUTPUT that ends in .npy writes that file. Otherwise OUTPUT is a folder that mirrors the\n"
                      "inputs, and a second run goes on where the first one stopped."},
     [CLI_INFO] = {"[OPTION...] [FILE]",

@@ -184,8 +184,13 @@ mels_status mels_cli_info(const cli_recipe *recipe, mels_error *error) {
         return print_info(recipe, NULL, error);
     mels_source *source = NULL;
     clip_facts clip = {.source = MELS_INIT(mels_source_info)};
-    CLI_TRY(mels_cli_open_source(recipe, mels_cli_input_path(recipe->request->inputs[0]), &source, error));
-    mels_status status = measure(recipe, source, &clip, error);
+    const cli_request *request = recipe->request;
+    const cli_audio audio = mels_cli_audio_at(request->inputs[0], CLI_NO_SEGMENT);
+    const mels_source_spec spec = mels_cli_source_spec(request, &audio);
+    CLI_TRY(mels_cli_open_source(&spec, &source, error));
+    mels_status status = mels_source_select_seconds(source, request->offset, request->duration, error);
+    if (status == MELS_OK)
+        status = measure(recipe, source, &clip, error);
     if (status == MELS_OK)
         status = print_info(recipe, &clip, error);
     mels_source_close(source);

@@ -1,9 +1,11 @@
-/* melstream stats. Each input is measured by itself, and the measures are merged in the order of the paths, so that
- * the result is the same for any number of jobs. */
+/* melstream stats. Each recording or shard is measured by itself, and the measures are merged in the order of the
+ * paths, so that the result is the same for any number of jobs. */
 #include "cli/base/fail.h"
 #include "cli/base/stop.h"
+#include "cli/base/terminal.h"
 #include "cli/inputs/inputs.h"
 #include "cli/inputs/queue.h"
+#include "cli/inputs/tar.h"
 #include "cli/run/array.h"
 #include "cli/run/jobs.h"
 #include "cli/run/outfile.h"
@@ -29,7 +31,7 @@ typedef struct stats_run {
     cli_outfile file;
     cli_progress progress;
     double *storage;
-    moments *slots; /* input n is measured in slot n % slot_count; one more, at the end, holds the total */
+    moments *slots; /* input n is measured in slot n % slot_count; then come the total, and one for each job */
 
     pthread_mutex_t lock;
     pthread_cond_t merged_more;
@@ -88,12 +90,20 @@ static void merge(moments *total, moments *part, size_t bins) {
     part->ready = 0;
 }
 
+typedef struct job {
+    stats_run *all;
+    cli_extractor extractor;
+    moments *clip; /* joins its slot only once it has been read whole */
+    cli_task task;
+    cli_batch batch;
+} job;
+
 /* `*slot` is NULL at the end. */
-static mels_status take_turn(stats_run *all, cli_task *task, moments **slot, mels_error *error) {
+static mels_status take_turn(stats_run *all, cli_task *task, cli_batch *batch, moments **slot, mels_error *error) {
     pthread_mutex_lock(&all->lock);
     while (all->taken - all->merged == all->slot_count)
         pthread_cond_wait(&all->merged_more, &all->lock);
-    const mels_status status = mels_cli_queue_next(&all->queue, task, error);
+    const mels_status status = mels_cli_queue_next_batch(&all->queue, task, batch, error);
     *slot = status == MELS_OK && task->has_input ? &all->slots[all->taken++ % all->slot_count] : NULL;
     pthread_mutex_unlock(&all->lock);
     return status;
@@ -109,44 +119,93 @@ static void hand_in(stats_run *all, moments *slot) {
     pthread_mutex_unlock(&all->lock);
 }
 
-static mels_status measure_input(cli_extractor *extractor, cli_row *row, moments *slot, mels_error *error) {
-    const cli_sink sink = {.take = measure_block, .user = slot};
+/* Adds the audio to the slot, and its length to the row. */
+static mels_status measure_audio(job *self, const cli_audio *audio, moments *slot, mels_error *error) {
+    const cli_sink sink = {.take = measure_block, .user = self->clip};
+    cli_row *row = &self->task.input;
     cli_outcome outcome;
-    const mels_status status =
-        mels_cli_extract_clip(extractor, mels_cli_input_path(row->source), &sink, &outcome, error);
-    if (status == MELS_OK) {
-        row->seconds = outcome.seconds;
+    const mels_status status = mels_cli_extract_audio(&self->extractor, audio, &sink, &outcome, error);
+    if (status != MELS_OK)
+        self->clip->count = 0;
+    merge(slot, self->clip, self->all->bins);
+    CLI_TRY(status);
+    row->seconds += outcome.seconds;
+    if (*outcome.warning || !row->is_tar)
         mels_cli_format(row->note, sizeof row->note, "%s", outcome.warning);
-        return MELS_OK;
-    }
-    slot->count = 0;
-    mels_cli_row_fail(row, "%s", error->message);
-    return mels_cli_ends_the_run(status, error) ? status : MELS_OK;
+    return MELS_OK;
 }
 
-static mels_status measure_inputs(stats_run *all, cli_extractor *extractor, mels_error *error) {
-    cli_task task;
+static mels_status measure_members(job *self, cli_tar *tar, moments *slot, mels_error *error) {
+    for (;;) {
+        cli_member member;
+        cli_audio audio;
+        CLI_TRY(mels_cli_tar_next(tar, &member, error));
+        if (!member.name)
+            return MELS_OK;
+        if (member.kind != CLI_MEMBER_AUDIO)
+            continue;
+        CLI_TRY(mels_cli_tar_audio(tar, &audio, error));
+        const mels_status status = measure_audio(self, &audio, slot, error);
+        if (status != MELS_OK && mels_cli_ends_the_run(status, error))
+            return status;
+        if (status != MELS_OK)
+            mels_cli_say("%s", error->message);
+        mels_cli_progress_count(&self->all->progress, CLI_SAMPLES_LEFT_OUT, status != MELS_OK);
+    }
+}
+
+static mels_status measure_shard(job *self, moments *slot, mels_error *error) {
+    cli_tar *tar = NULL;
+    mels_status status = mels_cli_tar_open(self->task.input.source, self->batch.temp_dir, &tar, error);
+    if (status == MELS_OK)
+        status = measure_members(self, tar, slot, error);
+    mels_cli_tar_close(tar);
+    if (status != MELS_OK)
+        slot->count = 0;
+    return status;
+}
+
+static mels_status measure_batch(job *self, moments *slot, mels_error *error) {
+    cli_row *row = &self->task.input;
+    self->extractor.overlap = self->batch.overlap;
+    while (self->task.has_input) {
+        const cli_audio audio = mels_cli_audio_at(row->source, row->segment);
+        const mels_status status = row->failed   ? MELS_OK
+                                   : row->is_tar ? measure_shard(self, slot, error)
+                                                 : measure_audio(self, &audio, slot, error);
+        if (status != MELS_OK && mels_cli_ends_the_run(status, error))
+            return status;
+        if (status != MELS_OK)
+            mels_cli_row_fail_with(row, error, "");
+        mels_cli_progress_done(&self->all->progress, row);
+        CLI_TRY(mels_cli_queue_next(&self->batch.queue, &self->task, error));
+    }
+    return MELS_OK;
+}
+
+static mels_status measure_batches(job *self, mels_error *error) {
     while (!mels_cli_stopping()) {
         moments *slot = NULL;
-        CLI_TRY(take_turn(all, &task, &slot, error));
+        CLI_TRY(take_turn(self->all, &self->task, &self->batch, &slot, error));
         if (!slot)
             return MELS_OK;
-        const mels_status status = task.input.failed ? MELS_OK : measure_input(extractor, &task.input, slot, error);
-        hand_in(all, slot); /* whatever happened, since others may be waiting for it */
+        const mels_status status = measure_batch(self, slot, error);
+        hand_in(self->all, slot); /* whatever happened, since others may be waiting for it */
         CLI_TRY(status);
-        mels_cli_progress_done(&all->progress, &task.input);
     }
     return CLI_FAIL_STOPPED(error);
 }
 
-static mels_status job(void *user, size_t index, mels_error *error) {
+static mels_status run_job(void *user, size_t index, mels_error *error) {
     stats_run *all = user;
-    cli_extractor extractor;
-    (void)index;
-    mels_status status = mels_cli_extractor_open(&extractor, all->recipe, error);
+    job self = {.all = all,
+                .clip = &all->slots[all->slot_count + 1 + index],
+                .batch = {.temp_dir = all->recipe->request->temp_dir}};
+    mels_status status = mels_cli_extractor_open(&self.extractor, all->recipe, &all->progress, error);
     if (status == MELS_OK)
-        status = measure_inputs(all, &extractor, error);
-    mels_cli_extractor_close(&extractor);
+        status = measure_batches(&self, error);
+    mels_cli_extractor_close(&self.extractor);
+    mels_cli_batch_close(&self.batch);
     return status;
 }
 
@@ -157,17 +216,19 @@ static mels_status count_inputs(stats_run *all, mels_error *error) {
         CLI_TRY(mels_cli_queue_next(&all->queue, &task, error));
         all->progress.total += task.has_input;
     } while (task.has_input);
+    mels_cli_progress_expect(&all->progress, all->progress.total);
     all->progress.tallies[CLI_REPEATED] = all->queue.repeats;
     return mels_cli_queue_start(&all->queue, all->inputs, error);
 }
 
 static mels_status make_slots(stats_run *all, size_t jobs, mels_error *error) {
     all->slot_count = jobs * SLOTS_PER_JOB;
-    all->slots = calloc(all->slot_count + 1, sizeof *all->slots);
-    all->storage = calloc((all->slot_count + 1) * 2 * all->bins, sizeof *all->storage);
+    const size_t count = all->slot_count + 1 + jobs;
+    all->slots = calloc(count, sizeof *all->slots);
+    all->storage = calloc(count * 2 * all->bins, sizeof *all->storage);
     if (!all->slots || !all->storage)
         return CLI_FAIL_MEMORY(error);
-    for (size_t i = 0; i <= all->slot_count; i++) {
+    for (size_t i = 0; i < count; i++) {
         all->slots[i].mean = all->storage + 2 * i * all->bins;
         all->slots[i].spread = all->slots[i].mean + all->bins;
     }
@@ -205,7 +266,7 @@ static mels_status measure_corpus(stats_run *all, mels_error *error) {
     CLI_TRY(count_inputs(all, error));
     const size_t jobs = mels_cli_job_count(request, all->progress.total);
     CLI_TRY(make_slots(all, jobs, error));
-    CLI_TRY(mels_cli_run_jobs(jobs, job, all, &all->progress, error));
+    CLI_TRY(mels_cli_run_jobs(jobs, run_job, all, &all->progress, error));
     mels_cli_progress_summarise(&all->progress, "measured");
     CLI_TRY(write_table(all, error));
     return mels_cli_progress_verdict(&all->progress, error);

@@ -92,7 +92,7 @@ static mels_status for_foreign_output(claim *self, file_step *step, mels_error *
     int ours = 0;
     if (!is_unclaimed(self) || !self->task.has_input || input->failed || !corpus->settings.writer->extension)
         return MELS_OK;
-    mels_cli_format(name, sizeof name, "%s%s", input->id, corpus->settings.writer->extension);
+    mels_cli_format(name, sizeof name, "%s%s", input->id, mels_cli_writer_for(corpus, input)->extension);
     if (!mels_cli_folder_holds(&corpus->folder, name))
         return MELS_OK;
     mels_cli_format(path, sizeof path, "%s/%s", corpus->folder.path, name);

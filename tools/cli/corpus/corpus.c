@@ -4,6 +4,7 @@
 
 #include "cli/base/fail.h"
 #include "cli/base/terminal.h"
+#include "cli/inputs/tar.h"
 #include "cli/run/jobs.h"
 #include "shards.h"
 #include "state.h"
@@ -45,20 +46,50 @@ static mels_status finish(cli_corpus *corpus, aftermath then, mels_error *error)
 static mels_status probe_device(const cli_recipe *recipe, mels_error *error) {
     cli_extractor extractor = {0};
     const mels_status status =
-        recipe->device == MELS_DEVICE_CPU ? MELS_OK : mels_cli_extractor_open(&extractor, recipe, error);
+        recipe->device == MELS_DEVICE_CPU ? MELS_OK : mels_cli_extractor_open(&extractor, recipe, NULL, error);
     mels_cli_extractor_close(&extractor);
     return status;
 }
 
-static int opens_as_audio(const void *recipe, const cli_row *input) {
+static int is_readable(const void *request, const cli_row *input) {
+    const cli_audio audio = mels_cli_audio_at(input->source, CLI_NO_SEGMENT);
+    const mels_source_spec spec = mels_cli_source_spec(request, &audio);
     mels_error ignored = MELS_INIT(mels_error);
     mels_source *source = NULL;
+    cli_tar *tar = NULL;
     struct stat status;
     if (stat(input->source, &status) == 0 && !S_ISREG(status.st_mode))
         return 1; /* a pipe can be read only once */
-    const int opens = mels_cli_open_source(recipe, input->source, &source, &ignored) == MELS_OK;
+    const mels_status opened = input->is_tar ? mels_cli_tar_open(input->source, NULL, &tar, &ignored)
+                                             : mels_cli_open_source(&spec, &source, &ignored);
+    mels_cli_tar_close(tar);
     mels_source_close(source);
-    return opens;
+    return opened == MELS_OK;
+}
+
+static mels_status add_grouped(cli_corpus *corpus, cli_sorter *grouped, mels_error *error) {
+    cli_task task;
+    CLI_TRY(mels_cli_queue_start(&corpus->queue, corpus->backlog, error));
+    do {
+        CLI_TRY(mels_cli_queue_next(&corpus->queue, &task, error));
+        if (task.has_input) {
+            mels_cli_group_by_recording(&task.input, task.has_record ? &task.record : NULL);
+            CLI_TRY(mels_cli_sorter_add(grouped, &task.input, error));
+        }
+        if (task.has_record)
+            CLI_TRY(mels_cli_sorter_add(grouped, &task.record, error));
+    } while (task.has_input || task.has_record);
+    return MELS_OK;
+}
+
+/* Sorts the tasks again, so that the segments of a recording come together, whatever their ids. */
+static mels_status group_segments(cli_corpus *corpus, mels_error *error) {
+    cli_sorter *grouped = NULL;
+    CLI_TRY(mels_cli_sorter_open(corpus->request->temp_dir, &grouped, error));
+    const mels_status status = add_grouped(corpus, grouped, error);
+    mels_cli_sorter_close(corpus->backlog);
+    corpus->backlog = grouped;
+    return status;
 }
 
 static mels_status extract(cli_corpus *corpus, mels_error *error) {
@@ -69,14 +100,17 @@ static mels_status extract(cli_corpus *corpus, mels_error *error) {
     corpus->inputs = (cli_collection){.request = request,
                                       .sorter = corpus->backlog,
                                       .fields = &corpus->fields,
-                                      .is_usable = request->overwrite ? opens_as_audio : NULL,
-                                      .user = corpus->recipe};
+                                      .is_usable = request->overwrite ? is_readable : NULL,
+                                      .user = request};
     CLI_TRY(mels_cli_collect_inputs(&corpus->inputs, error));
     corpus->progress.tallies[CLI_PASSED_OVER] = corpus->inputs.passed_over;
     CLI_TRY(mels_cli_folder_open(&corpus->folder, request->output, request->shard, error));
     if (request->shard.count == 1)
         CLI_TRY(mels_cli_find_neighbours(&corpus->folder, corpus->settings.id, &neighbours, error));
     CLI_TRY(mels_cli_claim_for_extracting(corpus, error));
+    if (corpus->inputs.any_segments)
+        CLI_TRY(group_segments(corpus, error));
+    mels_cli_progress_expect(&corpus->progress, corpus->progress.total);
     CLI_TRY(mels_cli_operands_open(&corpus->operands, request, &corpus->ledger, error));
     CLI_TRY(mels_cli_folder_mark(&corpus->folder, CLI_UNFINISHED, error));
     if (neighbours.running && !request->quiet)

@@ -20,11 +20,16 @@ static mels_status add(cli_operands *operands, const cli_ledger *ledger, const c
 
 mels_status mels_cli_operands_open(cli_operands *operands, const cli_request *request, const cli_ledger *ledger,
                                    mels_error *error) {
-    *operands = (cli_operands){calloc(request->input_count + 1, sizeof *operands->paths), 0};
+    *operands = (cli_operands){calloc(request->input_count + request->manifests.count + 1, sizeof *operands->paths), 0};
     if (!operands->paths)
         return CLI_FAIL_MEMORY(error);
     for (size_t i = 0; i < request->input_count; i++)
         CLI_TRY(add(operands, ledger, request->inputs[i], error));
+    /* A bad line is recorded with its file as the source. */
+    for (size_t i = 0; i < request->manifests.count; i++)
+        CLI_TRY(add(operands, ledger, request->manifests.paths[i], error));
+    if (request->segments)
+        CLI_TRY(add(operands, ledger, request->segments, error));
     qsort(operands->paths, operands->count, sizeof *operands->paths, compare_pointed);
     return MELS_OK;
 }

@@ -1,7 +1,7 @@
 #include "outputs.h"
 
+#include "checksum.h"
 #include "cli/base/fail.h"
-#include "cli/base/stop.h"
 #include "cli/base/terminal.h"
 #include "cli/inputs/names.h"
 #include "writer.h"
@@ -121,36 +121,12 @@ mels_status mels_cli_remove_output(cli_placer *placer, const char *output, mels_
     return MELS_OK;
 }
 
-static mels_status hash_output(int fd, const cli_row *row, XXH64_state_t *hash, cli_appender *copy, mels_error *error) {
-    char header[CLI_NPY_HEADER_BYTES], values[1 << 16];
-    const int64_t start = row->offset < 0 ? 0 : row->offset;
-    const size_t header_bytes = mels_cli_writer_of(row)->header_bytes;
-    CLI_TRY(mels_cli_read_at(fd, start, header, header_bytes, row->output, error));
-    if (copy)
-        CLI_TRY(mels_cli_put(copy, header, header_bytes, error));
-    XXH64_reset(hash, 0);
-    for (int64_t done = (int64_t)header_bytes; done < row->bytes; done += (int64_t)sizeof values) {
-        const size_t step = row->bytes - done < (int64_t)sizeof values ? (size_t)(row->bytes - done) : sizeof values;
-        if (mels_cli_stopping())
-            return CLI_FAIL_STOPPED(error);
-        CLI_TRY(mels_cli_read_at(fd, start + done, values, step, row->output, error));
-        XXH64_update(hash, values, step);
-        if (copy)
-            CLI_TRY(mels_cli_put(copy, values, step, error));
-    }
-    XXH64_update(hash, header, header_bytes);
-    if (XXH64_digest(hash) != row->checksum)
-        return CLI_FAIL(error, MELS_ERR_DAMAGED, "%s has changed since it was written", row->output);
-    return MELS_OK;
-}
-
 mels_status mels_cli_read_output(int fd, const cli_row *row, cli_appender *copy, mels_error *error) {
-    XXH64_state_t *hash = XXH64_createState();
-    if (!hash)
-        return CLI_FAIL_MEMORY(error);
-    const mels_status status = hash_output(fd, row, hash, copy, error);
-    XXH64_freeState(hash);
-    return status;
+    uint64_t checksum = 0;
+    CLI_TRY(mels_cli_checksum(fd, row, mels_cli_writer_of(row)->header_bytes, copy, &checksum, error));
+    return checksum == row->checksum
+               ? MELS_OK
+               : CLI_FAIL(error, MELS_ERR_DAMAGED, "%s has changed since it was written", row->output);
 }
 
 /* Whether the file was safely on disk when the row was recorded, and has not been written since. */
@@ -168,16 +144,16 @@ static mels_status identify(const cli_folder *folder, const cli_row *record, str
     if (fstatat(folder->fd, record->output, status, 0) != 0)
         return is_absent(errno) ? MELS_OK
                                 : CLI_FAIL_OS(error, errno, "cannot read %s/%s", folder->path, record->output);
-    if (!writer->extension) /* whose an archive is, is settled for all its rows at once */
-        *state = status->st_size >= record->offset + record->bytes ? CLI_OUTPUT_WHOLE : CLI_OUTPUT_DAMAGED;
-    else
-        *state = S_ISREG(status->st_mode) && status->st_size == record->bytes ? CLI_OUTPUT_WHOLE : CLI_OUTPUT_FOREIGN;
-    if (*state != CLI_OUTPUT_FOREIGN || status->st_size > record->bytes)
+    const int64_t end = record->bytes + (record->offset < 0 ? 0 : record->offset);
+    *state = status->st_size >= end ? CLI_OUTPUT_WHOLE : CLI_OUTPUT_DAMAGED;
+    /* Whose an archive is, is settled for all its rows at once. */
+    if (!writer->extension ||
+        (status->st_size == end && mels_cli_mtime_ns(status) <= record->as_of && S_ISREG(status->st_mode)))
         return MELS_OK;
     int fd = -1;
     CLI_TRY(mels_cli_folder_read(folder, record->output, &fd, status, error));
-    if (fd >= 0 && writer->is_cut_short(fd, status->st_size, record))
-        *state = CLI_OUTPUT_DAMAGED;
+    if (fd < 0 || status->st_size > end || !writer->recognises(fd, status->st_size, record))
+        *state = CLI_OUTPUT_FOREIGN;
     mels_cli_discard_fd(&fd);
     return MELS_OK;
 }

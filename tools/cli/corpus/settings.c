@@ -1,6 +1,7 @@
 #include "settings.h"
 
 #include "cli/base/fail.h"
+#include "cli/base/flags.h"
 #include "cli/base/json.h"
 #include "cli/run/array.h"
 
@@ -35,8 +36,16 @@ static void add_input(cli_text *text, const cli_request *request) {
     mels_cli_text_format(text, ", \"first_frame\": %" PRId64 ", \"frame_count\": %" PRId64, request->first_frame,
                          request->frame_count);
     const int64_t channels = request->raw && !request->input_channels ? 1 : request->input_channels;
-    mels_cli_text_format(text, ", \"raw\": \"%.*s\", \"input_rate\": %" PRId64 ", \"input_channels\": %" PRId64 "},\n",
+    mels_cli_text_format(text, ", \"raw\": \"%.*s\", \"input_rate\": %" PRId64 ", \"input_channels\": %" PRId64,
                          (int)strcspn(raw, "|"), raw, request->input_rate, channels);
+    if (request->track >= 0)
+        mels_cli_text_format(text, ", \"track\": %" PRId64, request->track);
+    if (request->speed != 1)
+        mels_cli_text_format(text, ", \"speed\": %.15g", request->speed);
+    if (request->chunk)
+        mels_cli_text_format(text, ", \"chunk\": %.15g, \"chunk_step\": %.15g", request->chunk,
+                             request->chunk_step ? request->chunk_step : request->chunk);
+    mels_cli_text_format(text, "},\n");
 }
 
 static void add_members(cli_text *text, const cli_recipe *recipe) {

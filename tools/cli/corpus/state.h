@@ -25,6 +25,10 @@ typedef struct cli_corpus {
     cli_progress progress;
 } cli_corpus;
 
+static inline const cli_writer *mels_cli_writer_for(const cli_corpus *corpus, const cli_row *input) {
+    return input->is_tar ? &mels_cli_tar_writer : corpus->settings.writer;
+}
+
 /* These load the records and count the tasks. They change nothing unless all is in order. The first then removes what
  * other settings made, and leaves the folder with this run's settings.json. */
 mels_status mels_cli_claim_for_extracting(cli_corpus *corpus, mels_error *error);

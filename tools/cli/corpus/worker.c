@@ -14,6 +14,7 @@ typedef struct worker {
     cli_job_tools tools;
     cli_placer placer;
     cli_task task;
+    cli_batch batch;
 } worker;
 
 /* ---- The facts ---- */
@@ -103,6 +104,8 @@ static mels_status write_own_file(worker *self, const cli_writer *writer, cli_re
     cli_row *row = &self->task.input;
     int taken = 0;
     mels_cli_format(row->output, sizeof row->output, "%s%s", row->id, writer->extension);
+    mels_cli_format(self->tools.file, sizeof self->tools.file, "tmp-%zu", self->tools.index);
+    CLI_TRY(mels_cli_folder_create(&self->corpus->folder, self->tools.file, &self->tools.fd, error));
     mels_status status = writer->write(&self->tools, row, error);
     if (status == MELS_OK)
         status = mels_cli_close_written(&self->tools.fd, row->output, error);
@@ -119,7 +122,7 @@ static mels_status write_own_file(worker *self, const cli_writer *writer, cli_re
 }
 
 static mels_status write_output(worker *self, cli_record_fate fate, mels_error *error) {
-    const cli_writer *writer = self->corpus->settings.writer;
+    const cli_writer *writer = mels_cli_writer_for(self->corpus, &self->task.input);
     if (writer->extension)
         return write_own_file(self, writer, fate, error);
     CLI_TRY(writer->write(&self->tools, &self->task.input, error));
@@ -133,11 +136,9 @@ static mels_status convert(worker *self, cli_record_fate fate, mels_error *error
     const mels_status status = write_output(self, fate, error);
     if (status == MELS_OK || mels_cli_ends_the_run(status, error))
         return status;
-    const int names_source = strstr(error->message, row->source) || mels_cli_starts_with(error->message, "...");
     const int from_table =
-        error->os_error == ENOENT && self->corpus->request->list_count && strpbrk(row->source, ",;\t");
-    mels_cli_row_fail(row, "%.400s%s%s%s", names_source ? "" : row->source, names_source ? "" : ": ", error->message,
-                      from_table ? " (a list's line holds a path, or an id, a space and a path)" : "");
+        error->os_error == ENOENT && self->corpus->request->lists.count && strpbrk(row->source, ",;\t");
+    mels_cli_row_fail_with(row, error, from_table ? " (a list's line holds a path, or an id, a space and a path)" : "");
     return MELS_OK;
 }
 
@@ -154,6 +155,7 @@ static mels_status act(worker *self, cli_verdict verdict, mels_error *error) {
         memcpy(record->source, input->source, strlen(input->source) + 1);
         record->fields = input->fields;
         mels_cli_progress_skipped(&corpus->progress);
+        mels_cli_progress_count(&corpus->progress, CLI_SAMPLES_LEFT_OUT, record->left_out);
         return MELS_OK;
     case CLI_KEEP:
         mels_cli_row_fail(input, "%.800s: it can no longer be reached; its features from an earlier run are kept",
@@ -168,6 +170,7 @@ static mels_status act(worker *self, cli_verdict verdict, mels_error *error) {
         break;
     case CLI_CONVERT:
         CLI_TRY(convert(self, verdict.fate, error));
+        mels_cli_progress_count(&corpus->progress, CLI_SAMPLES_LEFT_OUT, input->failed ? 0 : input->left_out);
         break;
     case CLI_REPORT:
         break;
@@ -255,17 +258,26 @@ mels_status mels_cli_corpus_postpone(cli_corpus *corpus, cli_queue *queue, mels_
     return MELS_OK;
 }
 
-static mels_status take_tasks(worker *self, mels_error *error) {
-    cli_corpus *corpus = self->corpus;
+static mels_status take_batch(worker *self, mels_error *error) {
     cli_task *task = &self->task;
+    self->tools.extractor.overlap = self->batch.overlap;
+    while (task->has_input || task->has_record) {
+        const mels_status status = mels_cli_stopping() ? MELS_ERR_CANCELLED : take_task(self, error);
+        CLI_TRY(status == MELS_ERR_CANCELLED ? postpone_task(self->corpus, task, error) : status);
+        CLI_TRY(mels_cli_queue_next(&self->batch.queue, task, error));
+    }
+    return MELS_OK;
+}
+
+static mels_status take_batches(worker *self, mels_error *error) {
+    cli_corpus *corpus = self->corpus;
     while (!mels_cli_stopping()) {
         pthread_mutex_lock(&corpus->queue_lock);
-        mels_status status = mels_cli_queue_next(&corpus->queue, task, error);
+        const mels_status status = mels_cli_queue_next_batch(&corpus->queue, &self->task, &self->batch, error);
         pthread_mutex_unlock(&corpus->queue_lock);
-        if (status != MELS_OK || (!task->has_input && !task->has_record))
+        if (status != MELS_OK || (!self->task.has_input && !self->task.has_record))
             return status;
-        status = take_task(self, error);
-        CLI_TRY(status == MELS_ERR_CANCELLED ? postpone_task(corpus, task, error) : status);
+        CLI_TRY(take_batch(self, error));
     }
     return CLI_FAIL_STOPPED(error);
 }
@@ -273,19 +285,21 @@ static mels_status take_tasks(worker *self, mels_error *error) {
 static mels_status work(worker *self, mels_error *error) {
     cli_job_tools *tools = &self->tools;
     if (self->corpus->recipe) {
-        CLI_TRY(mels_cli_extractor_open(&tools->extractor, self->corpus->recipe, error));
+        CLI_TRY(mels_cli_extractor_open(&tools->extractor, self->corpus->recipe, &self->corpus->progress, error));
         CLI_TRY(mels_cli_array_open(&tools->array, self->corpus->recipe, error));
     }
-    CLI_TRY(take_tasks(self, error));
+    CLI_TRY(take_batches(self, error));
     return tools->fd >= 0 ? mels_cli_close_written(&tools->fd, "a part of the archive", error) : MELS_OK;
 }
 
 mels_status mels_cli_corpus_work(void *corpus, size_t index, mels_error *error) {
     worker self = {.corpus = corpus};
     self.tools = (cli_job_tools){.folder = &self.corpus->folder, .index = index, .fd = -1};
+    self.batch.temp_dir = self.corpus->request->temp_dir;
     mels_cli_placer_open(&self.placer, &self.corpus->folder);
     const mels_status status = work(&self, error);
     mels_cli_discard_fd(&self.tools.fd);
+    mels_cli_batch_close(&self.batch);
     mels_cli_placer_close(&self.placer);
     mels_cli_array_close(&self.tools.array);
     mels_cli_extractor_close(&self.tools.extractor);

@@ -14,10 +14,12 @@ static mels_status write_array(cli_job_tools *tools, const cli_array_form *form,
     cli_outcome outcome;
     mels_cli_format(name, sizeof name, "%s/%s", tools->folder->path, row->output);
     const cli_sink sink = mels_cli_array_begin(&tools->array, form, tools->fd, offset, name);
-    CLI_TRY(mels_cli_extract_clip(&tools->extractor, row->source, &sink, &outcome, error));
+    const cli_audio audio = mels_cli_audio_at(row->source, row->segment);
+    CLI_TRY(mels_cli_extract_audio(&tools->extractor, &audio, &sink, &outcome, error));
     CLI_TRY(mels_cli_array_end(&tools->array, &outcome, error));
     row->frames = outcome.frames;
     row->real_frames = outcome.real_frames;
+    row->chunks = outcome.chunks;
     row->seconds = outcome.seconds;
     row->damaged = (outcome.warnings & MELS_WARN_DAMAGED) != 0;
     row->bytes = mels_cli_array_bytes(&tools->array);
@@ -26,16 +28,9 @@ static mels_status write_array(cli_job_tools *tools, const cli_array_form *form,
     return MELS_OK;
 }
 
-static mels_status open_own_file(cli_job_tools *tools, mels_error *error) {
-    assert(tools->fd < 0);
-    mels_cli_format(tools->file, sizeof tools->file, "tmp-%zu", tools->index);
-    return mels_cli_folder_create(tools->folder, tools->file, &tools->fd, error);
-}
-
 /* ---- .npy ---- */
 
 static mels_status write_npy(cli_job_tools *tools, cli_row *row, mels_error *error) {
-    CLI_TRY(open_own_file(tools, error));
     return write_array(tools, &mels_cli_npy_form, 0, row, error);
 }
 
@@ -50,10 +45,12 @@ static double promised_bytes(const char *header) {
     return CLI_NPY_HEADER_BYTES + bytes;
 }
 
-static int is_npy_cut_short(int fd, int64_t size, const cli_row *row) {
+static int recognise_npy(int fd, int64_t size, const cli_row *row) {
     static const char magic[] = "\x93NUMPY", zeros[sizeof magic] = "";
     enum { MAGIC_BYTES = sizeof magic - 1, PREAMBLE_BYTES = 10 };
     char header[CLI_NPY_HEADER_BYTES + 2] = "";
+    if (size == row->bytes)
+        return 1;
     if (pread(fd, header, CLI_NPY_HEADER_BYTES, 0) < 0)
         return 0;
     if (memcmp(header, zeros, MAGIC_BYTES) == 0) /* what a crash leaves */
@@ -62,7 +59,7 @@ static int is_npy_cut_short(int fd, int64_t size, const cli_row *row) {
            (size < CLI_NPY_HEADER_BYTES || promised_bytes(header + PREAMBLE_BYTES) == (double)row->bytes);
 }
 
-const cli_writer mels_cli_npy_writer = {".npy", CLI_NPY_HEADER_BYTES, write_npy, is_npy_cut_short};
+const cli_writer mels_cli_npy_writer = {".npy", CLI_NPY_HEADER_BYTES, write_npy, recognise_npy};
 
 /* ---- Kaldi's archive ---- */
 
@@ -86,5 +83,5 @@ const cli_writer mels_cli_ark_writer = {NULL, CLI_ARK_HEADER_BYTES, write_matrix
 
 const cli_writer *mels_cli_writer_of(const cli_row *record) {
     assert(!record->failed);
-    return record->offset >= 0 ? &mels_cli_ark_writer : &mels_cli_npy_writer;
+    return record->offset >= 0 ? &mels_cli_ark_writer : record->is_tar ? &mels_cli_tar_writer : &mels_cli_npy_writer;
 }

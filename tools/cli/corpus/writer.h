@@ -18,18 +18,18 @@ typedef struct cli_job_tools {
 } cli_job_tools;
 
 typedef struct cli_writer {
-    /* Of each input's own file, which the caller takes from `file` and `fd`. NULL if all outputs share an archive. */
+    /* Of each input's own file, which the caller opens as `file` and `fd`. NULL if all outputs share an archive. */
     const char *extension;
     size_t header_bytes; /* the checksum takes these last */
 
     /* Converts the row's input, and fills in what the row says of its output. */
     mels_status (*write)(cli_job_tools *tools, cli_row *row, mels_error *error);
 
-    /* Whether a file that is shorter than the row says is the start of its output, and not somebody else's. */
-    int (*is_cut_short)(int fd, int64_t size, const cli_row *row);
+    /* Whether a file that is no longer than the row says is its output, or what is left of that. */
+    int (*recognises)(int fd, int64_t size, const cli_row *row);
 } cli_writer;
 
-extern const cli_writer mels_cli_npy_writer, mels_cli_ark_writer;
+extern const cli_writer mels_cli_npy_writer, mels_cli_ark_writer, mels_cli_tar_writer;
 
 /* For a row that names an output. */
 const cli_writer *mels_cli_writer_of(const cli_row *record);

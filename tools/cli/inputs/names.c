@@ -116,3 +116,20 @@ int mels_cli_is_known_non_audio(const char *name) {
     const char *dot = strrchr(name, '.');
     return dot ? is_among(extensions, dot + 1, strlen(dot + 1)) : is_among(names, name, strlen(name));
 }
+
+int mels_cli_is_named_as_audio(const char *name) {
+    static const char extensions[] =
+        " wav wave flac mp3 mp2 ogg oga opus spx m4a m4b mp4 aac alac webm weba mka mkv mov wma amr"
+        " 3gp ac3 aif aiff aifc au snd caf sph nist w64 rf64 wv ape gsm pcm raw audio ";
+    const char *slash = strrchr(name, '/'), *last = slash ? slash + 1 : name, *dot = strrchr(last, '.');
+    return dot && *last != '.' && is_among(extensions, dot + 1, strlen(dot + 1));
+}
+
+size_t mels_cli_tar_ending(const char *name) {
+    static const char *const endings[] = {".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz", ".tar.zst"};
+    const size_t length = strlen(name);
+    for (size_t i = 0; i < sizeof endings / sizeof *endings; i++)
+        if (length > strlen(endings[i]) && strcasecmp(name + length - strlen(endings[i]), endings[i]) == 0)
+            return strlen(endings[i]);
+    return 0;
+}

@@ -25,4 +25,10 @@ int mels_cli_absolute_path(const char *here, const char *path, char result[CLI_P
 /* Whether a file found in a folder is, by its name, a transcript, a table, a picture or the like. */
 int mels_cli_is_known_non_audio(const char *name);
 
+/* For a member of a tar shard, where the name is all that tells audio from a label. */
+int mels_cli_is_named_as_audio(const char *name);
+
+/* The length of an ending such as ".tar" or ".tar.gz", or 0. */
+size_t mels_cli_tar_ending(const char *name);
+
 #endif

@@ -3,7 +3,11 @@
 #include "cli/base/fail.h"
 #include "inputs.h"
 
+#include <math.h>
 #include <string.h>
+
+/* To go back further, the recording is opened again. */
+enum { MOST_OVERLAP_SECONDS = 60 };
 
 static mels_status advance(cli_queue *queue, mels_error *error) {
     return mels_cli_sorter_next(queue->sorter, &queue->ahead, &queue->has_ahead, error);
@@ -83,4 +87,34 @@ mels_status mels_cli_queue_next(cli_queue *queue, cli_task *task, mels_error *er
         CLI_TRY(advance(queue, error));
     }
     return MELS_OK;
+}
+
+static double end_of(cli_segment segment) {
+    return segment.duration < 0 ? CLI_MOST_SECONDS : segment.start + segment.duration;
+}
+
+mels_status mels_cli_queue_next_batch(cli_queue *queue, cli_task *task, cli_batch *batch, mels_error *error) {
+    const cli_row *first = &task->input, *next = &queue->ahead;
+    CLI_TRY(mels_cli_queue_next(queue, task, error));
+    batch->overlap = 0;
+    batch->queue.has_ahead = 0;
+    if (!task->has_input || !*first->group || !queue->has_ahead || strcmp(next->group, first->group) != 0)
+        return MELS_OK;
+    if (!batch->rest)
+        CLI_TRY(mels_cli_sorter_open(batch->temp_dir, &batch->rest, error));
+    mels_cli_sorter_empty(batch->rest);
+    for (double end = end_of(first->segment); queue->has_ahead && strcmp(next->group, first->group) == 0;) {
+        if (next->rank == CLI_RANK_INPUT) {
+            batch->overlap = fmax(batch->overlap, end - next->segment.start);
+            end = fmax(end, end_of(next->segment));
+        }
+        CLI_TRY(mels_cli_sorter_add(batch->rest, next, error));
+        CLI_TRY(advance(queue, error));
+    }
+    batch->overlap = fmin(batch->overlap, MOST_OVERLAP_SECONDS);
+    return mels_cli_queue_start(&batch->queue, batch->rest, error);
+}
+
+void mels_cli_batch_close(cli_batch *batch) {
+    mels_cli_sorter_close(batch->rest);
 }

@@ -24,4 +24,16 @@ mels_status mels_cli_queue_start(cli_queue *queue, cli_sorter *sorter, mels_erro
 /* At the end, the task has neither. */
 mels_status mels_cli_queue_next(cli_queue *queue, cli_task *task, mels_error *error);
 
+/* One job's share of a queue: a task, and those after it in the same group. A zeroed one is ready to use. */
+typedef struct cli_batch {
+    const char *temp_dir;
+    cli_sorter *rest;
+    cli_queue queue; /* of the rest */
+    double overlap;  /* the furthest that a segment starts before the end of an earlier one, in seconds */
+} cli_batch;
+
+/* Gives the first task, and moves the others to the batch. */
+mels_status mels_cli_queue_next_batch(cli_queue *queue, cli_task *task, cli_batch *batch, mels_error *error);
+void mels_cli_batch_close(cli_batch *batch);
+
 #endif

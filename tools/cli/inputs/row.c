@@ -45,6 +45,14 @@ void mels_cli_row_fail(cli_row *row, const char *format, ...) {
     row->seconds = 0;
 }
 
+void mels_cli_row_fail_with(cli_row *row, const mels_error *error, const char *advice) {
+    const int names_source = strstr(error->message, row->source) || mels_cli_starts_with(error->message, "...");
+    char named_at[MELS_MESSAGE_BYTES];
+    mels_cli_format(named_at, sizeof named_at, "%s", mels_cli_ends_with(row->note, ": ") ? row->note : "");
+    mels_cli_row_fail(row, "%.200s%.400s%s%s%s", named_at, names_source ? "" : row->source, names_source ? "" : ": ",
+                      error->message, advice);
+}
+
 static void add_string_or_null(cli_text *text, const char *before, const char *string) {
     mels_cli_text_add(text, before, strlen(before));
     if (*string)

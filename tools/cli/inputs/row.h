@@ -45,7 +45,7 @@ typedef struct cli_row {
     char id[CLI_PATH_BYTES];
     char source[CLI_PATH_BYTES];
     char output[CLI_PATH_BYTES];   /* relative to the output folder */
-    char note[MELS_MESSAGE_BYTES]; /* the error, or else the warning */
+    char note[MELS_MESSAGE_BYTES]; /* the error, or else the warning; of a good input, where it was named */
 } cli_row;
 
 /* Escaping makes a byte six at most. */
@@ -54,6 +54,9 @@ enum { CLI_FIELDS_BYTES = 4 << 20, CLI_ROW_JSON_BYTES = 6 * sizeof(cli_row) + 10
 void mels_cli_row_clear(cli_row *row);
 void mels_cli_row_copy(cli_row *to, const cli_row *from);
 void mels_cli_row_fail(cli_row *row, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* For an error in converting it. The note names the source, and the line that asked for it. */
+void mels_cli_row_fail_with(cli_row *row, const mels_error *error, const char *advice);
 
 int mels_cli_same_segment(cli_segment a, cli_segment b);
 

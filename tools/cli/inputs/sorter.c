@@ -69,9 +69,9 @@ static void unpack(const record *packed, cli_row *row) {
 }
 
 /* Returns from compare() unless both records have the same such number. */
-#define ORDER_BY(member, direction)                                                                                    \
+#define ORDER_BY(type, member, direction)                                                                              \
     do {                                                                                                               \
-        __typeof__(((cli_row *)NULL)->member) of_a, of_b;                                                              \
+        type of_a, of_b;                                                                                               \
         memcpy(&of_a, a->numbers + offsetof(cli_row, member), sizeof of_a);                                            \
         memcpy(&of_b, b->numbers + offsetof(cli_row, member), sizeof of_b);                                            \
         if (of_a != of_b)                                                                                              \
@@ -84,21 +84,21 @@ static int compare(const record *a, const record *b) {
     int order = strcmp(a->strings, b->strings);
     if (order)
         return order;
-    ORDER_BY(place_in_group, RISING);
+    ORDER_BY(double, place_in_group, RISING);
     const size_t id = strlen(a->strings) + 1;
     order = strcmp(a->strings + id, b->strings + id);
     if (order)
         return order;
-    ORDER_BY(rank, FALLING);
-    ORDER_BY(dropped, RISING);
-    ORDER_BY(failed, RISING);
+    ORDER_BY(int64_t, rank, FALLING);
+    ORDER_BY(int, dropped, RISING);
+    ORDER_BY(int, failed, RISING);
     const size_t source = id + strlen(a->strings + id) + 1;
     order = strcmp(a->strings + source, b->strings + source);
     if (order)
         return order;
-    ORDER_BY(segment.start, RISING);
-    ORDER_BY(segment.duration, RISING);
-    ORDER_BY(fields.offset, RISING);
+    ORDER_BY(double, segment.start, RISING);
+    ORDER_BY(double, segment.duration, RISING);
+    ORDER_BY(int64_t, fields.offset, RISING);
     return 0;
 }
 

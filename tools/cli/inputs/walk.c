@@ -111,6 +111,7 @@ static mels_status visit(walker *walk, int folder, const struct dirent *entry, c
         return was_walked(walk) ? pass_over(walk) : walk_folder(walk, parent, error);
     /* A link to nothing is taken, so that it is reported: it is what a missing download looks like. */
     const int special = type != DT_REG && type != DT_LNK && type != DT_UNKNOWN;
+    *walk->hooks->tars += mels_cli_tar_ending(entry->d_name) > 0;
     return special || mels_cli_is_known_non_audio(entry->d_name) ? pass_over(walk) : take(walk, 0, error);
 }
 
@@ -214,6 +215,10 @@ mels_status mels_cli_walk(const char *folder, const cli_walk_hooks *hooks, mels_
     if (status == MELS_OK)
         status = follow_links(&walk, error);
     free_links(&walk.waiting);
-    tdestroy(walk.tops, free);
+    while (walk.tops) {
+        char *top = *(char **)walk.tops;
+        tdelete(top, &walk.tops, compare_strings);
+        free(top);
+    }
     return status;
 }

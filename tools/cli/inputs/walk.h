@@ -9,6 +9,7 @@ typedef struct cli_walk_hooks {
     /* `below` is the part of `path` after the folder. With `os_error` set, the path could not be looked into. */
     mels_status (*take)(void *user, const char *path, const char *below, int os_error, mels_error *error);
     void *user;
+    int64_t *tars;        /* counts those of the next that are tar archives */
     int64_t *passed_over; /* counts hidden entries, known non-audio, special files and links that lead back */
 } cli_walk_hooks;
 

@@ -28,9 +28,11 @@ void mels_cli_array_close(cli_array *array) {
     mels_cli_discard_fd(&array->spool);
 }
 
-/* With the bins first, Fortran's order stores one whole frame after another. */
+/* With the bins first, Fortran's order stores one whole frame after another. Chunks come whole, and need no such trick.
+ */
 static int in_fortran_order(const cli_array *array) {
-    return array->form->follows_layout && array->recipe->shape.layout == MELS_LAYOUT_BINS_FRAMES;
+    return array->form->follows_layout && !array->recipe->request->chunk &&
+           array->recipe->shape.layout == MELS_LAYOUT_BINS_FRAMES;
 }
 
 /* ---- Values ---- */
@@ -128,6 +130,15 @@ static mels_status take(void *user, const cli_block *block, mels_error *error) {
     return put_values(array, block->data, count, error);
 }
 
+static mels_status take_chunk(void *user, const cli_block *block, mels_error *error) {
+    cli_array *array = user;
+    const size_t count = (size_t)block->frames * block->frame_floats * (size_t)block->channels;
+    array->frames += block->frames;
+    if (array->recipe->request->dtype == CLI_FLOAT16)
+        CLI_TRY(check_float16(block->data, count, block->source, error));
+    return put_values(array, block->data, count, error);
+}
+
 /* ---- Headers ---- */
 
 const char *mels_cli_dtype_name(const cli_recipe *recipe) {
@@ -145,6 +156,15 @@ void mels_cli_text_add_shape(cli_text *text, const cli_recipe *recipe, int32_t c
         mels_cli_text_format(text, "%s, %d", frames, recipe->shape.bins);
 }
 
+void mels_cli_text_add_outcome_shape(cli_text *text, const cli_recipe *recipe, const cli_outcome *outcome) {
+    char frames[24];
+    mels_cli_format(frames, sizeof frames, "%lld",
+                    (long long)(outcome->chunks < 0 ? outcome->frames : outcome->chunk_frames));
+    if (outcome->chunks >= 0)
+        mels_cli_text_format(text, "%lld, ", (long long)outcome->chunks);
+    mels_cli_text_add_shape(text, recipe, outcome->channels, frames);
+}
+
 void mels_cli_npy_header(char header[CLI_NPY_HEADER_BYTES], const char *descr, cli_npy_order order, const char *shape) {
     static const char preamble[] = {'\x93', 'N', 'U', 'M', 'P', 'Y', 1, 0, CLI_NPY_HEADER_BYTES - 10, 0};
     cli_text text = mels_cli_text(header, CLI_NPY_HEADER_BYTES);
@@ -156,20 +176,19 @@ void mels_cli_npy_header(char header[CLI_NPY_HEADER_BYTES], const char *descr, c
     header[CLI_NPY_HEADER_BYTES - 1] = '\n';
 }
 
-static void fill_npy_header(const cli_array *array, int32_t channels, char *header) {
+static void fill_npy_header(const cli_array *array, const cli_outcome *outcome, char *header) {
     const cli_recipe *recipe = array->recipe;
-    char frames[24], shape[56];
-    mels_cli_format(frames, sizeof frames, "%lld", (long long)array->frames);
+    char shape[56];
     cli_text text = CLI_TEXT(shape);
-    mels_cli_text_add_shape(&text, recipe, channels, frames);
+    mels_cli_text_add_outcome_shape(&text, recipe, outcome);
     const char *descr = recipe->shape.floats_per_bin == 2       ? "<c8"
                         : recipe->request->dtype == CLI_FLOAT16 ? "<f2"
                                                                 : "<f4";
     mels_cli_npy_header(header, descr, in_fortran_order(array) ? CLI_FORTRAN_ORDER : CLI_C_ORDER, shape);
 }
 
-static void fill_kaldi_header(const cli_array *array, int32_t channels, char *header) {
-    (void)channels;
+static void fill_kaldi_header(const cli_array *array, const cli_outcome *outcome, char *header) {
+    (void)outcome;
     static const char binary_float_matrix[] = {0, 'B', 'F', 'M', ' '};
     /* Kaldi refuses a matrix that has columns but no rows. */
     const int32_t sizes[2] = {(int32_t)array->frames, array->frames ? array->recipe->shape.bins : 0};
@@ -193,7 +212,7 @@ cli_sink mels_cli_array_begin(cli_array *array, const cli_array_form *form, int 
     memset(array->out.buffer, 0, array->out.used);
     array->frames = array->spooled = 0;
     XXH64_reset(array->hash, 0);
-    return (cli_sink){.take = take, .user = array, .channels_last = in_fortran_order(array)};
+    return (cli_sink){.take = take, .take_chunk = take_chunk, .user = array, .channels_last = in_fortran_order(array)};
 }
 
 mels_status mels_cli_array_end(cli_array *array, const cli_outcome *outcome, mels_error *error) {
@@ -203,7 +222,7 @@ mels_status mels_cli_array_end(cli_array *array, const cli_outcome *outcome, mel
 
     char header[CLI_NPY_HEADER_BYTES];
     assert(array->frames == outcome->frames);
-    array->form->fill_header(array, outcome->channels, header);
+    array->form->fill_header(array, outcome, header);
     XXH64_update(array->hash, header, array->form->header_bytes);
     if (out->flushed == array->start) /* a short clip goes out in one write */
         memcpy(out->buffer, header, array->form->header_bytes);

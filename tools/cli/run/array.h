@@ -18,7 +18,7 @@ typedef struct cli_array_form {
     size_t header_bytes;
     int follows_layout; /* or else each frame is a row, whatever the settings say */
     int64_t most_frames;
-    void (*fill_header)(const cli_array *array, int32_t channels, char *header);
+    void (*fill_header)(const cli_array *array, const cli_outcome *outcome, char *header);
 } cli_array_form;
 
 extern const cli_array_form mels_cli_npy_form, mels_cli_kaldi_form;
@@ -51,6 +51,7 @@ const char *mels_cli_dtype_name(const cli_recipe *recipe);
 
 /* Adds the axes of a .npy, as "2, 80, 301". */
 void mels_cli_text_add_shape(cli_text *text, const cli_recipe *recipe, int32_t channels, const char *frames);
+void mels_cli_text_add_outcome_shape(cli_text *text, const cli_recipe *recipe, const cli_outcome *outcome);
 
 typedef enum cli_npy_order { CLI_C_ORDER, CLI_FORTRAN_ORDER } cli_npy_order;
 

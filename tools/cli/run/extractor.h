@@ -1,7 +1,9 @@
-/* One thread's way from a path to blocks of frames. */
+/* One thread's way from audio to blocks of frames. */
 #ifndef MELS_CLI_EXTRACTOR_H
 #define MELS_CLI_EXTRACTOR_H
 
+#include "melstream_cuts.h"
+#include "progress.h"
 #include "recipe.h"
 
 typedef struct cli_block {
@@ -15,12 +17,17 @@ typedef struct cli_block {
 
 typedef struct cli_sink {
     mels_status (*take)(void *user, const cli_block *block, mels_error *error);
+    /* Optional, and with --chunk it takes the place of `take`. The block is one chunk, filled to its full length, and
+     * dense in the settings' layout. */
+    mels_status (*take_chunk)(void *user, const cli_block *block, mels_error *error);
     void *user;
     int channels_last; /* blocks are [frame][bin][channel] */
 } cli_sink;
 
 typedef struct cli_outcome {
-    int64_t frames, real_frames;
+    int64_t frames, real_frames; /* of all chunks together */
+    int64_t chunks;              /* or -1 */
+    int64_t chunk_frames;
     int32_t channels; /* of the source */
     double seconds;
     uint32_t warnings;
@@ -30,17 +37,24 @@ typedef struct cli_outcome {
 typedef struct cli_extractor {
     const cli_recipe *recipe;
     mels_engine *engine;
+    cli_progress *progress;
     float *frames;
     size_t floats;
+    mels_source *watched; /* whose position the progress shows, or NULL */
+
+    /* Segments of one recording share a decoding, if they come in a row and in the order of time. */
+    double overlap; /* for the caller to set, before the first of them: see cli_batch */
+    mels_source *recording;
+    mels_cuts *segments;
 } cli_extractor;
 
-/* Close the extractor even if this fails. */
-mels_status mels_cli_extractor_open(cli_extractor *extractor, const cli_recipe *recipe, mels_error *error);
+/* Close the extractor even if this fails. A zeroed one can be closed too. */
+mels_status mels_cli_extractor_open(cli_extractor *extractor, const cli_recipe *recipe, cli_progress *progress,
+                                    mels_error *error);
 void mels_cli_extractor_close(cli_extractor *extractor);
 
-/* `path` NULL is standard input. */
-mels_status mels_cli_extract_clip(cli_extractor *extractor, const char *path, const cli_sink *sink,
-                                  cli_outcome *outcome, mels_error *error);
+mels_status mels_cli_extract_audio(cli_extractor *extractor, const cli_audio *audio, const cli_sink *sink,
+                                   cli_outcome *outcome, mels_error *error);
 
 /* For a command with a single input: converts it with an extractor of its own, and prints its warnings. */
 mels_status mels_cli_extract_only_input(const cli_recipe *recipe, const cli_sink *sink, cli_outcome *outcome,

@@ -7,6 +7,7 @@
 #include <time.h>
 
 enum { WARNINGS_SHOWN = 20, BAR_WIDTH = 30 };
+#define REDRAW_SECONDS 0.2
 
 static const char *const tally_words[CLI_TALLIES] = {
     [CLI_REPEATED] = "named more than once",
@@ -78,28 +79,57 @@ static void add_figures(cli_text *text, const cli_progress *progress, int64_t do
         mels_cli_text_format(text, ", %lld failed", (long long)progress->failed);
 }
 
+static void show(const cli_text *figures, double share) {
+    /* A line that wraps could not be drawn over. */
+    const int columns = mels_cli_terminal_columns(), room = columns - (int)figures->length - 4;
+    const int width = room < BAR_WIDTH ? room : BAR_WIDTH;
+    char line[200];
+    cli_text text = mels_cli_text(line, columns > 0 && columns < (int)sizeof line ? (size_t)columns : sizeof line);
+    if (width >= 5 && share >= 0) {
+        mels_cli_text_add(&text, "[", 1);
+        for (int i = 0; i < width; i++)
+            mels_cli_text_add(&text, i + 1 <= share * width ? "#" : ".", 1);
+        mels_cli_text_add(&text, "] ", 2);
+    }
+    mels_cli_text_add(&text, figures->data, figures->length);
+    mels_cli_show_status(line);
+}
+
 void mels_cli_progress_draw(cli_progress *progress) {
-    const int columns = progress->quiet || !progress->total ? 0 : mels_cli_terminal_columns();
-    if (!columns)
+    if (progress->quiet || !progress->total || !mels_cli_terminal_columns())
         return;
-    char figures[160], line[200];
+    char figures[160];
     cli_text text = CLI_TEXT(figures);
     pthread_mutex_lock(&progress->lock);
     const int64_t done = progress->converted + progress->current + progress->failed;
+    const int shows_reading = progress->last_reading && !done;
     add_figures(&text, progress, done);
     pthread_mutex_unlock(&progress->lock);
+    if (!shows_reading)
+        show(&text, (double)done / (double)progress->total);
+}
 
-    /* A line that wraps could not be drawn over. */
-    const int room = columns - (int)text.length - 4, width = room < BAR_WIDTH ? room : BAR_WIDTH;
-    text = mels_cli_text(line, columns < (int)sizeof line ? (size_t)columns : sizeof line);
-    if (width >= 5) {
-        mels_cli_text_add(&text, "[", 1);
-        for (int i = 0; i < width; i++)
-            mels_cli_text_add(&text, i < done * width / progress->total ? "#" : ".", 1);
-        mels_cli_text_add(&text, "] ", 2);
+void mels_cli_progress_expect(cli_progress *progress, int64_t total) {
+    progress->total = total;
+    progress->shows_one_file = total == 1 && !progress->quiet && mels_cli_terminal_columns();
+}
+
+void mels_cli_progress_reading(cli_progress *progress, double seconds, double length) {
+    const double time = now();
+    if (time - (progress->last_reading ? progress->last_reading : progress->start) < REDRAW_SECONDS)
+        return;
+    pthread_mutex_lock(&progress->lock);
+    progress->last_reading = time;
+    pthread_mutex_unlock(&progress->lock);
+    char figures[160];
+    cli_text text = CLI_TEXT(figures);
+    add_clock(&text, seconds);
+    if (length > 0) {
+        mels_cli_text_format(&text, " of ");
+        add_clock(&text, length);
     }
-    mels_cli_text_add(&text, figures, strlen(figures));
-    mels_cli_show_status(line);
+    mels_cli_text_format(&text, " read, %.0fx", seconds / (time - progress->start));
+    show(&text, length > 0 ? seconds / length : -1);
 }
 
 static void add_count(cli_text *text, int64_t count, const char *what) {

@@ -26,9 +26,17 @@ typedef struct cli_progress {
     int64_t tallies[CLI_TALLIES];
     double audio_seconds;     /* converted in this run */
     double start, first_work; /* on the monotonic clock; the time before `first_work` went on skipping */
+    int shows_one_file;       /* there is only one, and a person is watching */
+    double last_reading;      /* when that file's progress was last drawn, or 0 */
 } cli_progress;
 
 void mels_cli_progress_start(cli_progress *progress, int quiet);
+
+/* Before any thread starts. */
+void mels_cli_progress_expect(cli_progress *progress, int64_t total);
+
+/* Draws how far the only file has been read, a few times a second. `length` is negative if it is not known. */
+void mels_cli_progress_reading(cli_progress *progress, double seconds, double length);
 
 /* From any thread. They print the row's error or warning. */
 void mels_cli_progress_done(cli_progress *progress, const cli_row *row);

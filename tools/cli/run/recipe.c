@@ -45,6 +45,10 @@ static mels_status attach_table(cli_recipe *recipe, const char *table, const cha
     return MELS_OK;
 }
 
+int64_t mels_cli_chunk_frames(const cli_recipe *recipe, int32_t stored_rate, int32_t played_rate) {
+    return mels_plan_frames(recipe->plan, mels_seconds_to_samples(recipe->request->chunk, stored_rate), played_rate);
+}
+
 /* What would otherwise fail once for every input. */
 static mels_status check_request(const cli_recipe *recipe, mels_error *error) {
     const cli_request *request = recipe->request;
@@ -61,6 +65,12 @@ static mels_status check_request(const cli_recipe *recipe, mels_error *error) {
         (complex || request->dtype == CLI_FLOAT16 || recipe->config.channel == MELS_CHANNEL_ALL))
         return CLI_FAIL_USAGE(error, "--format ark holds matrices of float32, so it cannot go with --dtype float16, "
                                      "--power 0 or --channel all");
+    if (request->chunk && (request->format == CLI_ARK || request->first_frame || request->frame_count))
+        return CLI_FAIL_USAGE(
+            error,
+            "--chunk gives whole clips along a leading axis, so it cannot go with --format ark or a range of frames");
+    if (request->chunk && mels_cli_chunk_frames(recipe, recipe->config.sample_rate, 0) <= 0)
+        return CLI_FAIL_USAGE(error, "--chunk %g is too short to give a frame, or too long", request->chunk);
     struct stat folder;
     if (request->temp_dir && (stat(request->temp_dir, &folder) != 0 || !S_ISDIR(folder.st_mode)))
         return CLI_FAIL_USAGE(error, "--temp-dir %s is not a folder", request->temp_dir);
@@ -112,39 +122,36 @@ mels_status mels_cli_size_engine(const cli_recipe *recipe, mels_engine_spec *spe
     return mels_engine_check(spec, memory, error);
 }
 
-static int cancelled(void *user) {
+static int is_stopping(void *user) {
     (void)user;
     return mels_cli_stopping();
 }
 
-mels_status mels_cli_open_source(const cli_recipe *recipe, const char *path, mels_source **source, mels_error *error) {
-    const cli_request *request = recipe->request;
-    *source = NULL;
-    if (!path && isatty(STDIN_FILENO))
-        return CLI_FAIL_USAGE(error, "standard input is a terminal; pipe audio in, or name a file");
-    mels_source_spec spec = MELS_INIT(mels_source_spec);
-    spec.from = path ? MELS_FROM_PATH : MELS_FROM_FD;
-    spec.path = path;
-    spec.fd = STDIN_FILENO;
-    spec.name = path ? NULL : "standard input";
-    spec.cancelled = cancelled;
-    spec.temp_dir = request->temp_dir;
-    spec.raw = (int32_t)request->raw;
-    spec.raw_rate = (int32_t)request->input_rate;
-    spec.raw_channels = (int32_t)request->input_channels;
-    spec.on_damage = (int32_t)request->on_damage;
-    spec.no_ffmpeg = !request->ffmpeg;
-    CLI_TRY(mels_source_open(&spec, source, error));
-    const mels_status status = mels_source_select_seconds(*source, request->offset, request->duration, error);
-    if (status != MELS_OK) {
-        mels_source_close(*source);
-        *source = NULL;
-    }
-    return status;
+mels_source_spec mels_cli_source_spec(const cli_request *request, const cli_audio *audio) {
+    return (mels_source_spec){.size = sizeof(mels_source_spec),
+                              .from = audio->from,
+                              .fd = audio->fd,
+                              .path = audio->name,
+                              .data = audio->data,
+                              .bytes = audio->bytes,
+                              .cancelled = is_stopping,
+                              .name = audio->name,
+                              .temp_dir = request->temp_dir,
+                              .raw = (int32_t)request->raw,
+                              .raw_rate = (int32_t)request->input_rate,
+                              .raw_channels = (int32_t)request->input_channels,
+                              .on_damage = (int32_t)request->on_damage,
+                              .no_ffmpeg = !request->ffmpeg,
+                              .has_track = request->track >= 0,
+                              .track = request->track >= 0 ? (int32_t)request->track : 0,
+                              .silence_ffmpeg = 1};
 }
 
-const char *mels_cli_input_path(const char *operand) {
-    return strcmp(operand, "-") == 0 ? NULL : operand;
+mels_status mels_cli_open_source(const mels_source_spec *spec, mels_source **source, mels_error *error) {
+    *source = NULL;
+    if (spec->from == MELS_FROM_FD && isatty(spec->fd))
+        return CLI_FAIL_USAGE(error, "standard input is a terminal; pipe audio in, or name a file");
+    return mels_source_open(spec, source, error);
 }
 
 int32_t mels_cli_channel_axis(const cli_recipe *recipe, int32_t channels) {

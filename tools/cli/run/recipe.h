@@ -2,7 +2,7 @@
 #ifndef MELS_CLI_RECIPE_H
 #define MELS_CLI_RECIPE_H
 
-#include "cli/base/arguments.h"
+#include "cli/inputs/inputs.h"
 #include "melstream_engine.h"
 
 typedef struct cli_recipe {
@@ -26,11 +26,11 @@ mels_config mels_cli_settings_in_force(const cli_recipe *recipe);
 mels_status mels_cli_size_engine(const cli_recipe *recipe, mels_engine_spec *spec, mels_cuda_memory *memory,
                                  mels_error *error);
 
-/* Opens `path` (NULL: standard input) and narrows it to --offset and --duration. */
-mels_status mels_cli_open_source(const cli_recipe *recipe, const char *path, mels_source **source, mels_error *error);
+mels_source_spec mels_cli_source_spec(const cli_request *request, const cli_audio *audio);
+mels_status mels_cli_open_source(const mels_source_spec *spec, mels_source **source, mels_error *error);
 
-/* The path that an operand names: NULL for "-". */
-const char *mels_cli_input_path(const char *operand);
+/* The frames of a whole chunk. The two rates differ by --speed; 0 is the settings' own. */
+int64_t mels_cli_chunk_frames(const cli_recipe *recipe, int32_t stored_rate, int32_t played_rate);
 
 /* The length of the output's leading axis for a source of `channels`: 0 if there is no such axis. */
 int32_t mels_cli_channel_axis(const cli_recipe *recipe, int32_t channels);

@@ -1,0 +1,169 @@
+#include "reader.h"
+
+#include "cli/base/fail.h"
+
+#include <assert.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* UTF-8 takes at most three bytes for each that was read, counting what was pending. */
+enum { PIECE_BYTES = 1 << 14, TEXT_BYTES = CLI_MOST_ROW_BYTES + 4 * PIECE_BYTES };
+
+/* ---- Bytes to characters ---- */
+
+static void take_character(cli_reader *reader, uint32_t code) {
+    const int second_half = code == '\n' && reader->after_carriage_return;
+    reader->after_carriage_return = code == '\r';
+    if (code == 0 || code > 0x10FFFF)
+        reader->flaw = "is not a text file";
+    if (reader->flaw || second_half)
+        return;
+    if (reader->unit_bytes == 1 || code < 0x80) {
+        reader->text[reader->filled++] = (char)(code == '\r' ? '\n' : code);
+        return;
+    }
+    cli_text text = mels_cli_text(reader->text + reader->filled, 5);
+    mels_cli_text_add_utf8(&text, code);
+    reader->filled += text.length;
+}
+
+static void take_unit(cli_reader *reader, uint32_t unit) {
+    const uint32_t high = reader->high_surrogate;
+    reader->high_surrogate = unit >> 10 == 0xD800 >> 10 ? unit : 0;
+    if (high && unit >> 10 == 0xDC00 >> 10)
+        unit = 0x10000 + ((high & 0x3FF) << 10) + (unit & 0x3FF);
+    else if (high)
+        take_character(reader, 0xFFFD);
+    if (!reader->high_surrogate)
+        take_character(reader, unit);
+}
+
+static void take_byte(cli_reader *reader, unsigned char byte) {
+    reader->pending[reader->pending_count++] = byte;
+    if (reader->pending_count != reader->unit_bytes)
+        return;
+    uint32_t unit = 0;
+    for (size_t i = 0; i < reader->unit_bytes; i++)
+        unit = unit << 8 | reader->pending[reader->big_endian ? i : reader->unit_bytes - 1 - i];
+    reader->pending_count = 0;
+    take_unit(reader, unit);
+}
+
+/* By the byte-order mark or, without one, by where an ASCII letter leaves zeros. The mark is later trimmed away. */
+static void choose_encoding(cli_reader *reader) {
+    unsigned char head[4] = {1, 1, 1, 1};
+    const size_t count = reader->pending_count;
+    memcpy(head, reader->pending, count);
+    const int little = (head[0] == 0xFF && head[1] == 0xFE) || (head[0] && !head[1]);
+    reader->big_endian = (head[0] == 0xFE && head[1] == 0xFF) || !head[0];
+    const int wide = little ? !head[2] && !head[3] : !head[0] && !head[1];
+    reader->unit_bytes = wide ? 4 : little || reader->big_endian ? 2 : 1;
+    reader->pending_count = 0;
+    for (size_t i = 0; i < count; i++)
+        take_byte(reader, head[i]);
+}
+
+static void read_more(cli_reader *reader) {
+    unsigned char bytes[PIECE_BYTES];
+    size_t count = 0;
+    reader->filled -= reader->start;
+    if (reader->start)
+        memmove(reader->text, reader->text + reader->start, reader->filled);
+    reader->start = 0;
+    assert(reader->filled <= CLI_MOST_ROW_BYTES);
+    reader->status = reader->read(reader->user, bytes, sizeof bytes, &count, &reader->error);
+    for (size_t i = 0; i < count; i++) {
+        take_byte(reader, bytes[i]);
+        if (reader->pending_count == sizeof reader->pending)
+            choose_encoding(reader);
+    }
+    if (!count && !reader->unit_bytes)
+        choose_encoding(reader);
+    if (!count && (reader->pending_count || reader->high_surrogate) && !reader->flaw)
+        reader->flaw = "ends in the middle of a character, so it was cut short";
+    reader->ended = !count || reader->flaw;
+    reader->text[reader->filled] = '\0';
+}
+
+/* ---- Characters to rows ---- */
+
+mels_status mels_cli_reader_open(cli_reader *reader, const char *name, cli_byte_source *read, void *user,
+                                 mels_error *error) {
+    *reader = (cli_reader){.name = name,
+                           .read = read,
+                           .user = user,
+                           .line = 1,
+                           .error = MELS_INIT(mels_error),
+                           .text = malloc(TEXT_BYTES)};
+    return reader->text ? MELS_OK : CLI_FAIL_MEMORY(error);
+}
+
+void mels_cli_reader_close(cli_reader *reader) {
+    free(reader->text);
+}
+
+int mels_cli_reader_fetch(cli_reader *reader, size_t ahead) {
+    if (ahead > CLI_MOST_ROW_BYTES)
+        return CLI_NO_BYTE;
+    while (reader->start + ahead >= reader->filled && !reader->ended)
+        read_more(reader);
+    return reader->start + ahead < reader->filled ? (unsigned char)reader->text[reader->start + ahead] : CLI_NO_BYTE;
+}
+
+mels_status mels_cli_reader_check(cli_reader *reader, size_t end, mels_error *error) {
+    if (end > CLI_MOST_ROW_BYTES)
+        return CLI_FAIL_USAGE(error, "%s, line %zu: the row is longer than 1 MiB", reader->name, reader->line);
+    if (mels_cli_peek(reader, end) != CLI_NO_BYTE)
+        return MELS_OK;
+    if (reader->status != MELS_OK)
+        *error = reader->error;
+    else if (reader->flaw)
+        return CLI_FAIL_USAGE(error, "%s %s (line %zu)", reader->name, reader->flaw, reader->line);
+    return reader->status;
+}
+
+void mels_cli_reader_advance(cli_reader *reader, size_t count) {
+    count += mels_cli_peek(reader, count) == '\n';
+    assert(reader->start + count <= reader->filled);
+    for (; count; count--)
+        reader->line += reader->text[reader->start++] == '\n';
+}
+
+mels_status mels_cli_next_line(cli_reader *reader, char **line, size_t *number, mels_error *error) {
+    size_t length = 0;
+    int byte = 0;
+    while ((byte = mels_cli_peek(reader, length)) != '\n' && byte != CLI_NO_BYTE)
+        length++;
+    CLI_TRY(mels_cli_reader_check(reader, length, error));
+    *number = reader->line;
+    *line = length || byte == '\n' ? reader->text + reader->start : NULL;
+    mels_cli_reader_advance(reader, length);
+    if (*line)
+        (*line)[length] = '\0';
+    return MELS_OK;
+}
+
+/* ---- Blanks ---- */
+
+/* Space, tab, DOS's end of file, and in UTF-8 the no-break space, the zero-width space and the byte-order mark. */
+static const char *const blanks[] = {" ", "\t", "\f", "\x1A", "\xC2\xA0", "\xE2\x80\x8B", "\xEF\xBB\xBF"};
+
+size_t mels_cli_blank_at(const char *text) {
+    for (size_t i = 0; i < CLI_COUNT(blanks); i++)
+        if (*text == *blanks[i] && mels_cli_starts_with(text, blanks[i]))
+            return strlen(blanks[i]);
+    return 0;
+}
+
+char *mels_cli_trim(char *text) {
+    while (mels_cli_blank_at(text))
+        text += mels_cli_blank_at(text);
+    char *end = text;
+    for (char *c = text; *c;) {
+        const size_t blank = mels_cli_blank_at(c);
+        c += blank ? blank : 1;
+        end = blank ? end : c;
+    }
+    *end = '\0';
+    return text;
+}
