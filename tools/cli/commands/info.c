@@ -47,7 +47,7 @@ static void print_number(report *out, const char *name, double value) {
 static void open_section(report *out, const char *name) {
     if (out->json)
         print_name(out, name);
-    printf("%s", out->json ? "{" : name);
+    printf("%*s%s", out->json ? 0 : 2 * out->depth, "", out->json ? "{" : name);
     printf("%s", out->json ? "" : ":\n");
     out->depth++;
     out->first = 1;
@@ -57,16 +57,19 @@ static void close_section(report *out) {
     if (out->json)
         printf("\n%*s}", 2 * out->depth, "");
     out->depth--;
+    out->first = 0;
 }
 
 typedef struct clip_facts {
     mels_source_info source;
     int64_t frames;
+    const mels_source *opened;
 } clip_facts;
 
 /* A header's length is only a hint, so the audio is read: the shape is then the one that extract gives. */
 static mels_status measure(const cli_recipe *recipe, mels_source *source, clip_facts *clip, mels_error *error) {
     float samples[16384];
+    clip->opened = source;
     mels_source_describe(source, &clip->source);
     const int64_t capacity = (int64_t)CLI_COUNT(samples) / clip->source.channels;
     for (int64_t count = 1; count;)
@@ -82,6 +85,25 @@ static mels_status measure(const cli_recipe *recipe, mels_source *source, clip_f
     return MELS_OK;
 }
 
+static void print_tracks(report *out, const clip_facts *clip) {
+    print_number(out, "track", clip->source.track);
+    open_section(out, "tracks");
+    mels_track_info track = MELS_INIT(mels_track_info);
+    for (size_t i = 0; mels_source_track_at(clip->opened, i, &track); i++) {
+        char name[24];
+        mels_cli_format(name, sizeof name, "%zu", i);
+        open_section(out, name);
+        print_string(out, "codec", track.codec);
+        print_number(out, "sample_rate", track.sample_rate);
+        print_number(out, "channels", track.channels);
+        if (*track.language)
+            print_string(out, "language", track.language);
+        print_bare(out, "default", track.is_default ? "true" : "false");
+        close_section(out);
+    }
+    close_section(out);
+}
+
 static void print_clip(report *out, const clip_facts *clip) {
     open_section(out, "file");
     print_string(out, "name", clip->source.name);
@@ -92,6 +114,10 @@ static void print_clip(report *out, const clip_facts *clip) {
     print_number(out, "seconds", (double)clip->source.position / clip->source.sample_rate);
     if (*clip->source.damage)
         print_string(out, "damage", clip->source.damage);
+    if (*clip->source.doubt)
+        print_string(out, "doubt", clip->source.doubt);
+    if (clip->source.tracks > 1)
+        print_tracks(out, clip);
     close_section(out);
 }
 
@@ -116,8 +142,8 @@ static void print_costs(report *out, const cli_recipe *recipe, int32_t input_rat
     const mels_memory *memory = &recipe->memory;
     const double latency = (double)mels_plan_latency(recipe->plan, input_rate);
     print_number(out, "frames_per_second",
-                 (double)recipe->config.sample_rate / recipe->shape.hop_length / recipe->config.stack);
-    print_bare(out, "live", recipe->shape.finishing_passes || recipe->device != MELS_DEVICE_CPU ? "false" : "true");
+                 (double)recipe->config.sample_rate / recipe->shape.hop_length / recipe->shape.stack_hop);
+    print_bare(out, "live", !recipe->shape.is_live || recipe->device != MELS_DEVICE_CPU ? "false" : "true");
     print_number(out, "latency_samples", latency);
     print_number(out, "latency_ms", (double)(int64_t)(1e6 * latency / input_rate + 0.5) / 1e3);
     print_number(
@@ -205,7 +231,7 @@ static mels_status runs_live(const char *preset, int *live, mels_error *error) {
     CLI_TRY(mels_plan_create(&config, &plan, error));
     mels_plan_describe(plan, &shape);
     mels_plan_destroy(plan);
-    *live = shape.finishing_passes == 0;
+    *live = shape.is_live;
     return MELS_OK;
 }
 

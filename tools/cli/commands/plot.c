@@ -22,6 +22,7 @@ typedef struct overview {
 
 void mels_cli_adapt_for_plot(mels_config *config) {
     config->stack = 1;
+    config->stack_hop = config->stack_left = config->frames_multiple = 0;
     config->deltas = 0;
     config->out_frames = 0;
     config->clip_samples = 0;

@@ -51,6 +51,7 @@ mels_status mels_cli_adapt_for_stats(mels_config *config, mels_error *error) {
     config->out_offset = 0;
     config->out_frames = 0;
     config->stack = 1;
+    config->stack_hop = config->stack_left = config->frames_multiple = 0;
     config->clip_samples = 0;
     config->clip_fill = MELS_FILL_ZERO;
     return MELS_OK;
