@@ -4,15 +4,23 @@
 #include <string.h>
 #include <time.h>
 
+#if defined(_WIN32)
+#include <windows.h>
+#endif
+
 /* Taking the GIL can cost a 5 ms wait, so it is taken only as often as a person at the keyboard would notice. */
 enum { POLL_INTERVAL_MS = 100 };
 
 static PyObject *decode_error, *capacity_error;
 
 static int64_t now_ms(void) {
+#if defined(_WIN32)
+    return (int64_t)GetTickCount64();
+#else
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+#endif
 }
 
 void mels_py_leave(mels_py_call *call) {

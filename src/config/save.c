@@ -23,7 +23,7 @@ typedef struct page {
     size_t length, bytes;
 } page;
 
-__attribute__((format(printf, 2, 3))) static void add(page *out, const char *format, ...) {
+MELS_PRINTF(2, 3) static void add(page *out, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     out->length += (size_t)vsnprintf(out->text + out->length, out->bytes - out->length, format, arguments);

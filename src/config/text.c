@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "config/options.h"
 #include "config/presets.h"
+#include "os/ascii.h"
 #include "os/locale.h"
 
 #include <ctype.h>
@@ -10,12 +11,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 static bool parse_switch(const char *text, int32_t *value) {
     static const char *const words[] = {"false", "true", "0", "1", "no", "yes", "off", "on"};
     for (size_t i = 0; i < sizeof words / sizeof *words; i++)
-        if (strcasecmp(text, words[i]) == 0) {
+        if (mels_ascii_same(text, words[i], SIZE_MAX)) {
             *value = (int32_t)(i % 2);
             return true;
         }
@@ -29,7 +29,7 @@ static bool parse_word(const mels_option *option, const char *text, int32_t *val
         const char *word = mels_option_word(option, meaning, &length);
         if (!word)
             return false;
-        if (strncasecmp(text, word, (size_t)length) == 0 && !text[length]) {
+        if (mels_ascii_same(text, word, (size_t)length) && !text[length]) {
             *value = meaning;
             return true;
         }

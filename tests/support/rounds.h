@@ -7,6 +7,7 @@
 #ifndef MELS_TESTS_ROUNDS_H
 #define MELS_TESTS_ROUNDS_H
 
+#include "os/compiler.h"
 #include "support/signals.h"
 
 #include <setjmp.h>
@@ -34,7 +35,7 @@ int64_t scaled(int64_t count);
 /* Names the settings and the clip that later failures are about. Either may be NULL. */
 void describe_case(const mels_config *config, const audio *a);
 
-_Noreturn void fail_case(const char *file, int line, const char *format, ...) __attribute__((format(printf, 3, 4)));
+_Noreturn void fail_case(const char *file, int line, const char *format, ...) MELS_PRINTF(3, 4);
 
 #define REQUIRE(condition, ...) ((condition) ? (void)0 : fail_case(__FILE__, __LINE__, __VA_ARGS__))
 #define REQUIRE_EQUAL(got, wanted) require_equal((int64_t)(got), (int64_t)(wanted), #got, __FILE__, __LINE__)
