@@ -20,7 +20,9 @@ target_link_libraries(melstream_python PRIVATE melstream_static)
 # Python's type slots hold functions as void pointers, which ISO C forbids.
 target_compile_options(melstream_python PRIVATE -Wno-pedantic)
 # Export nothing of the library or FFTW, so that no other copy in the process, such as torch's MKL, can stand in.
-target_link_options(melstream_python PRIVATE LINKER:--exclude-libs,ALL)
+if(NOT APPLE AND NOT WIN32)
+  target_link_options(melstream_python PRIVATE LINKER:--exclude-libs,ALL)
+endif()
 
 add_custom_target(melstream_wheel DEPENDS melstream_python)
 install(TARGETS melstream_python LIBRARY DESTINATION melstream COMPONENT python)
@@ -49,7 +51,5 @@ if(TARGET melstream_cuda)
 endif()
 if(TARGET melstream_libav)
   add_dependencies(melstream_wheel melstream_libav)
-  # Where FFmpeg is linked in statically, its names stay apart from those of PyAV or TorchCodec.
-  target_link_options(melstream_libav PRIVATE LINKER:--exclude-libs,ALL)
   install(TARGETS melstream_libav LIBRARY DESTINATION melstream COMPONENT python)
 endif()
