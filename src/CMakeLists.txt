@@ -1,5 +1,4 @@
 # libmelstream, shared (melstream) and static (melstream_static), from one set of objects.
-pkg_check_modules(MELS_SAMPLERATE REQUIRED IMPORTED_TARGET GLOBAL samplerate)
 set(kernel_dir ${PROJECT_SOURCE_DIR}/kernels)
 
 include(Common.cmake)
@@ -13,20 +12,22 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
   set_property(SOURCE ${kernel_dir}/cpu/isa_avx512.c APPEND PROPERTY COMPILE_OPTIONS -mavx512dq -mavx512vl -mfma)
 elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
   target_sources(mels_common PRIVATE ${kernel_dir}/cpu/isa_neon.c)
+elseif(EMSCRIPTEN)
+  target_sources(mels_common PRIVATE ${kernel_dir}/cpu/isa_wasm.c)
 endif()
 target_compile_options(mels_common PRIVATE -fno-math-errno)
 
 add_library(mels_objects OBJECT
   fft/lanes.c fft/real.c fft/route.c
-  resample/blocks.c resample/libsrc.c resample/method.c resample/resampler.c resample/standalone.c
+  resample/blocks.c resample/comb.c resample/${mels_libsrc_source} resample/method.c resample/resampler.c resample/standalone.c
   features/stages/analysis.c features/stages/deltas.c features/stages/framer.c features/from_buffer.c features/from_source.c
   features/stages/moments.c features/passes.c features/plan.c features/stages/post.c features/stages/signal.c features/stream.c
   features/carve.c features/stages/level.c features/spool.c features/stages/stacker.c
   features/pipeline.c features/whole.c features/workspace.c)
-target_link_libraries(mels_objects PRIVATE mels_common PkgConfig::MELS_SAMPLERATE)
+target_link_libraries(mels_objects PRIVATE mels_common ${mels_samplerate})
 
 # fft/ and decode/ add their libraries to mels_libraries.
-set(mels_libraries PkgConfig::MELS_SAMPLERATE Threads::Threads m)
+set(mels_libraries ${mels_samplerate} Threads::Threads m)
 include(fft/Fftw.cmake)
 add_subdirectory(cuts)
 add_subdirectory(decode)

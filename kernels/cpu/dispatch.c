@@ -14,6 +14,8 @@ const mels_kernels *mels_kernels_at(size_t index) {
         sets[count++] = &mels_kernels_avx2;
 #elif defined(__aarch64__)
     sets[count++] = &mels_kernels_neon;
+#elif defined(__wasm_simd128__)
+    sets[count++] = &mels_kernels_wasm;
 #endif
     sets[count++] = &mels_kernels_c;
     return index < count ? sets[index] : NULL;

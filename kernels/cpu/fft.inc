@@ -18,7 +18,7 @@ SPECIALIZED void store_twiddled(float *z, ptrdiff_t stride, ptrdiff_t radix, con
         cwide_store(z + k * stride, cwide_mul(values[k], (cwide){wide_set(twiddles[0]), wide_set(twiddles[1])}));
 }
 
-#define PASSES(radix)                                                                                                  \
+#define TWIDDLED_PASS(radix)                                                                                           \
     static void twiddled##radix(float *z, const mels_fft_pass *shared) {                                               \
         const mels_fft_pass pass = *shared;                                                                            \
         const ptrdiff_t stride = pass.span * SLOT;                                                                     \
@@ -29,7 +29,9 @@ SPECIALIZED void store_twiddled(float *z, ptrdiff_t stride, ptrdiff_t radix, con
                 dft##radix(in, 1, out);                                                                                \
                 store_twiddled(z, stride, radix, out, pass.twiddles + j * 2 * ((radix)-1));                            \
             }                                                                                                          \
-    }                                                                                                                  \
+    }
+
+#define LAST_PASS(radix)                                                                                               \
     static void last##radix(float *z, ptrdiff_t count) {                                                               \
         for (; count > 0; count--, z += SLOT * (radix)) {                                                              \
             cwide in[radix], out[radix];                                                                               \
@@ -42,13 +44,21 @@ SPECIALIZED void store_twiddled(float *z, ptrdiff_t stride, ptrdiff_t radix, con
 /* Larger butterflies would save passes, but run out of registers, and have proved no faster. */
 #define RADICES(each) each(1) each(2) each(3) each(4) each(5) each(7) each(8)
 
-RADICES(PASSES)
+RADICES(TWIDDLED_PASS)
+RADICES(LAST_PASS)
+#if WIDE_LANES == 16
+LAST_PASS(16)
+#endif
 
 #define ENTRY(radix) [radix] = {twiddled##radix, last##radix},
 static const struct {
     twiddled_pass *twiddled;
     last_pass *last;
-} by_radix[] = {RADICES(ENTRY)};
+} by_radix[] = {
+#if WIDE_LANES == 16
+    [16] = {NULL, last16}, /* to begin a single transform with */
+#endif
+    RADICES(ENTRY)};
 
 /* Takes one part through the passes after the first and before number `end`. */
 static void run_passes(const mels_lane_fft *fft, int32_t end, float *z) {

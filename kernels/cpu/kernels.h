@@ -46,6 +46,15 @@ typedef struct mels_spectrum {
     float eps; /* added to a power before its root is taken */
 } mels_spectrum;
 
+/* A resampling filter, laid out for one output in each of MELS_MOST_LANES lanes. */
+typedef struct mels_comb {
+    mels_polyphase table;    /* without its rows */
+    int32_t outputs, inputs; /* of a period, after which the phases repeat */
+    int32_t span;            /* the most inputs under a group of outputs */
+    const int32_t *starts;   /* the first tap of each output of a period, and of the next period */
+    const float *weights;    /* for each group, and each input from its first output's first tap on, a row of lanes */
+} mels_comb;
+
 typedef struct mels_kernels {
     const char *name;
     int lanes;
@@ -61,8 +70,11 @@ typedef struct mels_kernels {
 
     /* Resampling. `x` is the first tap of the first output, which has that phase. */
     void (*polyphase)(const mels_polyphase *table, const float *x, int32_t phase, ptrdiff_t count, float *out);
-    /* out[k] = a[k] z[k] + b[k] conj(z[n - k]) for k < count <= n, a multiple of 4. */
-    void (*mirror_mix)(const float *z, ptrdiff_t n, const float *a, const float *b, ptrdiff_t count, float *out);
+    /* The same from output `first` of a period. NULL for kernels with which it would be no faster. */
+    void (*comb)(const mels_comb *comb, const float *x, ptrdiff_t first, ptrdiff_t count, float *out);
+    /* out[k] = a[k] z[k] + b[k] conj(z[n - k]) for k < count, which is from MELS_MOST_LANES to n; a sign of -1
+     * conjugates that. The factors are `count` real parts of a, its imaginary parts, and the same of b. */
+    void (*mirror_mix)(const float *z, ptrdiff_t n, const float *factors, ptrdiff_t count, float sign, float *out);
 
     /* Frames. */
     void (*means)(const mels_frames *frames, int count, float out[MELS_MOST_LANES]);
@@ -114,7 +126,7 @@ typedef struct mels_kernels {
                           ptrdiff_t bin_stride);
 } mels_kernels;
 
-extern const mels_kernels mels_kernels_c, mels_kernels_avx2, mels_kernels_avx512, mels_kernels_neon;
+extern const mels_kernels mels_kernels_c, mels_kernels_avx2, mels_kernels_avx512, mels_kernels_neon, mels_kernels_wasm;
 
 /* The sets that this processor can run, best first; NULL past the last. */
 const mels_kernels *mels_kernels_at(size_t index);

@@ -53,20 +53,11 @@ SPECIALIZED void exact_group(const mels_polyphase *table, cursor *at, ptrdiff_t 
     dot4(x, rows, table->taps, periods, apart, out);
 }
 
-#if WIDE_LANES == 16
-#include "cpu/sweep_avx512.inc"
-#endif
-
 static void exact_outputs(const mels_polyphase *shared, cursor at, ptrdiff_t count, float *out) {
     const mels_polyphase table = *shared; /* so that stores cannot alias it */
     const ptrdiff_t cycles = table.up % 4 == 0 ? 1 : table.up % 2 == 0 ? 2 : 4;
     const period apart = {cycles * table.down, cycles * table.up};
     ptrdiff_t j = 0;
-#if WIDE_LANES == 16
-    const ptrdiff_t swept = sweep_periods(&table, at, count, apart, out);
-    j = swept * apart.outputs;
-    at.x += swept * apart.inputs;
-#endif
     for (; j + PERIODS * apart.outputs <= count; j += PERIODS * apart.outputs) {
         for (ptrdiff_t i = j; i < j + apart.outputs; i += 4) {
             exact_group(&table, &at, 4, PERIODS, apart, out + i);
@@ -114,10 +105,18 @@ static void polyphase(const mels_polyphase *table, const float *x, int32_t phase
         exact_outputs(table, at, count, out);
 }
 
-static void mirror_mix(const float *z, ptrdiff_t n, const float *a, const float *b, ptrdiff_t count, float *out) {
-    for (ptrdiff_t k = 0; k < count; k += 4) {
-        const vec direct = vec_complex_mul(vec_load(a + 2 * k), vec_load(z + 2 * k));
-        const vec mirrored = vec_complex_mirror(vec_load(z + 2 * (n - k - 3)));
-        vec_store(out + 2 * k, vec_add(direct, vec_complex_mul(vec_load(b + 2 * k), mirrored)));
+static void mirror_mix(const float *z, ptrdiff_t n, const float *factors, ptrdiff_t count, float sign, float *out) {
+    for (ptrdiff_t next = 0; next < count; next += WIDE) {
+        const ptrdiff_t k = next + WIDE <= count ? next : count - WIDE;
+        const cwide a = {wide_load(factors + k), wide_load(factors + count + k)};
+        const cwide b = {wide_load(factors + 2 * count + k), wide_load(factors + 3 * count + k)};
+        cwide direct, mirrored;
+        wide_load_complex(z + 2 * k, &direct.re, &direct.im);
+        wide_load_complex(z + 2 * (n - k - (WIDE - 1)), &mirrored.re, &mirrored.im);
+        direct = cwide_mul(direct, a);
+        mirrored = cwide_reverse(mirrored);
+        const wide re = wide_fma(b.im, mirrored.im, wide_fma(b.re, mirrored.re, direct.re));
+        const wide im = wide_fnma(b.re, mirrored.im, wide_fma(b.im, mirrored.re, direct.im));
+        wide_store_complex(out + 2 * k, re, wide_mul(im, wide_set(sign)));
     }
 }

@@ -1,5 +1,6 @@
 /* Every kernel, over the vector header that was included before this file. */
 #include "cpu/kernels.h"
+#include "shared/integers.h"
 
 #include <float.h>
 #include <math.h>
@@ -38,6 +39,9 @@
 #include "cpu/fft_tile.inc"
 #include "cpu/resample.inc"
 #include "cpu/bands.inc"
+#if WIDE_LANES == 16
+#include "cpu/comb.inc"
+#endif
 /* clang-format on */
 
 const mels_kernels KERNELS_SYMBOL = {
@@ -51,6 +55,9 @@ const mels_kernels KERNELS_SYMBOL = {
     .amplify = amplify,
     .preemphasize = preemphasize,
     .polyphase = polyphase,
+#if WIDE_LANES == 16
+    .comb = comb_outputs,
+#endif
     .mirror_mix = mirror_mix,
     .means = frame_means,
     .energy = frame_energy,

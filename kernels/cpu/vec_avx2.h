@@ -93,17 +93,11 @@ static inline void vec_store_complex(float *p, vec re, vec im) {
     vec_store(p + 8, _mm256_permute2f128_ps(low, high, 0x31));
 }
 
-/* The sum of the halves. Adding 0 makes -0 into 0, so that terms with a weight of 0 change no bit of a sum. */
-static inline void vec_store_folded(float *out, vec a) {
-    const __m128 sum = _mm_add_ps(_mm256_castps256_ps128(a), _mm256_extractf128_ps(a, 1));
-    _mm_storeu_ps(out, _mm_add_ps(sum, _mm_setzero_ps()));
-}
-
 static inline void vec_sum4(const vec a[4], float *out) {
     const vec ab = vec_add(_mm256_unpacklo_ps(a[0], a[1]), _mm256_unpackhi_ps(a[0], a[1]));
     const vec cd = vec_add(_mm256_unpacklo_ps(a[2], a[3]), _mm256_unpackhi_ps(a[2], a[3]));
     const vec all = vec_add(_mm256_shuffle_ps(ab, cd, 0x44), _mm256_shuffle_ps(ab, cd, 0xee));
-    vec_store_folded(out, all);
+    _mm_storeu_ps(out, _mm_add_ps(_mm256_castps256_ps128(all), _mm256_extractf128_ps(all, 1)));
 }
 
 /* A 4 x 4 transposition in each half. */
@@ -129,11 +123,6 @@ static inline void vec_transpose(vec a[8]) {
 static inline vec vec_complex_mul(vec a, vec b) {
     const vec crossed = vec_mul(_mm256_movehdup_ps(a), _mm256_permute_ps(b, 0xb1));
     return _mm256_fmaddsub_ps(_mm256_moveldup_ps(a), b, crossed);
-}
-
-static inline vec vec_complex_mirror(vec a) {
-    const vec reversed = _mm256_castpd_ps(_mm256_permute4x64_pd(_mm256_castps_pd(a), 0x1b));
-    return _mm256_xor_ps(reversed, _mm256_castsi256_ps(_mm256_set1_epi64x(INT64_MIN)));
 }
 
 #endif

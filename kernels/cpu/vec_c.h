@@ -160,9 +160,4 @@ static inline vec vec_complex_mul(vec a, vec b) {
     return result;
 }
 
-/* Four complex values, conjugated and in reverse order. */
-static inline vec vec_complex_mirror(vec a) {
-    VEC_RETURN_EACH(i % 2 ? -a.lane[8 - i] : a.lane[6 - i]);
-}
-
 #endif

@@ -140,8 +140,4 @@ static inline vec vec_complex_mul(vec a, vec b) {
     return (vec){half_complex_mul(a.low, b.low), half_complex_mul(a.high, b.high)};
 }
 
-static inline vec vec_complex_mirror(vec a) {
-    return (vec){half_conjugate(vextq_f32(a.high, a.high, 2)), half_conjugate(vextq_f32(a.low, a.low, 2))};
-}
-
 #endif

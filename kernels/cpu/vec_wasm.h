@@ -152,8 +152,4 @@ static inline vec vec_complex_mul(vec a, vec b) {
     return (vec){half_complex_mul(a.low, b.low), half_complex_mul(a.high, b.high)};
 }
 
-static inline vec vec_complex_mirror(vec a) {
-    return (vec){half_conjugate(PICK(a.high, a.high, 2, 3, 0, 1)), half_conjugate(PICK(a.low, a.low, 2, 3, 0, 1))};
-}
-
 #endif

@@ -52,6 +52,12 @@ static inline vec wide_fold(wide a) {
     return vec_add(_mm512_castps512_ps256(a), _mm512_extractf32x8_ps(a, 1));
 }
 
+/* Stores `count` lanes from `first` on at p. */
+static inline void wide_store_some(float *p, wide a, ptrdiff_t first, ptrdiff_t count) {
+    const wide moved = first ? _mm512_maskz_compress_ps((__mmask16)(0xffffu << first), a) : a;
+    _mm512_mask_storeu_ps(p, (__mmask16)((1u << count) - 1), moved);
+}
+
 /* Each lane takes the next one's value, and the last takes `last`. */
 static inline wide wide_shift_in(wide a, float last) {
     return _mm512_castsi512_ps(_mm512_alignr_epi32(_mm512_castps_si512(wide_set(last)), _mm512_castps_si512(a), 1));

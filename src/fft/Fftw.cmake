@@ -1,12 +1,10 @@
 # Sets fftw_object to the object that holds our one caller of FFTW, which the target mels_fftw makes.
-option(MELS_FFTW "Use FFTW, which is under the GPL, for the sizes that the lane FFT does not cover" ON)
 if(NOT MELS_FFTW)
   target_sources(mels_objects PRIVATE fft/plain.c)
   add_custom_target(mels_fftw)
   return()
 endif()
 
-find_path(MELS_FFTW_INCLUDE_DIR fftw3.h REQUIRED)
 add_library(mels_fft_caller OBJECT fft/fftw.c)
 target_link_libraries(mels_fft_caller PRIVATE mels_common)
 target_include_directories(mels_fft_caller SYSTEM PRIVATE ${MELS_FFTW_INCLUDE_DIR})
@@ -14,7 +12,6 @@ target_include_directories(mels_fft_caller SYSTEM PRIVATE ${MELS_FFTW_INCLUDE_DI
 if(MELS_PRIVATE_FFTW)
   # The caller and libfftw3f.a become one object in which all of FFTW is local. Otherwise a process that has loaded MKL
   # (with torch, say) binds fftwf_* to that and gets other bits, and the host's own planning races with ours.
-  find_library(MELS_FFTW_ARCHIVE libfftw3f.a REQUIRED)
   target_compile_definitions(mels_fft_caller PRIVATE MELS_PRIVATE_FFTW)
   set_target_properties(mels_fft_caller PROPERTIES INTERPROCEDURAL_OPTIMIZATION OFF)
   set(fftw_object ${CMAKE_CURRENT_BINARY_DIR}/private_fftw.o)
@@ -25,7 +22,6 @@ if(MELS_PRIVATE_FFTW)
     VERBATIM)
   add_custom_target(mels_fftw DEPENDS ${fftw_object})
 else()
-  find_library(MELS_FFTW_LIBRARY fftw3f REQUIRED)
   list(PREPEND mels_libraries ${MELS_FFTW_LIBRARY})
   set(fftw_object $<TARGET_OBJECTS:mels_fft_caller>)
   add_custom_target(mels_fftw)

@@ -6,13 +6,14 @@
 
 #include <assert.h>
 #include <math.h>
+#include <string.h>
 
 bool mels_lane_fft_covers(int32_t points) {
     return mels_is_smooth(points, 7);
 }
 
 /* Largest first; returns their count. Two 4s are faster than an 8 and a 2. */
-static int32_t find_radices(int32_t points, int32_t radices[MELS_MOST_PASSES]) {
+static int32_t find_radices(int32_t points, int32_t *radices) {
     int32_t count = 0;
     for (int32_t radix = 8; radix > 1; radix--)
         while (radix != 6 && points % radix == 0 && !(radix == 8 && points % 32 == 16)) {
@@ -22,19 +23,31 @@ static int32_t find_radices(int32_t points, int32_t radices[MELS_MOST_PASSES]) {
     return count;
 }
 
-/* The passes, without their twiddles. A single transform has a part in each lane, so it likes a large radix first. A
- * tile is fastest if the last is 4, or else 8 or 5, since the kernels untangle those without a pass of its own. */
-static mels_lane_fft shape_of(int32_t points) {
-    int32_t radices[MELS_MOST_PASSES] = {1}, last = 0;
-    mels_lane_fft fft = {.points = points, .pass_count = (int32_t)mels_max(find_radices(points, radices), 1)};
-    for (int32_t i = 0; i < fft.pass_count; i++)
+/* A single transform has a part in each lane, so it likes a large radix first. A tile is fastest if the last is 4, or
+ * else 8 or 5, since the kernels untangle those without a pass of its own. */
+static void order_for_tiles(int32_t *radices, int32_t count) {
+    int32_t last = 0;
+    for (int32_t i = 0; i < count; i++)
         if (radices[i] == 4 || (radices[i] == 5 && radices[last] != 8))
             last = i;
-    for (int32_t i = 0, span = points; i < fft.pass_count; i++) {
-        const int32_t radix = radices[i + 1 == fft.pass_count ? last : i + (i >= last)];
-        fft.passes[i] = (mels_fft_pass){radix, span / radix, i ? fft.passes[0].span / span : 1, NULL};
-        span /= radix;
+    const int32_t radix = radices[last];
+    memmove(radices + last, radices + last + 1, (size_t)(count - 1 - last) * sizeof *radices);
+    radices[count - 1] = radix;
+}
+
+/* The passes, without their twiddles. */
+static mels_lane_fft shape_of(int32_t points, int32_t lanes, mels_lane_use use) {
+    int32_t radices[MELS_MOST_PASSES] = {1};
+    mels_lane_fft fft = {.points = points};
+    if (use == MELS_SINGLES_ONLY && points % 8 == 0) {
+        radices[0] = points % lanes == 0 ? lanes : 8;
+        fft.pass_count = 1 + find_radices(points / radices[0], radices + 1);
+    } else {
+        fft.pass_count = (int32_t)mels_max(find_radices(points, radices), 1);
+        order_for_tiles(radices, fft.pass_count);
     }
+    for (int32_t i = 0, span = points; i < fft.pass_count; span /= radices[i++])
+        fft.passes[i] = (mels_fft_pass){radices[i], span / radices[i], i ? fft.passes[0].span / span : 1, NULL};
     return fft;
 }
 
@@ -80,12 +93,12 @@ size_t mels_lane_fft_bytes(int32_t points) {
            ((size_t)points + 1) * sizeof(int32_t);
 }
 
-mels_lane_fft *mels_lane_fft_create(int32_t points, const mels_kernels *kernels) {
+mels_lane_fft *mels_lane_fft_create(int32_t points, const mels_kernels *kernels, mels_lane_use use) {
     assert(mels_lane_fft_covers(points) && points <= MELS_MAX_FFT / 2);
     mels_lane_fft *fft = mels_alloc(mels_lane_fft_bytes(points));
     if (!fft)
         return NULL;
-    *fft = shape_of(points);
+    *fft = shape_of(points, kernels->lanes, use);
     float *across = (float *)mels_align(fft + 1), *next = across + across_floats(points);
     fill_across(fft, kernels->lanes, across);
     for (int32_t i = 0; i < fft->pass_count; i++)
@@ -106,6 +119,7 @@ int64_t mels_lane_fft_tile_scratch(int32_t points) {
     return (int64_t)2 * MELS_MOST_LANES * points;
 }
 
-int64_t mels_lane_fft_one_scratch(int32_t points) {
-    return (int64_t)2 * MELS_MOST_LANES * (points / 2 + MELS_MOST_LANES + 8);
+int64_t mels_lane_fft_one_scratch(int32_t points, mels_lane_use use) {
+    /* With fewer lanes the first radix may be smaller, but so are the slots. */
+    return (int64_t)2 * MELS_MOST_LANES * (shape_of(points, MELS_MOST_LANES, use).passes[0].span + MELS_MOST_LANES + 8);
 }

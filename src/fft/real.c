@@ -20,6 +20,10 @@ static bool may_take_lanes(int32_t size) {
     return size % 2 == 0 && mels_lane_fft_covers(size / 2);
 }
 
+static mels_lane_use use_of(int32_t size) {
+    return size <= LARGEST_TILED ? MELS_TILES_TOO : MELS_SINGLES_ONLY;
+}
+
 static mels_real_fft shape_of(int32_t size) {
     mels_real_fft fft = {.size = size, .points = size % 2 ? size : size / 2};
     if (!mels_is_smooth(fft.points, MELS_LARGEST_FACTOR))
@@ -95,7 +99,7 @@ static void fill_twiddles(const parts *table) {
 static bool fill_route(const parts *table, const real_key *key) {
     mels_real_fft *fft = table->fft;
     if (key->by_lanes) {
-        fft->lanes = mels_lane_fft_create(fft->points, key->kernels);
+        fft->lanes = mels_lane_fft_create(fft->points, key->kernels, use_of(fft->size));
         return fft->lanes != NULL;
     }
     fft->chirp = table->chirp;
@@ -164,7 +168,7 @@ void mels_fft_scratch_carve(mels_fft_scratch *scratch, int32_t size, mels_bin_fo
                             mels_arena *arena) {
     const mels_real_fft shape = shape_of(size);
     const int64_t floats = 2 * rounded_points(&shape) + MELS_MARGIN;
-    const int64_t one = may_take_lanes(size) ? mels_lane_fft_one_scratch(shape.points) : 0;
+    const int64_t one = may_take_lanes(size) ? mels_lane_fft_one_scratch(shape.points, use_of(size)) : 0;
     const int64_t tile = may_take_lanes(size) && size <= LARGEST_TILED ? mels_lane_fft_tile_scratch(shape.points) : 0;
     scratch->work = mels_arena_zeros(arena, mels_max(mels_max(rows_floats(size, form) + one, tile), work_floats));
     scratch->frame = mels_arena_zeros(arena, floats);

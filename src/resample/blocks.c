@@ -2,9 +2,11 @@
 
 #include "base/arena.h"
 #include "base/bounds.h"
+#include "fft/lanes.h"
 #include "tables/cache.h"
 #include "tables/polyphase.h"
 
+#include <assert.h>
 #include <math.h>
 #include <string.h>
 
@@ -39,16 +41,16 @@ static double response(const double values[HALF_STEPS], double frequency) {
     return values[0] / 2 + cosine * next - after;
 }
 
-/* Stores g (1 + s i t) in a and g (1 - s i t) in b, where g = gain exp(i shift) and t = exp(i s angle). With s = -1
- * these untangle a half-size transform, and with s = 1 they prepare one. */
-static void set_factors(float *a, float *b, double sign, double angle, double gain, double shift) {
+/* Stores g (1 + s i t) in a and g (1 - s i t) in b, whose imaginary parts lie `apart` further on, where g = gain exp(i
+ * shift) and t = exp(i s angle). With s = -1 these untangle a half-size transform, and with s = 1 they prepare one. */
+static void set_factors(float *a, float *b, ptrdiff_t apart, double sign, double angle, double gain, double shift) {
     const double re = gain * cos(shift), im = gain * sin(shift);
     const double turned_re = -sin(angle), turned_im = sign * cos(angle);
     const double cross_re = re * turned_re - im * turned_im, cross_im = re * turned_im + im * turned_re;
     a[0] = (float)(re + cross_re);
-    a[1] = (float)(im + cross_im);
+    a[apart] = (float)(im + cross_im);
     b[0] = (float)(re - cross_re);
-    b[1] = (float)(im - cross_im);
+    b[apart] = (float)(im - cross_im);
 }
 
 /* The bins below both rates' Nyquist frequency. The filter is 127 dB down by there. */
@@ -56,68 +58,109 @@ static ptrdiff_t kept_bins(const mels_block_shape *shape) {
     return (ptrdiff_t)mels_min(shape->size_in, shape->size_out) / 2;
 }
 
+/* The way back is a forward transform too, of its input in reverse order. So the first mix conjugates its bins, and the
+ * second has the factors of value half_out - k, changed about. */
 static void fill_factors(const mels_ratio *ratio, mels_blocks *blocks, float *floats) {
     const mels_block_shape *shape = &blocks->shape;
     const mels_lowpass lowpass = mels_ratio_lowpass(ratio);
     double values[HALF_STEPS];
     for (int i = 0; i < HALF_STEPS; i++)
         values[i] = i / 2.0 < lowpass.half_width ? mels_lowpass_at(&lowpass, i / 2.0) : 0;
-    const ptrdiff_t kept = kept_bins(shape);
-    float *untangle[2] = {floats, floats + 2 * kept};
-    float *tangle[2] = {floats + 4 * kept, floats + 4 * kept + shape->size_out};
+    const ptrdiff_t kept = kept_bins(shape), half_out = shape->size_out / 2;
+    float *untangle = floats, *tangle = floats + 4 * kept;
     for (ptrdiff_t k = 0; k < kept; k++) {
         /* The shift brings the first good output to the front of the block. */
         const double angle = 2 * M_PI * (double)k / shape->size_in;
         const double gain = response(values, (double)k / (double)(2 * kept)) / (2.0 * shape->size_in);
-        set_factors(untangle[0] + 2 * k, untangle[1] + 2 * k, -1, angle, gain, angle * shape->reach);
+        set_factors(untangle + k, untangle + 2 * kept + k, kept, -1, angle, gain, angle * shape->reach);
     }
-    for (ptrdiff_t k = 0; k < shape->size_out / 2; k++)
-        set_factors(tangle[0] + 2 * k, tangle[1] + 2 * k, 1, 2 * M_PI * (double)k / shape->size_out, 1, 0);
-    for (int i = 0; i < 2; i++) {
-        blocks->untangle[i] = untangle[i];
-        blocks->tangle[i] = tangle[i];
-    }
+    for (ptrdiff_t k = 0; k < half_out; k++)
+        set_factors(tangle + 2 * half_out + k, tangle + k, half_out, 1,
+                    M_PI * (double)(half_out - k) / (double)half_out, 1, 0);
+    blocks->untangle = untangle;
+    blocks->tangle = tangle;
+}
+
+typedef struct blocks_key {
+    const mels_kernels *kernels;
+    mels_ratio ratio;
+    int32_t by_lanes;
+} blocks_key;
+
+static size_t fft_bytes(const blocks_key *key, int32_t size) {
+    return key->by_lanes ? mels_lane_fft_bytes(size / 2) : mels_fft_bytes(size / 2);
+}
+
+/* False if memory ran out. */
+static bool create_fft(const blocks_key *key, int32_t size, mels_block_fft *fft) {
+    if (key->by_lanes)
+        fft->lanes = mels_lane_fft_create(size / 2, key->kernels, MELS_SINGLES_ONLY);
+    else
+        fft->other = mels_fft_create(size / 2, MELS_FORWARD);
+    return fft->lanes || fft->other;
 }
 
 static void dispose(void *table) {
     const mels_blocks *blocks = table;
-    mels_fft_destroy(blocks->forward);
-    mels_fft_destroy(blocks->backward);
+    mels_lane_fft_destroy(blocks->there.lanes);
+    mels_lane_fft_destroy(blocks->back.lanes);
+    mels_fft_destroy(blocks->there.other);
+    mels_fft_destroy(blocks->back.other);
 }
 
-static void *build(const void *key) {
-    const mels_block_shape shape = mels_block_shape_of(key);
+static void *build(const void *context) {
+    const blocks_key *key = context;
+    const mels_block_shape shape = mels_block_shape_of(&key->ratio);
+    assert(kept_bins(&shape) >= MELS_MOST_LANES);
     const size_t floats = 4 * (size_t)kept_bins(&shape) + 2 * (size_t)shape.size_out;
     mels_blocks *blocks = mels_table_alloc(sizeof *blocks + MELS_ALIGNMENT + floats * sizeof(float),
-                                           mels_fft_bytes(shape.size_in / 2) + mels_fft_bytes(shape.size_out / 2));
+                                           fft_bytes(key, shape.size_in) + fft_bytes(key, shape.size_out));
     if (!blocks)
         return NULL;
-    blocks->shape = shape;
-    fill_factors(key, blocks, (float *)mels_align(blocks + 1));
-    blocks->forward = mels_fft_create(shape.size_in / 2, MELS_FORWARD);
-    blocks->backward = mels_fft_create(shape.size_out / 2, MELS_BACKWARD);
-    if (blocks->forward && blocks->backward)
+    *blocks = (mels_blocks){.shape = shape, .kernels = key->kernels};
+    fill_factors(&key->ratio, blocks, (float *)mels_align(blocks + 1));
+    if (create_fft(key, shape.size_in, &blocks->there) && create_fft(key, shape.size_out, &blocks->back))
         return blocks;
     dispose(blocks);
     mels_table_release(blocks);
     return NULL;
 }
 
-const mels_blocks *mels_blocks_fetch(const mels_ratio *ratio, const mels_fft_router *router, mels_error *error) {
-    static const mels_table_kind kind = {"a resampling filter", sizeof(mels_ratio), build, dispose};
-    (void)router;
-    return mels_table_fetch(&kind, ratio, error);
+/* The lane FFT would leave most lanes idle without a factor of 8. */
+static bool by_lanes(const mels_fft_router *router, int32_t size) {
+    return size % 16 == 0 && mels_fft_by_lanes(router, size / 2);
 }
 
-void mels_blocks_run(const mels_blocks *blocks, const mels_kernels *kernels, const float *in, float *scratch,
-                     float *out) {
+const mels_blocks *mels_blocks_fetch(const mels_ratio *ratio, const mels_fft_router *router, mels_error *error) {
+    static const mels_table_kind kind = {"a resampling filter", sizeof(blocks_key), build, dispose};
+    const mels_block_shape shape = mels_block_shape_of(ratio);
+    const blocks_key key = {router->kernels, *ratio,
+                            by_lanes(router, shape.size_in) && by_lanes(router, shape.size_out)};
+    return mels_table_fetch(&kind, &key, error);
+}
+
+/* The scratch holds a transform, and then the bins or the lane FFT's slots, which are at worst half empty. */
+enum { TRANSFORM_FLOATS = MELS_BLOCK_LIMIT + MELS_MARGIN };
+
+int64_t mels_blocks_scratch(void) {
+    return TRANSFORM_FLOATS + 2 * mels_lane_fft_one_scratch(MELS_BLOCK_LIMIT / 2, MELS_SINGLES_ONLY);
+}
+
+static void transform(const mels_blocks *blocks, const mels_block_fft *fft, const float *in, float *slots, float *out) {
+    if (fft->lanes)
+        blocks->kernels->transform_one(fft->lanes, in, slots, out);
+    else
+        mels_fft_run(fft->other, in, out);
+}
+
+void mels_blocks_run(const mels_blocks *blocks, const float *in, float *scratch, float *out) {
     const ptrdiff_t half_in = blocks->shape.size_in / 2, half_out = blocks->shape.size_out / 2;
     const ptrdiff_t kept = kept_bins(&blocks->shape);
-    float *tangled = scratch, *bins = scratch + MELS_BLOCK_SCRATCH / 2;
-    mels_fft_run(blocks->forward, in, tangled);
+    float *tangled = scratch, *rest = scratch + TRANSFORM_FLOATS;
+    transform(blocks, &blocks->there, in, rest, tangled);
     memcpy(tangled + 2 * half_in, tangled, 2 * sizeof(float));
-    kernels->mirror_mix(tangled, half_in, blocks->untangle[0], blocks->untangle[1], kept, bins);
-    memset(bins + 2 * kept, 0, (size_t)(half_out + 1 - kept) * 2 * sizeof(float));
-    kernels->mirror_mix(bins, half_out, blocks->tangle[0], blocks->tangle[1], half_out, tangled);
-    mels_fft_run(blocks->backward, tangled, out);
+    blocks->kernels->mirror_mix(tangled, half_in, blocks->untangle, kept, -1, rest);
+    memset(rest + 2 * kept, 0, (size_t)(half_out + 1 - kept) * 2 * sizeof(float));
+    blocks->kernels->mirror_mix(rest, half_out, blocks->tangle, half_out, 1, tangled);
+    transform(blocks, &blocks->back, tangled, rest, out);
 }

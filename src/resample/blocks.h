@@ -9,7 +9,7 @@
 #include "fft/route.h"
 
 /* No block is longer, in or out. */
-enum { MELS_BLOCK_LIMIT = 16384, MELS_BLOCK_SCRATCH = 2 * (MELS_BLOCK_LIMIT + 16) };
+enum { MELS_BLOCK_LIMIT = 16384 };
 
 /* Block b makes outputs from b * step_out, of `size_in` inputs from b * step_in - reach. Blocks are anchored at the
  * start of the clip, so chunking cannot move them. */
@@ -21,17 +21,27 @@ typedef struct mels_block_shape {
 
 mels_block_shape mels_block_shape_of(const mels_ratio *ratio);
 
+/* A forward transform by one route or the other. */
+typedef struct mels_block_fft {
+    mels_lane_fft *lanes;
+    mels_fft *other;
+} mels_block_fft;
+
 typedef struct mels_blocks {
     mels_block_shape shape;
-    mels_fft *forward, *backward;
-    const float *untangle[2], *tangle[2]; /* the factors of two mirror_mix calls */
+    const mels_kernels *kernels;
+    mels_block_fft there, back;
+    const float *untangle, *tangle; /* the factors of two mirror_mix calls */
 } mels_blocks;
 
 /* From the cache; NULL if memory ran out. */
 const mels_blocks *mels_blocks_fetch(const mels_ratio *ratio, const mels_fft_router *router, mels_error *error);
 
-/* All arrays are aligned. `out` has room for size_out floats, of which the first step_out are good. */
-void mels_blocks_run(const mels_blocks *blocks, const mels_kernels *kernels, const float *in, float *scratch,
-                     float *out);
+/* In floats, for any block. */
+int64_t mels_blocks_scratch(void);
+
+/* All arrays are aligned, and `in` and `out` have a margin after them. `out` gets size_out floats, of which the first
+ * step_out are good. */
+void mels_blocks_run(const mels_blocks *blocks, const float *in, float *scratch, float *out);
 
 #endif

@@ -1,5 +1,6 @@
 #include "resample/method.h"
 
+#include "resample/comb.h"
 #include "tables/cache.h"
 
 static mels_means means_of(const mels_ratio *ratio, bool low_latency) {
@@ -13,6 +14,11 @@ static mels_means means_of(const mels_ratio *ratio, bool low_latency) {
 mels_status mels_method_fetch(const mels_ratio *ratio, bool low_latency, const mels_fft_router *router,
                               mels_method *method, mels_error *error) {
     *method = (mels_method){.ratio = *ratio, .by = means_of(ratio, low_latency)};
+    if (method->by == MELS_BY_TAPS && router->kernels->comb && mels_comb_suits(ratio)) {
+        method->comb = mels_comb_fetch(ratio, error);
+        method->taps = method->comb ? &method->comb->table : NULL;
+        return method->comb ? MELS_OK : MELS_ERR_MEMORY;
+    }
     if (method->by == MELS_BY_TAPS) {
         method->taps = mels_polyphase_fetch(ratio, error);
         return method->taps ? MELS_OK : MELS_ERR_MEMORY;
@@ -25,7 +31,7 @@ mels_status mels_method_fetch(const mels_ratio *ratio, bool low_latency, const m
 }
 
 void mels_method_release(mels_method *method) {
-    mels_table_release(method->taps);
+    mels_table_release(method->comb ? (const void *)method->comb : method->taps);
     mels_table_release(method->blocks);
     *method = (mels_method){0};
 }

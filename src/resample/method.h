@@ -11,6 +11,7 @@ typedef struct mels_method {
     mels_ratio ratio;
     mels_means by;
     const mels_polyphase *taps;
+    const mels_comb *comb; /* or NULL; `taps` then lies in it */
     const mels_blocks *blocks;
 } mels_method;
 

@@ -11,13 +11,13 @@
 enum { INTAKE = 4096 };
 
 float *mels_resampler_carve_scratch(const mels_resampler_needs *needs, mels_arena *arena) {
-    return mels_arena_floats(arena, needs->blocks ? MELS_BLOCK_SCRATCH : 0);
+    return mels_arena_floats(arena, needs->blocks ? mels_blocks_scratch() : 0);
 }
 
 void mels_resampler_carve(mels_resampler *resampler, const mels_resampler_needs *needs, float *scratch,
                           mels_arena *arena) {
     const int64_t taps = mels_uses_libsamplerate(needs->resampler) ? 0 : mels_polyphase_taps(needs->reach);
-    const int64_t block = needs->blocks ? MELS_BLOCK_LIMIT : 0;
+    const int64_t block = needs->blocks ? MELS_BLOCK_LIMIT + MELS_MARGIN : 0;
     *resampler = (mels_resampler){.scratch = scratch};
     resampler->input = mels_arena_floats(arena, mels_max(taps + INTAKE, block));
     resampler->block = mels_arena_floats(arena, block);
@@ -145,8 +145,13 @@ static int64_t read_taps(mels_resampler *resampler, float *out, int64_t capacity
     const mels_polyphase *taps = resampler->method.taps;
     const int64_t covered = mels_scale_up(resampler->filled - taps->taps + taps->behind + 1, taps->up, taps->down);
     const int64_t count = mels_clamp(covered - resampler->made, 0, capacity);
-    const int32_t phase = (int32_t)(resampler->made % taps->up * taps->down % taps->up);
-    resampler->kernels->polyphase(taps, input_at(resampler, resampler->needed), phase, (ptrdiff_t)count, out);
+    const mels_comb *comb = resampler->method.comb;
+    const float *x = input_at(resampler, resampler->needed);
+    if (comb)
+        resampler->kernels->comb(comb, x, (ptrdiff_t)(resampler->made % comb->outputs), (ptrdiff_t)count, out);
+    else
+        resampler->kernels->polyphase(taps, x, (int32_t)(resampler->made % taps->up * taps->down % taps->up),
+                                      (ptrdiff_t)count, out);
     resampler->needed = first_tap(taps, resampler->made + count);
     return count;
 }
@@ -155,8 +160,7 @@ static int64_t read_blocks(mels_resampler *resampler, float *out, int64_t capaci
     const mels_block_shape *shape = &resampler->method.blocks->shape;
     if (resampler->made == resampler->block_end && resampler->filled - resampler->needed == shape->size_in) {
         assert(resampler->needed == resampler->base);
-        mels_blocks_run(resampler->method.blocks, resampler->kernels, resampler->input, resampler->scratch,
-                        resampler->block);
+        mels_blocks_run(resampler->method.blocks, resampler->input, resampler->scratch, resampler->block);
         resampler->needed += shape->step_in;
         resampler->block_end += shape->step_out;
     }

@@ -1,9 +1,15 @@
 /* mels_resample against the formulas, against libsamplerate, and against what a transform frames. */
+#include "cpu/kernels.h"
+#include "fft/complex.h"
 #include "support/drive.h"
 
 #include <math.h>
-#include <samplerate.h>
 #include <stdlib.h>
+#include <string.h>
+
+#ifndef MELS_NO_LIBSAMPLERATE
+#include <samplerate.h>
+#endif
 
 static audio resampled(int32_t resampler, const audio *a, int32_t rate) {
     const int64_t count = mels_resampled_length(resampler, a->clip.sample_rate, rate, a->count);
@@ -41,6 +47,21 @@ TEST(common_rates_follow_the_formulas) {
         const int32_t resampler = random_filter(r), from = RANDOM_PICK(r, rates), to = RANDOM_PICK(r, rates);
         check_formula(r, resampler, from, to, random_int(r, 0, random_one_in(r, 6) ? 40000 : 1500));
     }
+}
+
+TEST(so_do_they_with_any_kernels_and_either_fft) {
+    static const int32_t rates[] = {8000, 11025, 13000, 16000, 22050, 44100, 48000};
+    size_t sets = 0;
+    while (mels_kernels_at(sets))
+        sets++;
+    FOR_ROUNDS(r, 60) {
+        setenv("MELSTREAM_ISA", mels_kernels_at((size_t)random_int(r, 0, (int32_t)sets - 1))->name, 1);
+        setenv("MELSTREAM_FFT", strcmp(mels_fft_name(), "fftw") == 0 && random_one_in(r, 3) ? "fftw" : "lanes", 1);
+        const int32_t resampler = random_filter(r), from = RANDOM_PICK(r, rates), to = RANDOM_PICK(r, rates);
+        check_formula(r, resampler, from, to, random_int(r, 0, 3000));
+    }
+    unsetenv("MELSTREAM_ISA");
+    unsetenv("MELSTREAM_FFT");
 }
 
 TEST(so_do_clips_shorter_than_the_filter) {
@@ -81,6 +102,7 @@ TEST(positions_do_not_drift) {
     audio_free(&a);
 }
 
+#ifndef MELS_NO_LIBSAMPLERATE
 TEST(the_three_converters_are_libsamplerates) {
     static const int converters[] = {SRC_SINC_BEST_QUALITY, SRC_SINC_MEDIUM_QUALITY, SRC_SINC_FASTEST};
     static const int32_t rates[] = {8000, 22050, 44100, 44101, 48000};
@@ -107,11 +129,12 @@ TEST(the_three_converters_are_libsamplerates) {
         audio_free(&a);
     }
 }
+#endif
 
 TEST(a_transform_frames_these_very_samples) {
     FOR_ROUNDS(r, 100) {
         mels_config config = preset_config("logmel");
-        config.resampler = random_int(r, MELS_RESAMPLER_HQ, MELS_RESAMPLER_SRC_FASTEST);
+        config.resampler = random_int(r, MELS_RESAMPLER_HQ, LAST_RESAMPLER);
         const int32_t rate = random_rate(r, &config);
         audio a = noisy_audio(r, rate, random_int(r, 0, config.resampler < MELS_RESAMPLER_SRC_BEST ? 30000 : 2000));
         audio early = resampled(config.resampler, &a, config.sample_rate);
@@ -146,11 +169,14 @@ TEST(bad_requests_are_refused) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(common_rates_follow_the_formulas),
+        cmocka_unit_test(so_do_they_with_any_kernels_and_either_fft),
         cmocka_unit_test(so_do_clips_shorter_than_the_filter),
         cmocka_unit_test(so_do_rates_with_no_common_factor),
         cmocka_unit_test(so_do_the_extreme_rates),
         cmocka_unit_test(positions_do_not_drift),
+#ifndef MELS_NO_LIBSAMPLERATE
         cmocka_unit_test(the_three_converters_are_libsamplerates),
+#endif
         cmocka_unit_test(a_transform_frames_these_very_samples),
         cmocka_unit_test(bad_requests_are_refused),
     };

@@ -2,7 +2,10 @@
  */
 #include "cpu/kernels.h"
 #include "fft/lanes.h"
+#include "resample/comb.h"
 #include "support/rounds.h"
+#include "tables/cache.h"
+#include "tables/polyphase.h"
 
 #include <float.h>
 #include <math.h>
@@ -111,11 +114,44 @@ static outcome resample(const mels_kernels *k, rng *r) {
     return (outcome){out, count};
 }
 
+static void check_comb(const mels_kernels *k, rng *r, const mels_ratio *ratio) {
+    const mels_polyphase *table = mels_polyphase_fetch(ratio, NULL);
+    const mels_comb *comb = mels_comb_fetch(ratio, NULL);
+    const ptrdiff_t first = random_int(r, 0, comb->outputs - 1), count = random_int(r, 1, 23 * comb->outputs);
+    const ptrdiff_t phase = first * ratio->down % ratio->up, weights = 2 * ((ptrdiff_t)table->behind + 1);
+    const float *x = noise(r, (phase + (count - 1) * ratio->down) / ratio->up + weights, -1, 1);
+    float *out = array(count, sizeof(float));
+    k->comb(comb, x, first, count, out);
+    for (ptrdiff_t j = 0; j < count; j++) {
+        const ptrdiff_t place = phase + j * ratio->down;
+        float sum = 0;
+        for (ptrdiff_t i = 0; i < weights; i++)
+            sum = fmaf(table->rows[place % ratio->up * table->taps + i], x[place / ratio->up + i], sum);
+        REQUIRE(out[j] == sum, "output %td of %td is %.9g, not %.9g", j, count, out[j], sum);
+    }
+    mels_table_release(table);
+    mels_table_release(comb);
+    free_arrays();
+}
+
+TEST(a_comb_sums_the_taps_of_each_output_in_order) {
+    const mels_kernels *k = mels_kernels_at(0);
+    assert_true((k->comb != NULL) == (k->lanes == 16));
+    FOR_ROUNDS(r, 100) {
+        mels_ratio ratio;
+        const int32_t resampler = random_one_in(r, 2) ? MELS_RESAMPLER_SINC : MELS_RESAMPLER_FFMPEG;
+        REQUIRE_OK(
+            mels_ratio_make(resampler, 1000 * random_int(r, 4, 50), 1000 * random_int(r, 8, 50), &ratio, &last_error));
+        if (k->comb && mels_comb_suits(&ratio))
+            check_comb(k, r, &ratio);
+    }
+}
+
 static outcome complex_values(const mels_kernels *k, rng *r) {
-    const ptrdiff_t count = (ptrdiff_t)4 * random_int(r, 1, 9), n = count + random_int(r, 0, 9);
-    const float *a = noise(r, 2 * count, -1, 1), *b = noise(r, 2 * count, -1, 1), *z = noise(r, 2 * n + 2, -1, 1);
+    const ptrdiff_t count = (ptrdiff_t)4 * random_int(r, 4, 12), n = count + random_int(r, 0, 9);
+    const float *a = noise(r, 4 * count, -1, 1), *b = noise(r, 2 * count, -1, 1), *z = noise(r, 2 * n + 2, -1, 1);
     float *out = array(2 * count, sizeof(float));
-    k->mirror_mix(z, n, a, b, count, out);
+    k->mirror_mix(z, n, a, count, -1, out);
     k->complex_product(out, b, count, out);
     return (outcome){out, 2 * count};
 }
@@ -152,14 +188,14 @@ static outcome spectrum(const mels_kernels *k, rng *r) {
     const mels_spectrum wanted = {points + 1, twiddles, twiddles + MELS_MARGIN + points / 2 + 1, random_int(r, 0, 2),
                                   0.5f};
     const ptrdiff_t rows = wanted.bins * (wanted.form == MELS_COMPLEX ? 2 : 1), lane = random_int(r, 0, 7);
-    mels_lane_fft *fft = mels_lane_fft_create((int32_t)points, k);
+    mels_lane_fft *fft = mels_lane_fft_create((int32_t)points, k, MELS_TILES_TOO);
     float *tile = array(rows * k->lanes, sizeof(float));
     k->transform_tile(fft, &frames, &wanted, array(mels_lane_fft_tile_scratch(fft->points), sizeof(float)), tile);
 
     float *z = noise(r, 2 * (points + 1 + MELS_MARGIN), 0, 0) + MELS_MARGIN;
     float *bins = noise(r, MELS_MARGIN + rows + MELS_MARGIN, 0, 0) + MELS_MARGIN;
     k->window(&frames, (int)lane, z);
-    k->transform_one(fft, z, noise(r, mels_lane_fft_one_scratch(fft->points), 0, 0), z);
+    k->transform_one(fft, z, noise(r, mels_lane_fft_one_scratch(fft->points, MELS_TILES_TOO), 0, 0), z);
     memcpy(z + 2 * points, z, 2 * sizeof(float));
     k->bins_of_one(&wanted, z, bins);
     mels_lane_fft_destroy(fft);
@@ -306,6 +342,7 @@ int main(void) {
         cmocka_unit_test(kernels_with_no_multiply_add_give_the_same_bits),
         cmocka_unit_test(the_other_kernels_differ_by_rounding_alone),
         cmocka_unit_test(the_logarithm_is_within_two_roundings_for_every_normal_number),
+        cmocka_unit_test(a_comb_sums_the_taps_of_each_output_in_order),
         cmocka_unit_test(a_tile_is_loaded_and_stored_in_either_order),
         cmocka_unit_test(a_power_is_within_a_few_roundings_and_overflows_or_vanishes_as_it_should),
         cmocka_unit_test(a_value_that_is_not_finite_is_found_wherever_it_lies),
