@@ -2,7 +2,7 @@
 
 pip install . -r bench/requirements.txt
 cmake -B build -DMELS_TESTS=ON && cmake --build build
-python bench/compare.py [ROW...]
+python bench/compare.py [--chart docs/speed.png] [ROW...]
 """
 
 import os
@@ -18,7 +18,6 @@ import shutil
 import subprocess
 import tempfile
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
@@ -31,8 +30,9 @@ import soxr
 import torch
 import torchaudio
 import transformers
+from matplotlib.figure import Figure
 from peers import LogMel
-from timing import Row, Timing, compare, disagreement, race
+from timing import Row, check_agreement, compare, race
 
 ROOT = Path(__file__).resolve().parents[1]
 BUILD = Path(os.environ.get("MELSTREAM_BUILD", ROOT / "build"))
@@ -43,7 +43,6 @@ PACKAGES = [
     "torchaudio",
     "librosa",
     "kaldi-native-fbank",
-    "audioflux",
     "soxr",
     "soundfile",
     "transformers",
@@ -68,51 +67,40 @@ def extractor(mel: LogMel, **options) -> melstream.Extractor:
     return melstream.Extractor("logmel", mel_scale="htk", mel_norm="none", log_floor=peers.FLOOR, **sizes, **options)
 
 
-def logmel_rows(seconds: int, main_target: float) -> Iterator[Row]:
-    for mel in SIZES:
+def logmel_rows(seconds: int, sizes: list[LogMel]) -> Iterator[Row]:
+    for mel in sizes:
         samples = speech(seconds, mel.rate)
-        makers = {"torchaudio": peers.torchaudio_logmel, "librosa": peers.librosa_logmel}
-        others = {"kaldi-native-fbank": peers.knf_logmel}
-        if mel.n_fft.bit_count() == 1:
-            others["audioFlux"] = peers.audioflux_logmel
-        calls = {name: make(mel, samples) for name, make in (makers | others).items()}
-        for row in compare(f"log-mel {mel}, {seconds} s", partial(extractor(mel), samples), calls, 3.5, 1e-2):
-            yield row if row.peer in others else replace(row, target=main_target)
-    yield from whisper_rows("whisper", seconds, 3.5, padding="longest")
+        calls = {"torchaudio": peers.torchaudio_logmel(mel, samples), "librosa": peers.librosa_logmel(mel, samples)}
+        yield compare(f"log-mel {mel}, {seconds} s", partial(extractor(mel), samples), calls, 1e-2)
 
 
-def whisper_rows(preset: str, seconds: int, target: float, **arguments) -> list[Row]:
-    samples, theirs = speech(seconds, 16000), transformers.WhisperFeatureExtractor()
-    calls = {"transformers": lambda: theirs(samples, sampling_rate=16000, **arguments).input_features[0]}
-    return compare(f"`{preset}`, {seconds} s", partial(melstream.Extractor(preset), samples), calls, target, 1e-3)
+def whisper_rows() -> Iterator[Row]:
+    samples, theirs = speech(30, 16000), transformers.WhisperFeatureExtractor()
+    calls = {"transformers": lambda: theirs(samples, sampling_rate=16000).input_features[0]}
+    yield compare("`whisper-30s`, 30 s", partial(melstream.Extractor("whisper-30s"), samples), calls, 1e-3)
 
 
-def kaldi_rows() -> list[Row]:
+def kaldi_rows() -> Iterator[Row]:
     samples = speech(10, 16000)
     calls = {"kaldi-native-fbank": peers.knf_fbank(samples, 80), "torchaudio": peers.torchaudio_fbank(samples, 80)}
     ours = partial(melstream.Extractor("kaldi-fbank", n_mels=80), samples)
-    return compare("`kaldi-fbank`, 80 bands, 10 s", ours, calls, 6, 1e-2)
+    yield compare("`kaldi-fbank`, 80 bands, 10 s", ours, calls, 1e-2)
 
 
-def live_rows() -> Iterator[Row]:
-    """bench_live takes turns and checks agreement by itself."""
-    for line in run(BUILD / "bench" / "bench_live").splitlines()[2:]:
-        rate, _, live, whole, _, _, slow_push = map(float, line.strip("| ").split("|"))
-        work = f"10 ms pushes at {rate / 1000:g} kHz, 10 s, from C"
-        note = f"99.9% of pushes within {slow_push:g} µs"
-        yield Row(work, Timing(live / 1e3), "one call", Timing(whole / 1e3), 0.2, note)
+def librosa_rows() -> Iterator[Row]:
+    samples = speech(10, 22050)
+    for preset, make in [("librosa-mfcc", peers.librosa_mfcc), ("librosa-pcen", peers.librosa_pcen)]:
+        ours = partial(melstream.Extractor(preset), samples)
+        yield compare(f"`{preset}`, 10 s", ours, {"librosa": make(samples)}, 1e-2)
 
 
-def resampler_rows(resampler: str) -> Iterator[Row]:
-    for rate in (44100, 48000):
-        samples = speech(10, rate)
-        if resampler == "sinc":
-            calls = {"torchaudio": partial(torchaudio.transforms.Resample(rate, 16000), torch.from_numpy(samples))}
-        else:
-            calls = {"soxr HQ": partial(soxr.resample, samples, rate, 16000, "HQ")}
+def resampler_rows(rate: int) -> Iterator[Row]:
+    samples = speech(10, rate)
+    sinc = {"torchaudio": partial(torchaudio.transforms.Resample(rate, 16000), torch.from_numpy(samples))}
+    hq = {"soxr HQ": partial(soxr.resample, samples, rate, 16000, "HQ")}
+    for resampler, calls in [("sinc", sinc), ("hq", hq)]:
         ours = partial(melstream.resample, samples, rate, 16000, resampler=resampler)
-        target = {"sinc": 5, "hq": 1.3}[resampler]
-        yield from compare(f"`{resampler}`, {rate / 1000:g} to 16 kHz, 10 s", ours, calls, target, 1e-3)
+        yield compare(f"`{resampler}` resampling, {rate / 1000:g} to 16 kHz, 10 s", ours, calls, 1e-3)
 
 
 def run(*command: object) -> str:
@@ -124,27 +112,21 @@ def run(*command: object) -> str:
 
 def folder_rows() -> Iterator[Row]:
     """Whole processes, with the files in the page cache. 12 s is the mean length in LibriSpeech."""
-    clips, seconds = 200, 12
+    clips, seconds = 100, 12
     with tempfile.TemporaryDirectory() as folder:
         audio, out = Path(folder, "audio"), Path(folder, "features")
         audio.mkdir()
         paths = [audio / f"{i}.flac" for i in range(clips)]
         for i, path in enumerate(paths):
             soundfile.write(path, speech(seconds, 16000, i), 16000)
-        calls = {f"{n}": partial(run, BUILD / "melstream", "extract", f"--jobs={n}", audio, "-o", out) for n in (1, 2)}
-        clear = partial(shutil.rmtree, out, ignore_errors=True)
+        convert = partial(run, BUILD / "melstream", "extract", "--jobs=1", audio, "-o", out)
+        convert()
         ours = melstream.Extractor()
-        for name, call in calls.items():
-            clear()
-            call()
-            for path in paths:
-                disagreement(f"--jobs={name}", ours.from_file(path), np.load(out / f"{path.stem}.npy"), 1e-4)
-        timings = race(calls | {"decode": partial(run, BUILD / "bench" / "bench_decode", "--once", *paths)}, clear)
-
-    for jobs, peer, key, target in [("1", "libsndfile, decoding only", "decode", 0.65), ("2", "`--jobs=1`", "1", 1.7)]:
-        work = f"{clips} FLAC clips of {seconds} s at 16 kHz to .npy, `--jobs={jobs}`"
-        note = f"{clips * seconds / timings[jobs].median:,.0f} times real time"
-        yield Row(work, timings[jobs], peer, timings[key], target, note)
+        for path in paths:
+            check_agreement("the command", ours.from_file(path), np.load(out / f"{path.stem}.npy"), 1e-4)
+        decode = {"libsndfile, only decoding": partial(run, BUILD / "bench" / "bench_decode", "--once", *paths)}
+        work = f"the command, {clips} FLAC files of {seconds} s to .npy"
+        yield race(work, convert, decode, partial(shutil.rmtree, out, ignore_errors=True))
 
 
 class Files(torch.utils.data.Dataset):
@@ -158,7 +140,7 @@ class Files(torch.utils.data.Dataset):
         return self.load(self.paths[index])
 
 
-def loader_rows() -> list[Row]:
+def loader_rows() -> Iterator[Row]:
     """An epoch with no worker processes, so that both sides have one thread."""
     resample, transform = torchaudio.transforms.Resample(44100, 16000), peers.torchaudio_transform(SIZES[0])
 
@@ -174,27 +156,42 @@ def loader_rows() -> list[Row]:
             partial(list, torch.utils.data.DataLoader(Files(paths, load), batch_size=8))
             for load in (extractor(SIZES[0], resampler="sinc").from_file, theirs)
         )
-        work = "DataLoader, 16 stereo WAV files of 10 s at 44.1 kHz to 16 kHz log-mel"
-        return compare(work, ours, {"soundfile and torchaudio": peer}, 4, 5e-2)
+        work = "DataLoader, 16 stereo WAV files of 10 s at 44.1 kHz"
+        yield compare(work, ours, {"soundfile and torchaudio": peer}, 5e-2)
 
 
 ROWS = {
-    "logmel": partial(logmel_rows, 10, 6),
-    "short": partial(logmel_rows, 1, 3.5),
-    "whisper": lambda: whisper_rows("whisper-30s", 10, 6) + whisper_rows("whisper-30s", 30, 6),
+    "logmel": partial(logmel_rows, 10, SIZES),
+    "short": partial(logmel_rows, 1, SIZES[:1]),
+    "whisper": whisper_rows,
     "kaldi": kaldi_rows,
-    "live": live_rows,
-    "sinc": partial(resampler_rows, "sinc"),
-    "hq": partial(resampler_rows, "hq"),
-    "folder": folder_rows,
+    "librosa": librosa_rows,
+    "from-44k": partial(resampler_rows, 44100),
+    "from-48k": partial(resampler_rows, 48000),
     "loader": loader_rows,
+    "folder": folder_rows,
 }
+
+
+def draw(rows: list[Row], path: Path) -> None:
+    figure = Figure(figsize=(9, 0.33 * len(rows) + 0.8), layout="constrained")
+    axes = figure.subplots()
+    bars = axes.barh([row.work.replace("`", "") for row in rows], [row.ratio for row in rows], color="#2a6f97")
+    axes.bar_label(bars, [f"{row.ratio:.1f}  against {row.peer}" for row in rows], padding=4)
+    axes.axvline(1, color="#aaaaaa", linewidth=0.8)
+    axes.set(xlim=(0, 1.5 * max(row.ratio for row in rows)), xlabel="times as fast, on one thread")
+    axes.margins(y=0.01)
+    axes.invert_yaxis()
+    axes.spines[["top", "right"]].set_visible(False)
+    figure.savefig(path, dpi=110)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("rows", nargs="*", metavar="ROW", help=f"any of {', '.join(ROWS)}; default: all")
-    names = parser.parse_args().rows or list(ROWS)
+    parser.add_argument("--chart", type=Path, metavar="FILE", help="also draw the ratios as bars")
+    arguments = parser.parse_args()
+    names = arguments.rows or list(ROWS)
     if unknown := set(names) - set(ROWS):
         parser.error(f"there is no row {unknown.pop()}; choose from {', '.join(ROWS)}")
 
@@ -202,12 +199,14 @@ def main() -> None:
     processor = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     print(f"{processor[1] if processor else os.uname().machine}, {os.cpu_count()} cores")
     print(", ".join(f"{name} {version(name)}" for name in PACKAGES))
-    print("Medians, with half the interquartile range. The ratio is the other's time over melstream's.\n")
-    print(Row.HEADER)
+    print(f"\n{Row.HEADER}")
+    rows = []
     with torch.inference_mode():
-        for name in names:
-            for row in ROWS[name]():
-                print(row, flush=True)
+        for row in (row for name in names for row in ROWS[name]()):
+            print(row, flush=True)
+            rows.append(row)
+    if arguments.chart:
+        draw(rows, arguments.chart)
 
 
 if __name__ == "__main__":

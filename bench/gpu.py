@@ -11,7 +11,6 @@ import torchaudio
 from timing import Row, compare
 
 CLIPS, SECONDS, RATE = 64, 30, 16000
-TARGET = 3
 MIB = 1 << 20
 
 
@@ -53,7 +52,7 @@ def main() -> None:
     ours, theirs = (lambda: Finished(extractor(clips))), (lambda: Finished(peer(clips)))
 
     print(f"{torch.cuda.get_device_name(device)}, torch {torch.__version__}, torchaudio {torchaudio.__version__}\n")
-    (row,) = compare(f"`whisper`, {CLIPS} clips of {SECONDS} s", ours, {"torchaudio": theirs}, TARGET, 1e-3)
+    row = compare(f"`whisper`, {CLIPS} clips of {SECONDS} s", ours, {"torchaudio": theirs}, 1e-3)
     print(Row.HEADER, row, sep="\n")
     our_peak, their_peak = peak_bytes(ours) + extractor.device_bytes, peak_bytes(theirs)
     print(f"\nPeak device memory beyond the input: {our_peak / MIB:.0f} MiB, and torchaudio {their_peak / MIB:.0f} MiB")

@@ -1,9 +1,8 @@
 """The other libraries, each at its best: objects and tables are made once, and the input is already in the form that it
-likes. Every function takes the samples and gives a call that returns features shaped (frames, bands)."""
+likes. Every function takes the samples and gives a call that returns features in melstream's axes."""
 
 from dataclasses import dataclass
 
-import audioflux
 import kaldi_native_fbank as knf
 import librosa
 import numpy as np
@@ -11,7 +10,7 @@ import torch
 import torchaudio
 from timing import Call
 
-FLOOR = 2.0**-23  # kaldi-native-fbank's, which cannot be changed
+FLOOR = 2.0**-23
 
 
 @dataclass(frozen=True)
@@ -25,10 +24,6 @@ class LogMel:
 
     def __str__(self) -> str:
         return f"{self.n_fft}/{self.hop}/{self.bands} at {self.rate / 1000:g} kHz"
-
-    def padded(self, samples: np.ndarray) -> np.ndarray:
-        """For the peers that cannot centre frames. It is not timed."""
-        return np.pad(samples, self.n_fft // 2, "reflect")
 
 
 def torchaudio_transform(mel: LogMel):
@@ -53,24 +48,29 @@ def librosa_logmel(mel: LogMel, samples: np.ndarray) -> Call:
     return call
 
 
-def audioflux_logmel(mel: LogMel, samples: np.ndarray) -> Call:
-    """It takes only powers of two."""
-    transform = audioflux.BFT(
-        num=mel.bands,
-        radix2_exp=mel.n_fft.bit_length() - 1,
-        samplate=mel.rate,
-        slide_length=mel.hop,
-        scale_type=audioflux.type.SpectralFilterBankScaleType.MEL,
-        data_type=audioflux.type.SpectralDataType.POWER,
-    )
-    padded = mel.padded(samples)
-    return lambda: np.log(np.maximum(transform.bft(padded, result_type=1), FLOOR)).T
+def librosa_mel(samples: np.ndarray, power: int) -> Call:
+    """With librosa's defaults."""
+    filters = librosa.filters.mel(sr=22050, n_fft=2048)
+    window = librosa.filters.get_window("hann", 2048).astype(np.float32)
+    return lambda: filters @ np.abs(librosa.stft(samples, window=window)) ** power
 
 
-def knf_call(options: knf.FbankOptions, samples: np.ndarray) -> Call:
+def librosa_mfcc(samples: np.ndarray) -> Call:
+    mel = librosa_mel(samples, 2)
+    return lambda: librosa.feature.mfcc(S=librosa.power_to_db(mel()))
+
+
+def librosa_pcen(samples: np.ndarray) -> Call:
+    mel = librosa_mel(samples * 2**31, 1)
+    return lambda: librosa.pcen(mel())
+
+
+def knf_fbank(samples: np.ndarray, bands: int) -> Call:
     """Its extractor serves one clip only. It reads a list faster than an array."""
+    options = knf.FbankOptions()
+    options.mel_opts.num_bins = bands
     options.frame_opts.dither = 0
-    values = samples.tolist()
+    values = (samples * 32768).tolist()
 
     def call():
         extractor = knf.OnlineFbank(options)
@@ -79,25 +79,6 @@ def knf_call(options: knf.FbankOptions, samples: np.ndarray) -> Call:
         return [extractor.get_frame(t) for t in range(extractor.num_frames_ready)]
 
     return call
-
-
-def knf_logmel(mel: LogMel, samples: np.ndarray) -> Call:
-    options = knf.FbankOptions()
-    frames, bands = options.frame_opts, options.mel_opts
-    frames.samp_freq = mel.rate
-    frames.frame_length_ms = 1000 * (mel.n_fft + 0.5) / mel.rate  # it rounds down to samples
-    frames.frame_shift_ms = 1000 * (mel.hop + 0.5) / mel.rate
-    frames.preemph_coeff, frames.remove_dc_offset = 0, False
-    frames.window_type, frames.round_to_power_of_two = "hann", False
-    bands.num_bins, bands.low_freq = mel.bands, 0
-    bands.is_librosa, bands.use_slaney_mel_scale, bands.norm = True, False, ""
-    return knf_call(options, mel.padded(samples))
-
-
-def knf_fbank(samples: np.ndarray, bands: int) -> Call:
-    options = knf.FbankOptions()
-    options.mel_opts.num_bins = bands
-    return knf_call(options, samples * 32768)
 
 
 def torchaudio_fbank(samples: np.ndarray, bands: int) -> Call:

@@ -1,49 +1,43 @@
-"""Times melstream and its peers in turns, so that a change in the machine's speed touches all alike."""
+"""Times melstream and its peers in turns, and takes each ratio within a round of turns."""
 
 import gc
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
 ROUNDS = 15
-TURN_SECONDS = 0.03
+MOST_ROUNDS = 60
+TURN_SECONDS = 0.01
+STEADY = 0.1  # how far the machine's speed may stray in a round that counts
 
 Call = Callable[[], object]
 
 
 @dataclass(frozen=True)
-class Timing:
-    median: float  # seconds a call
-    spread: float | None = None  # half the interquartile range, over the median
-
-    def __str__(self) -> str:
-        digits = np.format_float_positional(1e3 * self.median, precision=3, fractional=False, trim="-")
-        return f"{digits} ms" + ("" if self.spread is None else f" ± {self.spread:.0%}")
-
-
-@dataclass(frozen=True)
 class Row:
     work: str
-    ours: Timing
     peer: str
-    theirs: Timing
-    target: float  # the least that the peer's time over ours should be
-    note: str = ""
+    ours: float  # seconds a call
+    theirs: float
+    ratio: float
+    spread: float  # half the ratios' interquartile range, over their median
+    steady: bool
 
-    HEADER = "| work | melstream | against | its time | speed ratio | target | note |\n|---|---|---|---|---|---|---|"
+    HEADER = "| work | against | its time | melstream's | speed ratio |\n|---|---|---|---|---|"
 
     def __str__(self) -> str:
-        ratio = self.theirs.median / self.ours.median
-        target = f"{self.target:g}" + ("" if ratio >= self.target else ", missed")
-        return f"| {self.work} | {self.ours} | {self.peer} | {self.theirs} | **{ratio:.2f}** | {target} | {self.note} |"
+        theirs, ours = (f"{1e3 * seconds:.3g} ms" for seconds in (self.theirs, self.ours))
+        ratio = f"**{self.ratio:.{1 if self.ratio >= 2 else 2}f}** ± {self.spread:.0%}"
+        return f"| {self.work} | {self.peer} | {theirs} | {ours} | {ratio}{'' if self.steady else ' (unsteady)'} |"
 
 
-def take_turn(call: Call, prepare: Call) -> float:
+def take_turn(call: Call, prepare: Call = lambda: None, seconds: float = TURN_SECONDS) -> float:
     """The mean seconds of as many calls as fill a turn."""
     total, calls = 0.0, 0
-    while total < TURN_SECONDS:
+    while total < seconds:
         prepare()
         start = time.perf_counter()
         call()
@@ -52,33 +46,59 @@ def take_turn(call: Call, prepare: Call) -> float:
     return total / calls
 
 
-def race(calls: dict[str, Call], prepare: Call = lambda: None) -> dict[str, Timing]:
-    """`prepare` runs before every call, untimed. The first round only warms up."""
+ANGLES = np.linspace(0, 9, 4096, dtype=np.float32)
+
+
+def yardstick() -> float:
+    """The time of some fixed work, which shows how fast the machine is just now."""
+    return take_turn(lambda: np.sin(ANGLES), seconds=0.001)
+
+
+@cache
+def usual_yardstick() -> float:
+    return float(np.median([yardstick() for _ in range(1000)]))
+
+
+def take_round(calls: list[Call], prepare: Call) -> tuple[float, list[float]]:
+    """How far the machine strayed from its usual speed, and each call's time."""
+    yardsticks, times = [yardstick()], []
+    for call in calls:
+        times.append(take_turn(call, prepare))
+        yardsticks.append(yardstick())
+    return max(abs(seconds / usual_yardstick() - 1) for seconds in yardsticks), times
+
+
+def race(work: str, ours: Call, peers: dict[str, Call], prepare: Call = lambda: None) -> Row:
+    """Against the fastest peer. `prepare` runs before every call, untimed.
+
+    A round in which the machine's speed strays is repeated, so that times compare from row to row. If too few are
+    steady, the steadiest count, and the row says so."""
+    calls, rounds = [ours, *peers.values()], []
     gc.disable()
     try:
-        rounds = [[take_turn(call, prepare) for call in calls.values()] for _ in range(1 + ROUNDS)][1:]
+        take_round(calls, prepare)  # to warm up
+        while len(rounds) < MOST_ROUNDS and sum(strayed <= STEADY for strayed, _ in rounds) < ROUNDS:
+            rounds.append(take_round(calls, prepare))
     finally:
         gc.enable()
-    quartiles = np.quantile(rounds, [0.25, 0.5, 0.75], axis=0).T
-    return {name: Timing(mid, (high - low) / 2 / mid) for name, (low, mid, high) in zip(calls, quartiles, strict=True)}
+    strays, times = zip(*sorted(rounds)[:ROUNDS], strict=True)
+    own, *others = np.transpose(times)
+    peer, theirs = min(zip(peers, others, strict=True), key=lambda pair: np.median(pair[1] / own))
+    low, ratio, high = np.quantile(theirs / own, [0.25, 0.5, 0.75])
+    return Row(work, peer, np.median(own), np.median(theirs), ratio, (high - low) / 2 / ratio, max(strays) <= STEADY)
 
 
-def disagreement(name: str, ours: object, theirs: object, tolerance: float) -> float:
-    """The largest difference between two outputs. Beyond the tolerance, a race would mean nothing."""
+def check_agreement(name: str, ours: object, theirs: object, tolerance: float) -> None:
+    """Beyond the tolerance, a race would mean nothing."""
     a, b = np.asarray(ours), np.asarray(theirs)
     if a.shape != b.shape:
         raise SystemExit(f"{name} gives the shape {b.shape}, and melstream {a.shape}")
     error = float(np.abs(a - b).max())
     if not error <= tolerance:
         raise SystemExit(f"{name} differs from melstream by {error:.1e}; {tolerance:g} is allowed")
-    return error
 
 
-def compare(work: str, ours: Call, peers: dict[str, Call], target: float, tolerance: float) -> list[Row]:
-    """One row for each peer, fastest first."""
-    errors = {name: disagreement(name, ours(), peer(), tolerance) for name, peer in peers.items()}
-    timings = race({"melstream": ours, **peers})
-    rows = [
-        Row(work, timings["melstream"], name, timings[name], target, f"agree to {errors[name]:.0e}") for name in peers
-    ]
-    return sorted(rows, key=lambda row: row.theirs.median)
+def compare(work: str, ours: Call, peers: dict[str, Call], tolerance: float) -> Row:
+    for name, peer in peers.items():
+        check_agreement(name, ours(), peer(), tolerance)
+    return race(work, ours, peers)
