@@ -72,7 +72,7 @@ static mels_status read_block(job *work, mels_samples *input, mels_error *error)
     *input = (mels_samples){workspace->decoded, 0, clip->channels, clip->format};
     if (!work->spool.memory || workspace->leveling)
         return from_source(
-            work, mels_source_read(work->source, clip->format, workspace->decoded, capacity, &input->count, error));
+            work, mels_source_read_clip(work->source, clip, workspace->decoded, capacity, &input->count, error));
     MELS_TRY(from_source(work, mels_source_poll(work->source, error)));
     input->count = mels_min(capacity, (work->spool.written - work->spool.read) / sample_bytes(clip));
     return mels_spool_read(&work->spool, workspace->decoded, input->count * sample_bytes(clip), error);
@@ -153,6 +153,8 @@ mels_status mels_transform_source(mels_workspace *workspace, const mels_clip *cl
     mels_source_info info = MELS_INIT(mels_source_info);
     mels_source_describe(source, &info);
     MELS_TRY(mels_clip_of_source(clip, &info, &ours, error));
+    if (mels_mixes_as_ffmpeg(&workspace->plan->settings.config))
+        mels_source_mix_clip(source, &ours);
     job work = {.source = source, .file = -1, .spool.file = -1};
     mels_status status = mels_whole_open(&work.whole, workspace, &ours, output, error);
     if (status == MELS_OK && workspace->skipped > 0 && can_skip(&workspace->plan->settings.config, &info)) {

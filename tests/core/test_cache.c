@@ -114,7 +114,7 @@ static void warm_cache(const mels_config *config, const audio *a) {
 /* An option that is missing from a table's key would serve one neighbour's table to another. */
 TEST(tables_of_settings_that_differ_in_one_option_are_kept_apart) {
     FOR_ROUNDS(r, 150) {
-        settings s = random_settings(r, 0), other = random_settings(r, 0);
+        settings s = random_settings(r, WITHOUT_LEVEL), other = random_settings(r, WITHOUT_LEVEL);
         audio a = random_audio(r, &s.config);
         empty_cache();
         features cold = run_fresh(&s.config, &a);
