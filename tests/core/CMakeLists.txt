@@ -3,8 +3,7 @@ foreach(area reference fft streaming clips live workspace config refusals cache 
 endforeach()
 
 # This one holds libsamplerate's converters to libsamplerate itself.
-pkg_check_modules(SAMPLERATE REQUIRED IMPORTED_TARGET samplerate)
-target_link_libraries(test_core_resample PRIVATE PkgConfig::SAMPLERATE)
+target_link_libraries(test_core_resample PRIVATE ${mels_samplerate})
 
 mels_add_test(core_allocations SOURCES test_allocations.c LIBRARIES mels_test_support mels_heap_counter)
 target_link_options(test_core_allocations PRIVATE LINKER:--wrap=pthread_mutex_lock)

@@ -150,7 +150,7 @@ TEST(none_for_any_resampler_with_even_odd_and_prime_sizes) {
     static const int32_t sizes[] = {400, 512, 441, 401, 2 * 37, 2 * 1009};
     rng r = {1};
     mels_config config = preset_config("logmel");
-    for (config.resampler = 0; config.resampler <= MELS_RESAMPLER_SRC_FASTEST; config.resampler++)
+    for (config.resampler = 0; config.resampler <= LAST_RESAMPLER; config.resampler++)
         for (size_t i = 0; i < COUNT_OF(sizes); i++) {
             config.n_fft = sizes[i];
             config.low_latency = (int32_t)i % 2;
@@ -199,7 +199,8 @@ TEST(none_for_the_last_16_rates_even_with_no_cache) {
     enum { KEPT = 16 };
     mels_config config = preset_config("logmel");
     mels_cache_set_limit(0);
-    for (config.resampler = 0; config.resampler <= MELS_RESAMPLER_SRC_BEST; config.resampler++) {
+    for (config.resampler = 0; config.resampler <= MELS_RESAMPLER_SRC_BEST && config.resampler <= LAST_RESAMPLER;
+         config.resampler++) {
         rig g = rig_create(&config);
         mels_clip clip = MELS_INIT(mels_clip);
         for (int32_t newest = 0; newest < KEPT + 8; newest++)
@@ -218,8 +219,7 @@ TEST(libsamplerate_takes_no_more_than_was_reported) {
     mels_config config = preset_config("logmel");
     config.channel = MELS_CHANNEL_ALL;
     config.max_channels = 3;
-    for (config.resampler = MELS_RESAMPLER_SRC_BEST; config.resampler <= MELS_RESAMPLER_SRC_FASTEST;
-         config.resampler++) {
+    for (config.resampler = MELS_RESAMPLER_SRC_BEST; config.resampler <= LAST_RESAMPLER; config.resampler++) {
         mels_memory memory = MELS_INIT(mels_memory);
         REQUIRE_OK(mels_config_check(&config, &memory, &last_error));
         rig g = rig_create(&config);

@@ -78,7 +78,7 @@ TEST(so_are_a_clips_rate_and_channels) {
     } cases[] = {{16000, 1000, 999, 1, "999 1000"},      {16000, 768000, 768001, 1, "768001 768000"},
                  {1000, 256000, 256001, 1, "256001"},    {768000, 3000, 2999, 1, "2999 256"},
                  {16000, 44101, INT32_MAX, 1, "768000"}, {16000, 16000, 16000, 1025, "1025 1024"}};
-    for (int32_t resampler = 0; resampler <= MELS_RESAMPLER_SRC_FASTEST; resampler++)
+    for (int32_t resampler = 0; resampler <= LAST_RESAMPLER; resampler++)
         for (size_t i = 0; i < COUNT_OF(cases); i++) {
             REQUIRE_OK(reset(resampler, cases[i].plan_rate, cases[i].last_rate, 1024));
             REQUIRE_ERROR(reset(resampler, cases[i].plan_rate, cases[i].past_rate, cases[i].past_channels),

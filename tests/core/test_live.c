@@ -71,7 +71,7 @@ TEST(low_latency_holds_a_frame_back_15_ms_at_most) {
     rng r = {1};
     mels_config config = preset_config("logmel");
     config.low_latency = 1;
-    for (config.resampler = 0; config.resampler <= MELS_RESAMPLER_SRC_FASTEST; config.resampler++)
+    for (config.resampler = 0; config.resampler <= LAST_RESAMPLER; config.resampler++)
         for (size_t i = 0; i < COUNT_OF(rates); i++) {
             audio a = noisy_audio(&r, rates[i], rates[i] / 3);
             const int64_t latency = check_latency(&config, &a, rates[i] / 100);

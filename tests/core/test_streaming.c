@@ -65,7 +65,7 @@ TEST(so_do_extreme_rates) {
         config.n_fft = 32;
         config.n_mels = 4;
         config.sample_rate = pair[1];
-        config.resampler = random_int(r, MELS_RESAMPLER_HQ, MELS_RESAMPLER_SRC_FASTEST);
+        config.resampler = random_int(r, MELS_RESAMPLER_HQ, LAST_RESAMPLER);
         config.low_latency = random_one_in(r, 2);
         check_routes(r, &config, noisy_audio(r, pair[0], 1 + (int64_t)random_int(r, 0, 300) * pair[0] / pair[1]));
     }
@@ -169,7 +169,7 @@ TEST(a_workspace_remembers_nothing_of_earlier_clips) {
 TEST(more_rates_than_a_workspace_keeps_give_the_same_bits) {
     mels_config config = preset_config("logmel");
     rng r = {2};
-    for (config.resampler = 0; config.resampler <= MELS_RESAMPLER_SRC_FASTEST; config.resampler++) {
+    for (config.resampler = 0; config.resampler <= LAST_RESAMPLER; config.resampler++) {
         rig g = rig_create(&config);
         for (int64_t clip = 0; clip < 20 + scaled(40); clip++) {
             audio a = noisy_audio(&r, 4000 + 2000 * random_int(&r, 0, 23), 500);

@@ -152,7 +152,7 @@ TEST(a_callers_rounding_mode_does_not_reach_the_cache) {
 
 TEST(denormal_samples_give_the_features_of_silence) {
     mels_config config = preset_config("logmel");
-    for (config.resampler = 0; config.resampler <= MELS_RESAMPLER_SRC_FASTEST; config.resampler++) {
+    for (config.resampler = 0; config.resampler <= LAST_RESAMPLER; config.resampler++) {
         audio a = silent_audio(22050, 1, MELS_F32, 1000);
         features silence = run_fresh(&config, &a);
         for (int64_t i = 0; i < a.count; i++)
