@@ -16,9 +16,44 @@
 
 enum { INPUT_FD = 3 };
 
+#if defined(__linux__)
+
+static int make_pipe(int ends[2]) {
+    return pipe2(ends, O_CLOEXEC);
+}
+
+static int borrow_offset(int input) {
+    (void)input; /* opening /dev/fd/N gives the child an offset of its own */
+    return -1;
+}
+
+#else
+
+#if defined(__APPLE__)
+#include <crt_externs.h>
+#define environ (*_NSGetEnviron()) /* a shared library has no other way to it */
+#elif !defined(__GLIBC__)
+extern char **environ;
+#endif
+
+static int make_pipe(int ends[2]) {
+    if (pipe(ends) != 0)
+        return -1;
+    for (int i = 0; i < 2; i++)
+        fcntl(ends[i], F_SETFD, FD_CLOEXEC);
+    return 0;
+}
+
+/* Opening /dev/fd/N only duplicates N, so the child moves the file's offset, which has to be put back. */
+static int borrow_offset(int input) {
+    return mels_fd_offset(input) == 0 ? mels_fd_duplicate(input) : -1;
+}
+
+#endif
+
 static int open_pipe(int *read_end, int *write_end) {
     int ends[2];
-    if (pipe2(ends, O_CLOEXEC) != 0)
+    if (make_pipe(ends) != 0)
         return errno;
     *read_end = mels_fd_raise(ends[0]);
     *write_end = mels_fd_raise(ends[1]);
@@ -31,7 +66,7 @@ static int arrange_descriptors(posix_spawn_file_actions_t *actions, int input, i
     const int handed[] = {[STDOUT_FILENO] = output, [STDERR_FILENO] = log, [INPUT_FD] = input};
     for (int fd = STDOUT_FILENO; !code && fd <= INPUT_FD; fd++)
         code = posix_spawn_file_actions_adddup2(actions, handed[fd], fd);
-#if defined(__GLIBC__) && __GLIBC__ * 100 + __GLIBC_MINOR__ >= 234
+#if defined(__linux__) && defined(__GLIBC__) && __GLIBC__ * 100 + __GLIBC_MINOR__ >= 234
     if (!code)
         code = posix_spawn_file_actions_addclosefrom_np(actions, INPUT_FD + 1);
 #endif
@@ -86,6 +121,7 @@ int mels_child_start(mels_child *child, const char *const arguments[], const cha
     char **environment = copy_environment(hidden);
     if (!environment)
         return ENOMEM;
+    child->borrowed = borrow_offset(input);
     /* A fork by another thread just now would inherit the pipes' write ends, and we would never see them close. */
     mels_lock(MELS_LOCK_DECODE);
     int code = open_pipe(&child->output, &output);
@@ -127,6 +163,9 @@ void mels_child_stop(mels_child *child) {
         kill(-child->pid, SIGKILL);
         reap(child, 0);
     }
+    if (child->parent == getpid() && child->borrowed >= 0)
+        lseek(child->borrowed, 0, SEEK_SET);
+    mels_fd_close(&child->borrowed);
     mels_fd_close(&child->output);
     mels_fd_close(&child->log);
 }

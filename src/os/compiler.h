@@ -2,7 +2,7 @@
 #ifndef MELS_OS_COMPILER_H
 #define MELS_OS_COMPILER_H
 
-/* After a declaration: checks the arguments from place `first` on against the format at place `text`. */
+/* Checks the arguments from place `first` on against the format at place `text`. */
 #if defined(__MINGW32__) && !defined(__clang__)
 #define MELS_PRINTF(text, first) __attribute__((format(gnu_printf, text, first)))
 #elif defined(__GNUC__)
