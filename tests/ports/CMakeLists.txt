@@ -1,0 +1,9 @@
+mels_add_test(ports_system SOURCES test_system.c LIBRARIES mels_test_support LABELS portable)
+
+# The decoding suite's program, without the counter of the heap, which needs glibc.
+if(WIN32 AND MELS_DECODE)
+  add_executable(windows_dump ../decode/dump.c windows/dump.c)
+  target_include_directories(windows_dump PRIVATE ${PROJECT_SOURCE_DIR}/tools)
+  target_link_libraries(windows_dump PRIVATE melstream_static)
+  set_target_properties(windows_dump PROPERTIES OUTPUT_NAME decode_dump)
+endif()
