@@ -1,5 +1,7 @@
 """The clips on which each preset is held to its original, and how to run the command on them. Needs NumPy alone."""
 
+import itertools
+import math
 import os
 import subprocess
 import wave
@@ -21,7 +23,7 @@ class Preset:
     hop: int
     edge: int  # a length with one frame more than the length before it, or the length at which filling ends
     short: int  # a length below the padding, or below one window where there is no padding
-    unit: str  # of the features; "linear" ones are compared as a fraction of the clip's largest
+    unit: str  # of the features; "linear" and "magnitude" are compared as a fraction of the clip's largest
     frame_axis: int
 
 
@@ -29,8 +31,12 @@ def centred(rate: int, n_fft: int, hop: int, unit: str, frame_axis: int = 1) -> 
     return Preset(rate, hop, 4 * hop, n_fft // 2 - 20, unit, frame_axis)
 
 
-def snipped(unit: str) -> Preset:
-    return Preset(16000, 160, 400 + 4 * 160, 399, unit, 0)
+def snipped(unit: str, short: int = 399) -> Preset:
+    return Preset(16000, 160, 400 + 4 * 160, short, unit, 0)
+
+
+def same(rate: int, n_fft: int, hop: int, unit: str) -> Preset:
+    return Preset(rate, hop, 4 * hop, (n_fft - hop) // 2 - 20, unit, 1)
 
 
 PRESETS = {
@@ -60,6 +66,39 @@ PRESETS = {
     "vggish": snipped("ln"),
 }
 
+# Of these presets' features an even spread is stored. Their originals take no clip shorter than a window.
+THINNED = {
+    "parakeet-128": centred(16000, 512, 160, "scaled", 0),
+    "nemotron": centred(16000, 512, 160, "ln", 0),
+    "voxtral-realtime": centred(16000, 400, 160, "scaled"),
+    "phi4": snipped("ln", 400),
+    "gemma3n": Preset(16000, 160, 9 * 128 + 1, 513, "ln", 0),
+    "granite": Preset(16000, 160, 5 * 160, 236, "scaled", 0),
+    "qwen3-asr": Preset(16000, 160, 101 * 160, 180, "scaled", 1),
+    "speech2text": snipped("scaled", 720),
+    "speecht5": centred(16000, 1024, 256, "log10", 0),
+    "paraformer": Preset(16000, 160, 400 + 6 * 160, 400, "ln", 0),
+    "wespeaker": snipped("ln", 400),
+    "campplus": snipped("ln", 400),
+    "speechbrain": centred(16000, 400, 160, "dB", 0),
+    "espnet": centred(16000, 512, 128, "ln", 0),
+    "beats": snipped("scaled", 400),
+    "passt": Preset(32000, 320, 4 * 320 + 1, 492, "scaled", 1),
+    "yamnet": Preset(16000, 960, 15601, 399, "ln", 0),
+    "muq": centred(24000, 2048, 240, "dB"),
+    "beat-this": centred(22050, 1024, 441, "ln", 0),
+    "bigvgan-24k": same(24000, 1024, 256, "ln"),
+    "bigvgan-44k": same(44100, 2048, 512, "ln"),
+    "tacotron2": centred(22050, 1024, 256, "ln"),
+    "vits": same(22050, 1024, 256, "magnitude"),
+    "f5-tts": centred(24000, 1024, 256, "ln"),
+    "cosyvoice2": same(24000, 1920, 480, "ln"),
+    "styletts2": centred(24000, 2048, 300, "scaled"),
+    "rmvpe": centred(16000, 1024, 160, "ln"),
+    "torchaudio-kaldi": snipped("ln", 400),
+}
+PRESETS |= THINNED
+
 NATIVE = ("speech", "stereo", "below-edge", "edge", "above-edge", "short", "silence", "click")
 RESAMPLED = ("whole-ratio", "other-ratio")
 CASES = [(preset, kind) for preset in PRESETS for kind in NATIVE + RESAMPLED]
@@ -75,7 +114,7 @@ CASES += [("whisper", "32-bit"), ("whisper-v3", "32-bit")]
 def make_clip(speech: np.ndarray, name: str, kind: str) -> tuple[np.ndarray, int]:
     """A case's integer samples, shaped (samples, channels), and their rate. `speech` is played at whatever rate."""
     preset = PRESETS[name]
-    other_rate = {22050: 48000, 48000: 88200}.get(preset.rate, 44100)
+    other_rate = {22050: 48000, 44100: 96000, 48000: 88200}.get(preset.rate, 44100)
     rates = {"whole-ratio": 2 * preset.rate, "other-ratio": other_rate, "upsampled": 8000, "32-bit": 44100}
     rate = rates.get(kind, preset.rate)
     from_edge = {"below-edge": -1, "edge": 0, "above-edge": 1, "silence": 0, "click": 0}
@@ -115,8 +154,11 @@ def extract(audio: Path, folder: Path, preset: str, *options: str) -> np.ndarray
     return np.load(out)
 
 
-def kept_frames(features: np.ndarray, preset: str) -> np.ndarray:
-    """The frames that are stored: all of a short clip, and both ends of one that was filled to many seconds."""
+def kept(features: np.ndarray, preset: str) -> np.ndarray:
+    """What is stored: all of a short clip, and both ends of one that was filled to many seconds; or a spread."""
+    if preset in THINNED:  # A step that divides neither axis meets every frame, and other bins in each.
+        steps = itertools.count(1 + features.size // 320)
+        return features.ravel()[:: next(step for step in steps if math.gcd(step, features.size) == 1)]
     axis = PRESETS[preset].frame_axis
     return features if features.shape[axis] < 100 else features.take(np.r_[:24, -6:0], axis)
 
@@ -126,6 +168,6 @@ def errors(got: np.ndarray, want: np.ndarray, preset: str) -> tuple[float, float
     if not want.size:
         return 0.0, 0.0
     error = np.abs(got.astype(np.float64) - want)
-    if PRESETS[preset].unit == "linear" and want.any():
+    if PRESETS[preset].unit in ("linear", "magnitude") and want.any():
         error /= want.max()
     return float(error.max()), float(error.mean())

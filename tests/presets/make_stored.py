@@ -1,7 +1,10 @@
-"""Runs the original tools on every case and writes stored.npz. See originals.py for what it needs."""
+"""Runs the original tools and writes stored.npz:  make_stored.py [PRESET...]
 
+With names, the other presets' stored outputs stay as they are. See originals.py for what it needs.
+"""
+
+import sys
 import tempfile
-from importlib.metadata import version
 from pathlib import Path
 
 import cases
@@ -9,19 +12,6 @@ import numpy as np
 import originals
 import soundfile
 import transformers
-
-TOOLS = [
-    "torch",
-    "torchaudio",
-    "librosa",
-    "soxr",
-    "transformers",
-    "openai-whisper",
-    "lhotse",
-    "vocos",
-    "torchlibrosa",
-    "torchvggish",
-]
 
 
 def make_speech() -> np.ndarray:
@@ -38,22 +28,23 @@ def expected(preset: str, kind: str, path: Path) -> np.ndarray:
     if (preset, kind) == ("ast", "short"):  # it raises an error; this is its filling
         return transformers.ASTFeatureExtractor().normalize(np.zeros((1024, 128), np.float32))
     features = originals.features(preset, path)
-    if (preset, kind) in [("parakeet", "short"), ("parakeet", "silence"), ("w2v-bert", "silence")]:
+    one_frame = preset.startswith("parakeet") and kind == "short"
+    if one_frame or (kind == "silence" and preset in ("parakeet", "parakeet-128", "w2v-bert", "speech2text")):
         return np.zeros_like(features)  # with no variance they give NaN, or their mean's rounding error magnified
     return features
 
 
 def main() -> None:
-    speech = make_speech()
-    stored = {"speech": speech, "tools": np.array([f"{name} {version(name)}" for name in TOOLS])}
+    presets = sys.argv[1:] or list(cases.PRESETS)
+    stored = dict(np.load(cases.STORED)) if sys.argv[1:] else {"speech": make_speech()}
     with tempfile.TemporaryDirectory() as folder:
-        for preset, kind in cases.CASES:
-            path = cases.write_wav(Path(folder, "clip.wav"), *cases.make_clip(speech, preset, kind))
+        for preset, kind in (case for case in cases.CASES if case[0] in presets):
+            path = cases.write_wav(Path(folder, "clip.wav"), *cases.make_clip(stored["speech"], preset, kind))
             features = expected(preset, kind, path)
-            stored[f"{preset}/{kind}"] = cases.kept_frames(features, preset)
+            stored[f"{preset}/{kind}"] = cases.kept(features, preset)
             stored[f"{preset}/{kind}/shape"] = np.array(features.shape)
     np.savez_compressed(cases.STORED, **stored)
-    print(f"{len(cases.CASES)} cases, {cases.STORED.stat().st_size} bytes, from {', '.join(stored['tools'])}")
+    print(f"{cases.STORED.stat().st_size} bytes; name the tools' versions in docs/presets.md")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """Each preset's original: a function from an audio file's path to features, called as that tool's users call it.
 
-Needs the packages of requirements.txt, and ffmpeg and Kaldi's compute-fbank-feats and compute-mfcc-feats on PATH.
+Needs the packages of requirements.txt, and ffmpeg and Kaldi's compute-fbank-feats and compute-mfcc-feats on PATH. The
+repositories that it lists are looked for in the folder $ORIGINALS. A tool is imported only for its own presets.
 """
 
 import io
@@ -9,18 +10,14 @@ from functools import partial
 from pathlib import Path
 from unittest import mock
 
-import kaldiio
-import lhotse
 import librosa
+import model_originals
 import numpy as np
 import soundfile
 import torch
+import torchaudio.compliance.kaldi
 import torchaudio.transforms as transforms
-import torchlibrosa
-import transformers
-import whisper
-from torchvggish import mel_features, vggish_params
-from vocos.feature_extractors import MelSpectrogramFeatures
+from loading import librosa_load, torch_load
 
 torch_pad = torch.nn.functional.pad
 
@@ -28,18 +25,8 @@ torch_pad = torch.nn.functional.pad
 def folding_pad(tensor, pad, mode="constant", value=None):
     """torch refuses to reflect a clip that is shorter than its padding; NumPy's padding stands in there."""
     if mode == "reflect" and max(pad) >= tensor.shape[-1]:
-        return torch.from_numpy(np.pad(tensor.numpy(), [(0, 0)] * (tensor.ndim - 1) + [tuple(pad)], "reflect"))
+        return torch.from_numpy(np.pad(tensor.numpy(), [(0, 0)] * (tensor.ndim - 1) + [tuple(pad[:2])], "reflect"))
     return torch_pad(tensor, pad, mode, value)
-
-
-def torch_load(path, rate, first_channel=False):
-    samples, file_rate = soundfile.read(path, dtype="float32", always_2d=True)
-    channels = torch.from_numpy(samples).T
-    return transforms.Resample(file_rate, rate)(channels[0] if first_channel else channels.mean(0))
-
-
-def librosa_load(path, rate=22050):
-    return librosa.load(path, sr=rate)[0]
 
 
 def logmel(path):
@@ -60,15 +47,26 @@ def librosa_pcen(path):
     return librosa.pcen(librosa.feature.melspectrogram(y=librosa_load(path), power=1) * 2**31)
 
 
-def whisper_30s(path, bands):
-    # Without the limit, ffmpeg mixes stereo to float as 0.707 (L + R).
-    command = ["ffmpeg", "-i", path, "-rematrix_maxval", "1", "-ac", "1", "-ar", "16000", "-f", "f32le", "-"]
-    samples = np.frombuffer(subprocess.run(command, input=b"", capture_output=True, check=True).stdout, np.float32)
-    return transformers.WhisperFeatureExtractor(bands)(samples.copy(), sampling_rate=16000).input_features[0]
+def openai_whisper(path, bands):
+    import whisper
+
+    return whisper.log_mel_spectrogram(path, bands)
+
+
+def vocos(path):
+    from vocos.feature_extractors import MelSpectrogramFeatures
+
+    return MelSpectrogramFeatures()(torch_load(path, 24000))
+
+
+def torchaudio_kaldi(path):
+    return torchaudio.compliance.kaldi.fbank(torch_load(path, 16000, first_channel=True)[None])
 
 
 def kaldi(path, program, bins, options=()):
     """Kaldi reads only 16-bit WAV, so any other recording reaches it rounded."""
+    import kaldiio
+
     wav = io.BytesIO()
     soundfile.write(wav, *soundfile.read(path, dtype="int16"), format="WAV")
     command = [program, "--dither=0", "--channel=0", "--allow-downsample", "--allow-upsample", *options]
@@ -79,23 +77,10 @@ def kaldi(path, program, bins, options=()):
 
 
 def lhotse_fbank(path):
+    import lhotse
+
     samples = lhotse.Recording.from_file(path).resample(16000).load_audio(channels=0)
     return lhotse.Fbank().extract(samples, 16000)
-
-
-def ast(path):
-    samples = torch_load(path, 16000, first_channel=True).numpy()
-    return transformers.ASTFeatureExtractor()(samples, sampling_rate=16000).input_values[0]
-
-
-def w2v_bert(path):
-    samples = torch_load(path, 16000, first_channel=True).numpy()
-    return transformers.SeamlessM4TFeatureExtractor()(samples, sampling_rate=16000).input_features[0]
-
-
-def parakeet(path):
-    batch = transformers.ParakeetFeatureExtractor()(librosa_load(path, 16000), sampling_rate=16000, return_tensors="pt")
-    return batch.input_features[0][batch.attention_mask[0]]
 
 
 def hifigan(path):
@@ -108,19 +93,17 @@ def hifigan(path):
 
 
 def panns(path):
+    import torchlibrosa
+
     spectrogram = torchlibrosa.Spectrogram(n_fft=1024, hop_length=320)
     mel = torchlibrosa.LogmelFilterBank(sr=32000, n_fft=1024, n_mels=64, fmin=50, fmax=14000, top_db=None)
     return mel(spectrogram(torch.from_numpy(librosa_load(path, 32000))[None]))[0, 0]
 
 
-def clap(path):
-    extractor = transformers.ClapFeatureExtractor(frequency_min=50, truncation="rand_trunc")
-    samples = librosa_load(path, 48000)[:480000]  # it would crop a longer clip at random
-    return extractor(samples, sampling_rate=48000).input_features[0][0]
-
-
 def vggish(path):
     """VGGish's own features. It resamples with resampy, for which the preset and this function use soxr."""
+    from torchvggish import mel_features, vggish_params
+
     return mel_features.log_mel_spectrogram(
         librosa_load(path, 16000),
         audio_sample_rate=16000,
@@ -141,21 +124,17 @@ ORIGINALS = {
     "librosa-db": lambda path: librosa.power_to_db(librosa_mel(path)),
     "librosa-mfcc": lambda path: librosa.feature.mfcc(y=librosa_load(path)),
     "librosa-pcen": librosa_pcen,
-    "whisper": whisper.log_mel_spectrogram,
-    "whisper-v3": partial(whisper.log_mel_spectrogram, n_mels=128),
-    "whisper-30s": partial(whisper_30s, bands=80),
-    "whisper-v3-30s": partial(whisper_30s, bands=128),
+    "whisper": partial(openai_whisper, bands=80),
+    "whisper-v3": partial(openai_whisper, bands=128),
     "kaldi-fbank": partial(kaldi, program="compute-fbank-feats", bins=23),
     "kaldi-mfcc": partial(kaldi, program="compute-mfcc-feats", bins=13),
     "lhotse": lhotse_fbank,
-    "ast": ast,
-    "w2v-bert": w2v_bert,
-    "parakeet": parakeet,
     "hifigan": hifigan,
-    "vocos": lambda path: MelSpectrogramFeatures()(torch_load(path, 24000)),
+    "vocos": vocos,
     "panns": panns,
-    "clap": clap,
     "vggish": vggish,
+    "torchaudio-kaldi": torchaudio_kaldi,
+    **model_originals.ORIGINALS,
 }
 
 

@@ -21,7 +21,7 @@ def stored_row(preset: str, folder: Path) -> list[str]:
     with np.load(cases.STORED) as stored:
         for kind in (kind for name, kind in cases.CASES if name == preset):
             audio = cases.write_wav(folder / "clip.wav", *cases.make_clip(stored["speech"], preset, kind))
-            got = cases.kept_frames(cases.extract(audio, folder, preset), preset)
+            got = cases.kept(cases.extract(audio, folder, preset), preset)
             found[kind] = cases.errors(got, stored[f"{preset}/{kind}"], preset)
     native = [found.pop(kind) for kind in cases.NATIVE]
     return [worst(native), worst([found.pop("whole-ratio")]), worst(list(found.values()))]

@@ -10,7 +10,9 @@ import pytest
 # frame's loudest, and the mean is what a wrong window, filter or floor would move. A cepstrum sums 128 bands' errors.
 FLOAT32 = {
     "linear": (2e-5, 2e-7),
+    "magnitude": (2e-5, 2e-7),
     "ln": (2e-3, 3e-5),
+    "log10": (1e-3, 1e-5),
     "dB": (1e-2, 1e-4),
     "dB cepstrum": (1e-2, 5e-4),
     "scaled": (5e-4, 1e-5),
@@ -18,7 +20,9 @@ FLOAT32 = {
 # Where the original resampler departs from its own filter; docs/presets.md gives the causes.
 SOXR_STAGES = {
     "linear": (2e-5, 2e-7),
+    "magnitude": (2e-4, 1e-5),  # The quiet top bins, where soxr departs, weigh more before squaring.
     "ln": (5e-2, 1e-3),
+    "log10": (2e-2, 4e-4),
     "dB": (2e-1, 4e-3),
     "dB cepstrum": (5e-2, 2e-2),
     "scaled": (5e-2, 1e-3),
@@ -27,6 +31,8 @@ FFMPEG_INTEGERS = (2e-2, 3e-4)
 ROUNDING_TO_INT16 = (5e-3, 2e-5)  # float32's error tips a few samples over to the next integer
 
 USE_SOXR = {"logmel", "parakeet", "hifigan", "panns", "clap", "vggish"} | {p for p in cases.PRESETS if "librosa" in p}
+USE_SOXR |= {"parakeet-128", "nemotron", "phi4", "gemma3n", "speecht5", "espnet", "passt", "yamnet", "muq", "beat-this"}
+USE_SOXR |= {"bigvgan-24k", "bigvgan-44k", "tacotron2", "vits", "styletts2", "rmvpe"}
 
 
 def allowed_errors(preset, kind):
@@ -44,7 +50,7 @@ def errors(stored, tmp_path):
         assert got.dtype == np.float32
         assert got.shape == tuple(stored[f"{preset}/{kind}/shape"])
         assert np.isfinite(got).all()
-        return np.array(cases.errors(cases.kept_frames(got, preset), stored[f"{preset}/{kind}"], preset))
+        return np.array(cases.errors(cases.kept(got, preset), stored[f"{preset}/{kind}"], preset))
 
     return measure
 
@@ -60,6 +66,11 @@ def test_another_resampler_would_be_noticed(errors, preset):
     assert (errors(preset, "whole-ratio", f"--resampler={wrong}") > allowed_errors(preset, "whole-ratio")).any()
 
 
+def test_an_unknown_preset_gets_the_whole_list():
+    done = subprocess.run([cases.COMMAND, "info", "--preset", "x" * 200], capture_output=True, text=True)
+    assert set(done.stderr.splitlines()[0].partition("the presets are ")[2].split(", ")) == set(cases.PRESETS)
+
+
 def test_every_preset_has_cases():
     listing = subprocess.run([cases.COMMAND, "presets"], capture_output=True, text=True, check=True).stdout
     names = {line.split()[0] for line in listing.splitlines() if line[:1].islower()}
@@ -70,6 +81,5 @@ def test_every_preset_has_cases():
 def test_cases_probe_what_they_claim(stored, preset):
     assert not np.array_equal(stored[f"{preset}/click"], stored[f"{preset}/silence"])
     # Presets that fill to a fixed shape show the edge in their values instead.
-    below, at = (stored[f"{preset}/{kind}"] for kind in ("below-edge", "edge"))
-    fixed_shape = stored[f"{preset}/edge/shape"].max() > 1000
-    assert not np.array_equal(below, at) if fixed_shape else below.shape != at.shape
+    part = "" if stored[f"{preset}/edge/shape"][cases.PRESETS[preset].frame_axis] > 1000 else "/shape"
+    assert not np.array_equal(stored[f"{preset}/below-edge{part}"], stored[f"{preset}/edge{part}"])
