@@ -89,6 +89,20 @@ class Extractor:
         """The Extractor of a file that `save` wrote, or of a corpus folder. `overrides` are arguments of Extractor."""
         return cls(**load_arguments(path, overrides))
 
+    @classmethod
+    def from_pretrained(
+        cls, name_or_folder: str | os.PathLike[str], *, revision: str | None = None, **overrides: Any
+    ) -> "Extractor":
+        """The Extractor that gives what a transformers model's own feature extractor gives for one clip.
+
+        It reads the saved configuration, and needs no transformers. A name on the Hugging Face hub, with a `revision`
+        if you like, needs huggingface_hub. `overrides` are arguments of Extractor. A configuration that cannot be
+        followed raises ValueError.
+        """
+        from ._pretrained import pretrained_arguments  # It would slow down every import of the package.
+
+        return cls(**pretrained_arguments(name_or_folder, revision, overrides))
+
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the options and tables as one JSON file, for `load` and for the command's `--settings`.
 
