@@ -1,6 +1,7 @@
 /* Releasing the GIL, noticing Ctrl-C meanwhile, and turning the library's errors into exceptions. */
 #include "native.h"
 
+#include <stdio.h>
 #include <string.h>
 #include <time.h>
 
