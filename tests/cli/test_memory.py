@@ -1,10 +1,15 @@
-"""Peak resident memory. MELSTREAM_LONG=1 runs ten hours and 100,000 files; `pytest -s` shows the figures."""
+"""Peak resident memory. `pytest -s` shows the figures.
+
+MELSTREAM_LONG=1 runs ten hours, 100,000 files, a million rows and a shard of 10 GB.
+"""
 
 import os
 import re
 import resource
 import shutil
 import subprocess
+import tarfile
+import threading
 from pathlib import Path
 
 import numpy as np
@@ -92,3 +97,44 @@ def test_more_rows_than_one_merge_takes_come_out_in_order(preload):
     assert [row["id"] for row in manifest("out")] == sorted(paths)
     assert peak_in(done.stderr) <= 16 * MIB
     shutil.rmtree("out")
+
+
+def test_memory_does_not_grow_with_the_manifest(preload):
+    write_wav("a.wav", noise(16000))
+    for rows in (100_000, 1_000_000) if LONG else (1_000, 10_000):
+        with open("rows.jsonl", "w") as file:
+            for i in range(rows):
+                name, offset = i * 7919 % 1_000_003, i % 90 / 100
+                print(
+                    f'{{"id": "u{name}", "path": "a.wav", "offset": {offset}, "duration": 0.03, "text": "{i}"}}',
+                    file=file,
+                )
+        words = ["extract", "--manifest=rows.jsonl", "--format=ark", "--n-mels=4", "-o", "out"]
+        peak, seconds = measure(words, preload("peak_memory"))
+        print(f"\n{rows} rows: {peak} KiB, {seconds:.2f} s")
+        with open("out/feats.scp") as index:
+            assert peak <= 32 * MIB and sum(1 for _ in index) == rows
+        shutil.rmtree("out")
+    os.remove("rows.jsonl")
+
+
+def test_memory_does_not_grow_with_the_shard(preload):
+    """The shard comes through a pipe, and gives few features, so that it takes no room on the disk."""
+    content = write_wav("a.wav", noise(256_000 - 22)).read_bytes()
+    os.mkfifo("shard.tar")
+
+    def feed(members):
+        with open("shard.tar", "wb") as pipe:
+            for i in range(members):
+                member = tarfile.TarInfo(f"{i}.wav")
+                member.size = len(content)
+                pipe.write(member.tobuf() + content)
+            pipe.write(bytes(1024))
+
+    for members in (2_000, 20_000) if LONG else (20, 200):
+        threading.Thread(target=feed, args=[members], daemon=True).start()
+        peak, seconds = measure(
+            ["extract", "shard.tar", "--n-mels=4", "--hop-length=4000", "-o", "out"], preload("peak_memory")
+        )
+        print(f"\n{members * len(content) / 1e9:.2f} GB: {peak} KiB, {seconds:.2f} s")
+        assert peak <= 32 * MIB and manifest("out")[0]["clips"] == members
