@@ -9,10 +9,12 @@
 from . import _native
 from ._audio import AudioInfo, Track, info, load, resample
 from ._batch import Batch, ItemStatus
+from ._corpus import Corpus, CorpusItem
 from ._extractor import Extractor
 from ._inverse import InverseStream
 from ._native import DecodeError
 from ._options import Option, options, presets
+from ._segment import Segment
 from ._stream import Stream
 from ._types import Options, Preset
 from ._warnings import AudioWarning
@@ -23,6 +25,8 @@ __all__ = [
     "AudioInfo",
     "AudioWarning",
     "Batch",
+    "Corpus",
+    "CorpusItem",
     "DecodeError",
     "Extractor",
     "InverseStream",
@@ -30,6 +34,7 @@ __all__ = [
     "Option",
     "Options",
     "Preset",
+    "Segment",
     "Stream",
     "Track",
     "info",

@@ -54,7 +54,7 @@ def count_samples(source: _native.Source) -> int:
     return sum(iter(lambda: source.read(block), 0))
 
 
-def _read_all(source: _native.Source, size: int | None, mono: bool) -> Array:
+def read_all(source: _native.Source, size: int | None, mono: bool) -> Array:
     _, channels, length = source.describe()
     lead = () if mono else (channels,)
     waveform = Growing(lambda samples: np.empty((*lead, samples), FLOAT32), -1, length)
@@ -92,7 +92,7 @@ def load(
     with decoder.open(file, mono, as_rate(sample_rate), _native.resampler_named(resampler), track=track) as source:
         if selection != (0, -1):
             source.select(*selection)
-        waveform = _read_all(source, size, mono)
+        waveform = read_all(source, size, mono)
         warn_of_reading(source.damage(), source.doubt())
         return waveform, source.describe()[0]
 

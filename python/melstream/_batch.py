@@ -1,6 +1,7 @@
 """Clips and files of mixed lengths in one padded array."""
 
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeAlias, cast
 
@@ -11,8 +12,9 @@ from . import _native
 from ._arrays import Array, as_rate, as_samples, is_tensor, refuse_overlap, sample_count, tensor_view, time_slice, whole
 from ._engine import Engine, Extracted, FileClip
 from ._files import AudioFile, is_file
+from ._segment import Recording, Segment, group_by_file, samples_of
 
-Item: TypeAlias = AudioFile | ArrayLike | tuple[ArrayLike, int]
+Item: TypeAlias = AudioFile | Segment | ArrayLike | tuple[ArrayLike, int]
 OnError: TypeAlias = Literal["raise", "skip"]
 
 
@@ -63,12 +65,17 @@ class ArrayClip(NamedTuple):
 
     samples: ArrayLike
     sample_rate: int | None
+    seed: int | None = None
 
 
 Clip: TypeAlias = FileClip | ArrayClip
 
 
 def as_clip(item: Item, sample_rate: int | None) -> Clip:
+    if isinstance(item, Segment):
+        return FileClip(
+            item.file, lambda rate, _: samples_of(item.offset, item.duration, rate), in_batch=True, segment=item
+        )
     if is_file(item):
         return FileClip(cast(AudioFile, item), in_batch=True)
     if isinstance(item, tuple):
@@ -100,7 +107,7 @@ class _Filler:
 
     def __init__(self, engine: Engine, clips: Sequence[Clip], skip: bool) -> None:
         self._engine = engine
-        self._clips = clips
+        self._clips = list(clips)
         self._skip = skip
         self._abandoned = False
         self._decoded: dict[int, Extracted] = {}
@@ -109,16 +116,16 @@ class _Filler:
         self.status = [ItemStatus()] * len(clips)
 
     def each(self, step: Callable[[int], None], threads: int) -> None:
-        indices = range(len(self._clips))
+        groups = group_by_file([clip.segment if isinstance(clip, FileClip) else None for clip in self._clips])
         if threads == 1:
-            for index in indices:
-                self._attempt(step, index)
+            for group in groups:
+                self._attempt_group(step, group)
             return
         from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 
         pool = ThreadPoolExecutor(threads, "melstream")
         try:
-            futures = [pool.submit(self._attempt, step, index) for index in indices]
+            futures = [pool.submit(self._attempt_group, step, group) for group in groups]
             done, _ = wait(futures, return_when=FIRST_EXCEPTION)
             for future in futures:
                 if future in done:
@@ -160,13 +167,25 @@ class _Filler:
         # NumPy stacks a few long rows several times as fast as it copies their transpose.
         interleaved = (samples if channels == 1 else np.stack(list(samples), axis=-1)).ravel()
         frames, real, flags = self._engine.from_samples(
-            interleaved, row, as_rate(clip.sample_rate), channels, None, cut
+            interleaved, row, as_rate(clip.sample_rate), channels, clip.seed, cut
         )
         return Extracted(self._engine.head(row, frames), real, flags, None)
 
     def _stop(self) -> None:
         if self._abandoned:
             raise _Abandoned
+
+    def _attempt_group(self, step: Callable[[int], None], indices: list[int]) -> None:
+        """Several items are segments of one file, and share its decoding."""
+        if len(indices) == 1:
+            self._attempt(step, indices[0])
+            return
+        clips = [cast(FileClip, self._clips[index]) for index in indices]
+        with closing(Recording(self._engine.decoder, [clip.segment for clip in clips if clip.segment])) as recording:
+            for index, clip in zip(indices, clips, strict=True):
+                self._stop()
+                self._clips[index] = clip._replace(recording=recording)
+                self._attempt(step, index)
 
     def _attempt(self, step: Callable[[int], None], index: int) -> None:
         if self.status[index].error is not None:

@@ -13,8 +13,6 @@ from ._files import Origin, Reader, Samples, origin_of
 OnDamage: TypeAlias = Literal["error", "keep"]
 Folder: TypeAlias = str | os.PathLike[str]
 
-FILE_TYPES = (str, bytes, bytearray, memoryview, os.PathLike)
-
 
 class Decoder(NamedTuple):
     """How files are read."""

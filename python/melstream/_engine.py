@@ -1,7 +1,7 @@
 """A plan, and the shapes of its features. Every whole clip reaches the library through this class."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -10,6 +10,7 @@ from . import _native
 from ._arrays import FLOAT32, Array, Growing, is_tensor, tensor_view, time_slice
 from ._decoder import Decoder
 from ._files import AudioFile, is_trusted, resolved
+from ._segment import Recording, Segment, change_speed
 
 Shape: TypeAlias = tuple[int, ...]
 
@@ -31,6 +32,9 @@ class FileClip(NamedTuple):
     in_batch: bool = False
     track: int | None = None
     selects_by_length: bool = False  # `select` is asked again, with -1, if the claimed length proves too long
+    speed: float = 1
+    segment: Segment | None = None  # what `select` picks, where it may share a decoding with others
+    recording: Recording | None = None  # that decoding
 
 
 class Extracted(NamedTuple):
@@ -115,6 +119,10 @@ class Engine:
     def from_file(
         self, clip: FileClip, out: object = None, cut: bool = False, stop: Callable[[], object] | None = None
     ) -> Extracted:
+        if clip.recording is not None and clip.segment is not None:
+            source = clip.recording.take(clip.segment, stop)
+            self.check_batch_channels(source.describe()[1])
+            return self._from_source(source, clip, None, out, cut, believe_header=True)
         try:
             return self._from_file(clip, out, cut, stop, believe_header=True)
         except _native.CapacityError:
@@ -134,22 +142,35 @@ class Engine:
                 self.check_batch_channels(channels)
             if clip.select is not None:
                 source.select(*clip.select(rate, length if believe_header else -1))
-                length = source.describe()[2]
-            lead = self.channel_axis(channels)
-            if out is not None:
-                extracted = self._into(source, clip, self.check_out(out, lead, 0), cut)
-                if clip.selects_by_length and believe_header and source.describe()[2] < length:
-                    raise _OverstatedError
-                return extracted
+            change_speed(source, clip.speed)
+            return self._from_source(source, clip, size, out, cut, believe_header)
 
-            expected = self._expected_frames(clip, rate, length) if believe_header else -1
-            frame_bytes = math.prod(lead) * self.bins * self.dtype.itemsize
-            trusted = expected >= 0 and is_trusted(size, length, expected * frame_bytes)
-            if clip.frame_count == 0 or (trusted and size is not None):  # If the header lies, the file is read again.
-                extracted = self._into(source, clip, self.empty(lead, max(expected, 0)), cut)
-                features = extracted.features
-                return extracted if features.base is None else extracted._replace(features=features.copy())
-            return self._in_blocks(source, clip, lead, max(_BLOCK_BYTES // frame_bytes, 1), expected)
+    def chunks(self, clip: FileClip, duration: float, step: float) -> Iterator[tuple[float, Extracted]]:
+        with self.decoder.open(clip.file, track=clip.track) as source:
+            source.cut(clip.speed, 0, duration, step)
+            while (offset := source.next_chunk()) is not None:
+                yield offset, self._from_source(source, clip, None, None, cut=False, believe_header=True)
+
+    def _from_source(
+        self, source: _native.Source, clip: FileClip, size: int | None, out: object, cut: bool, believe_header: bool
+    ) -> Extracted:
+        """`size` is the file's, or None if it cannot be read again."""
+        rate, channels, length = source.describe()
+        lead = self.channel_axis(channels)
+        if out is not None:
+            extracted = self._into(source, clip, self.check_out(out, lead, 0), cut)
+            if clip.selects_by_length and believe_header and source.describe()[2] < length:
+                raise _OverstatedError
+            return extracted
+
+        expected = self._expected_frames(clip, rate, length) if believe_header else -1
+        frame_bytes = math.prod(lead) * self.bins * self.dtype.itemsize
+        trusted = expected >= 0 and is_trusted(size, length, expected * frame_bytes)
+        if clip.frame_count == 0 or (trusted and size is not None):  # If the header lies, the file is read again.
+            extracted = self._into(source, clip, self.empty(lead, max(expected, 0)), cut)
+            features = extracted.features
+            return extracted if features.base is None else extracted._replace(features=features.copy())
+        return self._in_blocks(source, clip, lead, max(_BLOCK_BYTES // frame_bytes, 1), expected)
 
     def _expected_frames(self, clip: FileClip, rate: int, length: int) -> int:
         """-1 if nothing is known."""

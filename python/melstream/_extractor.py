@@ -1,8 +1,7 @@
 """Extractor: the package's front door."""
 
-import math
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, Protocol, overload
 
 import numpy as np
@@ -16,16 +15,10 @@ from ._engine import Engine, FileClip
 from ._files import AudioFile, is_file
 from ._inverse import InverseStream, Inverter
 from ._options import Table, Value, as_table, load_arguments, settings_of, to_texts
+from ._segment import check_seconds, check_speed, samples_of
 from ._stream import Stream
 from ._types import Keywords, Preset, Unpack
 from ._warnings import warn_of_flags, warn_of_reading
-
-
-def check_seconds(name: str, seconds: float) -> float:
-    if not (math.isfinite(seconds) and seconds >= 0):
-        raise ValueError(f"{name} is {seconds}, but must be a finite number of seconds, from 0")
-    return float(seconds)
-
 
 nearest_sample = _native.seconds_to_samples
 
@@ -165,6 +158,7 @@ class Extractor:
         out: ArrayLike | None = None,
         dither_seed: int | None = None,
         track: int | None = None,
+        speed: float = 1,
     ) -> Array:
         """The features of a file, which is decoded a block at a time.
 
@@ -175,12 +169,13 @@ class Extractor:
         is needed is decoded, and the result is shorter if the file ends first.
 
         `track` chooses among the audio tracks, from 0, as `info` lists them. The default is the one that ffmpeg takes.
+        `speed` plays the selected audio that many times as fast, and so higher too, within the one resampling.
         """
         start = check_seconds("offset", offset)
         length = None if duration is None else check_seconds("duration", duration)
 
         def select(rate: int, _: int) -> tuple[int, int]:
-            return nearest_sample(start, rate), -1 if length is None else nearest_sample(length, rate)
+            return samples_of(start, length, rate)
 
         first, count = (0, None) if frames is None else frames
         clip = FileClip(
@@ -190,11 +185,33 @@ class Extractor:
             None if count is None else whole("the count of frames", count),
             as_seed(dither_seed),
             track=track,
+            speed=check_speed(speed),
         )
         extracted = self._engine.from_file(clip, out)
         warn_of_reading(extracted.damage, extracted.doubt)
         warn_of_flags(extracted.flags)
         return extracted.features
+
+    def chunks(
+        self, file: AudioFile, duration: float, step: float | None = None, *, track: int | None = None, speed: float = 1
+    ) -> Iterator[tuple[float, Array]]:
+        """Cuts a file into windows in one decoding, and gives each as (offset, from_file(file, offset, duration)).
+
+        They start `step` seconds apart, by default end to end. The last is the first that reaches the end of the audio,
+        and may be shorter. Memory depends on the window alone.
+        """
+        step = duration if step is None else step
+        if not (check_seconds("duration", duration) and check_seconds("step", step)):
+            raise ValueError("the duration and the step of chunks must be more than 0")
+        clip = FileClip(file, track=track, speed=check_speed(speed))
+
+        def each() -> Iterator[tuple[float, Array]]:
+            for offset, extracted in self._engine.chunks(clip, duration, step):
+                warn_of_reading(extracted.damage, extracted.doubt)
+                warn_of_flags(extracted.flags)
+                yield offset, extracted.features
+
+        return each()
 
     def batch(
         self,
@@ -209,8 +226,8 @@ class Extractor:
         """The features of many clips in one array, padded with `out_fill`, with their real lengths and a status each.
 
         Args:
-            items: files as `from_file` takes them, arrays, or (array, sample_rate) as `load` returns. An array is
-                (samples,), or (channels, samples), to which the option `channel` applies.
+            items: files as `from_file` takes them, Segments, arrays, or (array, sample_rate) as `load` returns. An
+                array is (samples,), or (channels, samples), to which the option `channel` applies.
             max_frames: fixes the array's length. Longer items are cut, and their status says so.
             on_error: "skip" gives a bad item a row of padding, a length of 0 and a status with the error.
             out: where to write. It can have more rows and frames than are needed.

@@ -1,6 +1,5 @@
 """Features for a Ray Data dataset. Install with `pip install melstream[ray]`."""
 
-import os
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,8 @@ from ray.data.extensions import ArrowTensorArray, ArrowVariableShapedTensorArray
 from ._arrays import whole
 from ._batch import Batch, ItemStatus
 from ._extractor import Extractor
+from ._files import AudioFile
+from ._segment import Segment
 
 __all__ = ["extract"]
 
@@ -22,6 +23,8 @@ def extract(
     extractor: Extractor,
     column: str = "path",
     *,
+    offset_column: str | None = None,
+    duration_column: str | None = None,
     max_frames: int | None = None,
     actors: int | None = None,
     batch_size: int = 16,
@@ -35,6 +38,8 @@ def extract(
     Args:
         dataset: any dataset. Its other columns are kept.
         column: holds paths that every node can open, or the bytes of audio files. A column of bytes is dropped.
+        offset_column: with `duration_column`, holds the seconds of each row's segment. A null means from the start, or
+            to the end.
         max_frames: cuts or pads all features to one shape, as iter_torch_batches needs. By default each has its own.
         actors: the size of the pool; by default Ray grows it to fit the cluster.
         batch_size: the rows that an actor holds at once.
@@ -47,7 +52,7 @@ def extract(
     pool = ActorPoolStrategy() if actors is None else ActorPoolStrategy(size=whole("actors", actors, 1))
     return dataset.map_batches(
         ExtractFeatures,
-        fn_constructor_args=(extractor, column, max_frames),
+        fn_constructor_args=(extractor, column, max_frames, offset_column, duration_column),
         batch_format="pyarrow",
         batch_size=batch_size,
         **{"compute": pool, "num_cpus": 1, **map_batches_options},
@@ -57,18 +62,28 @@ def extract(
 class ExtractFeatures:
     """The actor. Ray shows this name in its progress bars."""
 
-    def __init__(self, extractor: Extractor, column: str, max_frames: int | None) -> None:
+    def __init__(
+        self,
+        extractor: Extractor,
+        column: str,
+        max_frames: int | None,
+        offset_column: str | None = None,
+        duration_column: str | None = None,
+    ) -> None:
+        self._time_columns = offset_column, duration_column
         self._extractor = extractor
         self._column = column
         self._max_frames = max_frames
 
     def __call__(self, table: pa.Table) -> pa.Table:
-        if self._column not in table.column_names:
-            raise ValueError(f"the dataset has no column {self._column!r}, only {table.column_names}")
+        for name in (self._column, *self._time_columns):
+            if name is not None and name not in table.column_names:
+                raise ValueError(f"the dataset has no column {name!r}, only {table.column_names}")
         if taken := [name for name in _ADDED_COLUMNS if name in table.column_names]:
             raise ValueError(f"the dataset already has the columns {taken}; rename them first")
         audio = table[self._column]
-        rows = [self._extract(file) for file in audio.to_pylist()]
+        times = [table[name].to_pylist() if name else [None] * len(audio) for name in self._time_columns]
+        rows = [self._extract(*row) for row in zip(audio.to_pylist(), *times, strict=True)]
         if pa.types.is_binary(audio.type) or pa.types.is_large_binary(audio.type):
             table = table.drop_columns(self._column)
 
@@ -86,7 +101,14 @@ class ExtractFeatures:
         )
         return pa.table([*table.columns, *added], [*table.column_names, *_ADDED_COLUMNS])
 
-    def _extract(self, file: str | os.PathLike[str] | bytes | None) -> Batch:
+    def _extract(self, file: AudioFile | None, offset: float | None, duration: float | None) -> Batch:
         # One file at a time, so that short files are not padded to a long one.
-        row = self._extractor.batch([b"" if file is None else file], self._max_frames, "skip")
-        return row._replace(status=[ItemStatus(error=f"{self._column} is null")]) if file is None else row
+        try:
+            if file is None:
+                raise ValueError(f"{self._column} is null")
+            item = file if offset is None and duration is None else Segment(file, offset or 0, duration)
+        except ValueError as error:
+            return self._extractor.batch([b""], self._max_frames, "skip")._replace(
+                status=[ItemStatus(error=str(error))]
+            )
+        return self._extractor.batch([item], self._max_frames, "skip")

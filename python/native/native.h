@@ -10,6 +10,7 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 
+#include "melstream_cuts.h"
 #include "melstream_engine.h"
 
 /* From Python 3.12 on, these macros take no reference even under the stable ABI of 3.11, which then frees None. */
@@ -134,6 +135,8 @@ typedef struct mels_py_source {
     PyObject *reader;  /* for a file object, or NULL */
     bool is_samples;   /* the content is audio that the caller has decoded */
     atomic_bool busy;
+    mels_cuts *cuts;        /* once it is being cut; `source` is then the latest clip, or else the recording */
+    mels_source *recording; /* the same */
 } mels_py_source;
 
 /* Keeps the source for this thread. Raises and returns false if it is closed or in use. */
@@ -141,6 +144,15 @@ bool mels_py_source_claim(mels_py_source *source);
 
 /* Ends that claim, and returns `outcome`. */
 PyObject *mels_py_source_done(mels_py_source *source, PyObject *outcome);
+
+/* ---- cuts.c: methods of Source ---- */
+
+PyObject *mels_py_cut(PyObject *object, PyObject *args);
+PyObject *mels_py_take(PyObject *object, PyObject *args);
+PyObject *mels_py_next_chunk(PyObject *object, PyObject *args);
+
+/* Closes the source, with its cuts and their recording if it has any. */
+void mels_py_close_cuts(mels_py_source *self);
 
 /* ---- The types. Each is defined by the file of its name, and made by module.c. ---- */
 

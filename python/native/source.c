@@ -113,8 +113,7 @@ static PyObject *source_new(PyTypeObject *type, PyObject *args, PyObject *Py_UNU
 }
 
 static void release(mels_py_source *self) {
-    mels_source_close(self->source);
-    self->source = NULL;
+    mels_py_close_cuts(self);
     PyBuffer_Release(&self->content);
     Py_CLEAR(self->call.stop);
     Py_CLEAR(self->reader);
@@ -235,12 +234,19 @@ static PyObject *source_read(PyObject *object, PyObject *out) {
     return status == MELS_OK && !PyErr_Occurred() ? PyLong_FromLongLong(total) : mels_py_raise_of_file(error);
 }
 
-static PyMethodDef methods[] = {
-    {"__enter__", source_enter, METH_NOARGS, NULL},   {"__exit__", source_exit, METH_VARARGS, NULL},
-    {"codec", source_codec, METH_NOARGS, NULL},       {"damage", source_damage, METH_NOARGS, NULL},
-    {"describe", source_describe, METH_NOARGS, NULL}, {"read", source_read, METH_O, NULL},
-    {"select", source_select, METH_VARARGS, NULL},    {"doubt", source_doubt, METH_NOARGS, NULL},
-    {"tracks", source_tracks, METH_NOARGS, NULL},     {0}};
+static PyMethodDef methods[] = {{"__enter__", source_enter, METH_NOARGS, NULL},
+                                {"__exit__", source_exit, METH_VARARGS, NULL},
+                                {"codec", source_codec, METH_NOARGS, NULL},
+                                {"damage", source_damage, METH_NOARGS, NULL},
+                                {"describe", source_describe, METH_NOARGS, NULL},
+                                {"read", source_read, METH_O, NULL},
+                                {"select", source_select, METH_VARARGS, NULL},
+                                {"doubt", source_doubt, METH_NOARGS, NULL},
+                                {"tracks", source_tracks, METH_NOARGS, NULL},
+                                {"cut", mels_py_cut, METH_VARARGS, NULL},
+                                {"take", mels_py_take, METH_VARARGS, NULL},
+                                {"next_chunk", mels_py_next_chunk, METH_NOARGS, NULL},
+                                {0}};
 
 static PyType_Slot slots[] = {{Py_tp_new, source_new}, {Py_tp_dealloc, source_dealloc}, {Py_tp_methods, methods}, {0}};
 

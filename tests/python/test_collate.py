@@ -56,7 +56,7 @@ def test_labels_and_errors(not_audio):
     with pytest.raises(ValueError, match="rate"):
         collate([(noise(500), 7)])
     with pytest.raises(TypeError, match="dict"):
-        collate([{"path": SPEECH}])
+        collate([{"speech": SPEECH}])
 
 
 @pytest.mark.parametrize("workers", [{}, {"num_workers": 2}, {"num_workers": 2, "persistent_workers": True}])
@@ -74,3 +74,57 @@ def test_crops_differ_by_epoch_worker_and_seed_and_repeat(workers):
 def test_the_example_learns():
     losses = re.findall(r"loss ([\d.]+)", run_python(ROOT / "examples" / "train_classifier.py"))
     assert float(losses[-1]) < float(losses[0]) / 2
+
+
+def test_dict_rows_and_labels_of_unequal_length():
+    collate = Collate(Extractor("whisper"))
+    rows = [
+        {"audio": {"bytes": SPEECH.read_bytes(), "path": None}, "tokens": [1, 2, 3], "text": "a", "speaker": 7},
+        {"audio": noise(8000), "sampling_rate": 8000, "tokens": [], "text": "b", "speaker": 8},
+        {"path": SPEECH, "tokens": [4], "text": None, "speaker": 9},
+    ]
+    batch = collate(rows)
+    assert batch.labels["tokens"].tolist() == [[1, 2, 3], [-100] * 3, [4, -100, -100]]
+    assert batch.labels["tokens"].dtype == torch.int64
+    assert batch.labels["text"] == ["a", "b", None] and batch.labels["speaker"].tolist() == [7, 8, 9]
+    assert batch.lengths[1] == 100 and batch.mask.sum(1).tolist() == batch.lengths.tolist() and len(batch) == 5
+    assert collate([(SPEECH, torch.tensor([1, 2])), (SPEECH, torch.tensor([3]))]).labels.tolist() == [[1, 2], [3, -100]]
+    assert Collate(Extractor(), label_fill=0)([(SPEECH, [1, 2]), (SPEECH, [3, 4])]).labels.tolist() == [[1, 2], [3, 4]]
+
+
+def test_segments_are_cropped_within_themselves():
+    extractor, segments = Extractor(), [melstream.Segment(SPEECH, 1, 0.6), melstream.Segment(SPEECH, 2, 0.3)]
+    assert_same(Collate(extractor)(segments).features.numpy(), extractor.batch(segments).features)
+    batch = Collate(extractor, duration=0.5)(segments * 10)
+    assert batch.lengths.tolist() == [51, 31] * 10 and (batch.offsets[1::2] == 2).all()
+    assert 1 <= batch.offsets[::2].min() < batch.offsets[::2].max() <= 1.1
+
+
+@pytest.mark.parametrize("options", [{"preset": "whisper"}, {"channel": 1}, {"channel": "all", "max_channels": 2}])
+def test_speeds_and_aligned_waveforms(options, stereo, not_audio):
+    extractor, (path, pcm) = Extractor(**options), stereo
+    items = [path] * 8 + [(pcm, 44100), not_audio]
+    how = {"duration": 0.5, "speeds": (0.9, 1, 1.1), "on_error": "skip", "seed": 1}
+    plain, batch = Collate(extractor, **how)(items), Collate(extractor, **how, waveforms=True)(items)
+    assert set(batch.speeds.tolist()) == {0.9, 1, 1.1} and batch.waveform_lengths.tolist() == [8000] * 9 + [0]
+    assert_same(batch.features.numpy(), plain.features.numpy())
+    assert batch.status == plain.status and batch.mask.shape == (10, extractor.frames(8000))
+    for row, offset, speed in zip(batch.features[:8], batch.offsets.tolist(), batch.speeds.tolist(), strict=False):
+        assert_same(row.numpy(), extractor.from_file(path, offset, 0.5 * speed, speed=speed))
+    assert_same(Extractor(**options | {"channel": "mean"})(batch.waveforms[0]), batch.features[0].numpy())
+
+
+def test_a_hook_changes_the_waveform():
+    extractor = Extractor()
+    batch = Collate(extractor, augment=lambda samples: samples + noise(len(samples)))([SPEECH])
+    samples = melstream.load(SPEECH, 16000)[0]
+    assert_same(batch.features[0].numpy(), extractor(samples + noise(len(samples))))
+
+
+@pytest.mark.parametrize("item", [SPEECH, noise(800)], ids=["file", "array"])
+def test_dither_differs_by_row_and_batch_and_repeats_with_the_seed(item):
+    def rows(seed):
+        collate = Collate(Extractor(dither=0.1), seed=seed)
+        return [row.numpy().tobytes() for _ in range(2) for row in collate([item] * 2).features]
+
+    assert rows(1) == rows(1) and len({*rows(1), *rows(2)}) == 8

@@ -5,7 +5,8 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from sounds import run_python
+from melstream import Extractor, Segment
+from sounds import SPEECH, assert_same, run_python
 
 pytestmark = pytest.mark.ray
 
@@ -26,3 +27,15 @@ def test_two_nodes_with_a_worker_killed_midway():
         isolated = ["unshare", "--net", "--uts", *([] if os.geteuid() == 0 else ["--map-root-user"])]
         isolated += ["env", "-i", *(f"{name}={value}" for name, value in environment.items())]
         assert run_python("ray_cluster.py", home, prefix=isolated).endswith("all rows are right\n")
+
+
+def test_the_actor_takes_offset_and_duration_columns():
+    import pyarrow as pa
+    from melstream.ray import ExtractFeatures
+
+    extractor = Extractor()
+    table = pa.table({"path": [str(SPEECH)] * 3, "from": [1.5, None, -1], "for": [None, 0.5, 1]})
+    rows = ExtractFeatures(extractor, "path", 600, "from", "for")(table)
+    wanted = extractor.batch([Segment(SPEECH, 1.5), Segment(SPEECH, 0, 0.5)], 600)
+    assert rows["length"].to_pylist() == [*wanted.lengths, 0] and "offset" in rows["error"][2].as_py()
+    assert_same(rows["features"].chunk(0).to_numpy()[:2], wanted.features)
