@@ -18,6 +18,7 @@ step_tests() {
 shared_check() {
     if [[ -f ../shared/check ]]; then
         "$test_venv/bin/python" ../shared/check "$1"
+        "$test_venv/bin/python" ../shared/check "$1" ../shared/recordings
     else
         echo "there is no ../shared/check to run"
     fi
@@ -59,7 +60,8 @@ step_lint() {
 step_torch_install() {
     install_python "$torch_venv" uv
     quietly "$torch_venv/bin/uv" pip install --system-certs --no-cache --python "$torch_venv" \
-        torch torchaudio numpy pytest mypy 'ray[data,train]' 'auditwheel<6.5' # later ones refuse Debian 12's patchelf
+        torch torchaudio numpy pytest mypy librosa onnx onnxscript onnxruntime transformers datasets accelerate lhotse \
+        kaldiio webdataset 'ray[data,train]' 'auditwheel<6.5' # later ones refuse Debian 12's patchelf
     quietly "$torch_venv/bin/python" -m pip install --no-deps --force-reinstall build/wheel/*.whl
 }
 
@@ -70,7 +72,7 @@ step_types() {
 
 step_torch_tests() {
     "$torch_venv/bin/python" -c 'import torch, torchaudio' # or the tests would all be skipped
-    for suite in presets python; do
+    for suite in presets python dropins models; do
         MELSTREAM=$root/build/melstream "$torch_venv/bin/pytest" -q -m torch "tests/$suite"
     done
 }
@@ -117,6 +119,19 @@ step_own_fftw() {
     grep -qF "$fftw" build/own-fftw/needs
     if grep -E 'sndfile|mpg123' build/own-fftw/needs; then return 1; fi
     run_ctest build/own-fftw --label-regex install
+}
+
+# The build that is free of the GPL.
+step_no_fftw() {
+    configure build/no-fftw -DMELS_FFTW=OFF -DMELS_CUDA=OFF -DMELS_TESTS=ON -DMELS_WERROR=ON
+    compile build/no-fftw
+    if nm build/no-fftw/libmelstream.so | grep fftwf_; then return 1; fi
+    run_ctest build/no-fftw --exclude-regex '^(cuda|soak)'
+    MELSTREAM=$root/build/no-fftw/melstream "$test_venv/bin/pytest" -q tests/presets/test_stored.py
+}
+
+step_histories() {
+    MELSTREAM=$root/build/melstream MELSTREAM_LONG=1 "$test_venv/bin/pytest" -q tests/cli/test_histories.py
 }
 
 step_arm() {
