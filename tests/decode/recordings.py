@@ -145,7 +145,29 @@ def id3v2(size):
 
 
 ID3V1 = b"TAG" + b"a title".ljust(125)
-APE = b"".join(
-    b"APETAGEX" + struct.pack("<IIII8x", 2000, 72, 1, flags) + body
-    for flags, body in [(0xA << 28, b"x" * 40), (1 << 31, b"")]
-)
+
+
+def ape(size):
+    body = np.random.default_rng(size).bytes(size)
+    header, footer = (b"APETAGEX" + struct.pack("<IIII8x", 2000, size + 32, 1, flags) for flags in (0xA << 28, 1 << 31))
+    return header + body + footer
+
+
+APE = ape(40)
+
+
+def ogg_pages(content):
+    return [b"OggS" + page for page in content.split(b"OggS")[1:]]
+
+
+def ogg_page(page, later):
+    """The page with a later granule position, and its checksum mended."""
+    page = bytearray(page)
+    struct.pack_into("<q", page, 6, struct.unpack_from("<q", page, 6)[0] + later)
+    page[22:26], checksum = bytes(4), 0
+    for byte in page:
+        checksum ^= byte << 24
+        for _ in range(8):
+            checksum = checksum << 1 ^ (0x104C11DB7 if checksum >> 31 else 0)
+    struct.pack_into("<I", page, 22, checksum)
+    return bytes(page)

@@ -7,8 +7,8 @@ import zipfile
 
 import numpy as np
 import pytest
-from reading import STATUSES, assert_same, read, refused, whole
-from recordings import ID3V1, KINDS, floats, id3v2, signal, wav
+from reading import STATUSES, WITHOUT_MODULE, assert_same, kept, read, refused, whole
+from recordings import ID3V1, KINDS, floats, id3v2, ogg_pages, signal, wav
 
 # With neither a length nor frames, a cut looks like the end.
 UNSIZED = [name for name in KINDS if "piped" in name and name != "flac-piped"]
@@ -29,17 +29,17 @@ def test_truncation(studio, name, way):
     assert report.status == ("format" if name == "htk" else "damaged")
     assert "truncated" in report.message or "damaged" in report.message
     if way == "path" and not KINDS[name].by_ffmpeg and name != "htk":
-        kept, full = read(cut, keep=1), whole(studio(name))
-        assert kept.status == "ok" and kept.damage and kept.damage in report.message
-        assert len(full) / 4 < len(kept.samples) < len(full)
-        assert_same(kept.samples[: len(full) // 4], full[: len(full) // 4])
+        saved, full = read(cut, keep=1), whole(studio(name))
+        assert saved.status == "ok" and saved.damage and saved.damage in report.message
+        assert len(full) / 4 < len(saved.samples) < len(full)
+        assert_same(saved.samples[: len(full) // 4], full[: len(full) // 4])
 
 
 @pytest.mark.parametrize("name", ["m4a-index-first", "webm", "wavpack"])
 def test_what_ffmpeg_could_read_is_kept(studio, name):
     content = studio(name, 8)
-    kept, full = read(content[: len(content) * 2 // 3], keep=1), whole(content)
-    assert kept.status == "ok" and kept.damage and len(full) / 4 < len(kept.samples) < len(full)
+    saved, full = read(content[: len(content) * 2 // 3], keep=1), whole(content)
+    assert saved.status == "ok" and saved.damage and len(full) / 4 < len(saved.samples) < len(full)
 
 
 @pytest.mark.parametrize(
@@ -57,13 +57,32 @@ def test_a_cut_header_is_never_an_empty_clip(studio, name):
 )
 def test_a_hole(studio, name, way):
     refused(holed(studio(name)), "damaged", "", way)
-    kept, full = read(holed(studio(name)), way, keep=1), whole(studio(name))
-    assert kept.status == "ok" and kept.damage and len(full) / 3 < len(kept.samples) <= len(full)
+    saved, full = read(holed(studio(name)), way, keep=1), whole(studio(name))
+    assert saved.status == "ok" and saved.damage and len(full) / 3 < len(saved.samples) <= len(full)
+
+
+@pytest.mark.parametrize("name", ["vorbis", "opus", "opus-16k", "mp3", "mp3-bare", "mp2"])
+def test_silence_keeps_what_follows_a_hole_at_its_time(studio, name):
+    content, full = studio(name), whole(studio(name))
+    broken = [holed(content, 1500)]
+    if content.startswith(b"OggS"):
+        pages = ogg_pages(content)
+        broken.append(b"".join([*pages[:2], holed(pages[2], 9), *pages[3:]]))
+    for each in broken:
+        samples = kept(each)
+        assert samples.shape == full.shape
+        np.testing.assert_allclose(samples[-2000:], full[-2000:], atol=1e-3)
+        np.testing.assert_allclose(kept(each, start=len(full) - 2000), samples[-2000:], atol=1e-6)
+
+
+def test_a_hole_that_is_too_long_to_fill_is_named(studio):
+    content = studio("flac", 120)
+    assert len(kept(content[:90_000] + content[-90_000:], "not filled")) < 20 * 16000
 
 
 def test_a_hole_in_flac_keeps_later_samples_at_their_times(studio):
-    kept, full = read(holed(studio("flac")), keep=1).samples, whole(studio("flac"))
-    assert len(kept) == len(full) and 0 < np.count_nonzero(kept != full) <= 2 * 4608
+    saved, full = read(holed(studio("flac")), keep=1).samples, whole(studio("flac"))
+    assert len(saved) == len(full) and 0 < np.count_nonzero(saved != full) <= 2 * 4608
     assert_same(read(holed(studio("flac")), keep=1, start=28000).samples, full[28000:])
 
 
@@ -78,7 +97,7 @@ def test_damage_near_the_end_of_an_unsized_flac_is_not_taken_for_padding(studio,
 
 
 def test_a_missing_or_cut_ogg_page(studio):
-    pages = [b"OggS" + page for page in studio("vorbis").split(b"OggS")[1:]]
+    pages = ogg_pages(studio("vorbis"))
     refused(b"".join(pages[:5] + pages[6:]), "damaged", "missing")
     for cut in (1, 3, 20, 40):
         refused(b"".join(pages[:-1]) + pages[-1][:cut], "damaged", "truncated")
@@ -88,12 +107,24 @@ def test_a_missing_or_cut_ogg_page(studio):
     refused(b"".join(pages[3:]), "damaged", "")
 
 
-@pytest.mark.parametrize("name", ["wav-s16le", "mp3", "vorbis", "aac"])
+@pytest.mark.parametrize("name", ["wav-s16le", "flac-stereo", "mp3", "vorbis", "aac"])
 @pytest.mark.parametrize(("change", "cause"), [({"rate": 32000}, "sample rate"), ({"channels": 1}, "channel count")])
 def test_a_signal_that_changes(studio, name, change, cause):
     joined = studio(name) + studio(name, **change)
+    cause = "second FLAC" if name == "flac-stereo" else cause
     refused(joined, "damaged", cause)
-    assert_same(read(joined, keep=1).samples[:30000], whole(studio(name))[:30000])
+    samples, first = kept(joined, cause), whole(studio(name))
+    assert_same(samples[:30000], first[:30000])
+    assert len(samples) == pytest.approx(2 * len(first), rel=0.03)
+    second = whole(studio(name, **change), rate=16000).mean(1)
+    np.testing.assert_allclose(samples[-9000:-3000].mean(1), second[-9000:-3000], atol=0.02)
+    assert_same(kept(joined, start=50_000), samples[50_000:])
+
+
+def test_the_program_goes_on_through_a_change_too(studio):
+    joined = studio("aac") + studio("aac", rate=32000)
+    refused(joined, "damaged", "sample rate", env=WITHOUT_MODULE)
+    assert len(kept(joined, env=WITHOUT_MODULE)) == pytest.approx(len(kept(joined)), abs=40)
 
 
 def test_flac_frames_that_change(studio):

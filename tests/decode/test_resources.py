@@ -31,7 +31,7 @@ def test_many_opens_from_threads(studio):
     open_many(studio, [name for name, kind in KINDS.items() if not kind.by_ffmpeg], 5000 if LONG else 20)
 
 
-def test_many_opens_through_ffmpeg_from_threads(studio):
+def test_many_opens_through_ffmpeg_from_threads(studio, each_ffmpeg):
     open_many(studio, ["m4a", "webm"], 5000 if LONG else 6)
 
 

@@ -30,6 +30,7 @@ typedef struct libav {
     int64_t packet_used;  /* bytes */
     int64_t packet_began; /* what `made` was then */
     bool is_draining;     /* the codec has been told of the end */
+    bool has_changed; /* its signal; times that the demuxer works out by itself do not follow that */
     bool ended;
     mels_av_frame frame;
     int64_t frame_used;
@@ -85,7 +86,7 @@ static double samples_since_anchor(const libav *self) {
 /* A gap in the times is closed up, since recorders leave such gaps. Once damage is known, silence fills it. */
 static mels_status mind_time(libav *self) {
     mels_decoder *decoder = &self->decoder;
-    if (self->packet.time == MELS_AV_NO_TIME || !self->frame_samples)
+    if (self->packet.time == MELS_AV_NO_TIME || !self->frame_samples || self->has_changed)
         return MELS_OK;
     const double gap = self->anchor_time == MELS_AV_NO_TIME
                            ? 0
@@ -143,8 +144,8 @@ static mels_status accept_frame(libav *self) {
     self->made += self->frame_samples = frame->samples;
     if (frame->rate == decoder->rate && frame->channels == decoder->channels)
         return MELS_OK;
-    self->anchor_time = MELS_AV_NO_TIME;
-    if (decoder->rate)
+    self->has_changed = decoder->rate != 0;
+    if (self->has_changed)
         return mels_decoder_change(decoder, frame->rate, frame->channels, MELS_F32);
     MELS_TRY(mels_decoder_set_signal(decoder, frame->rate, frame->channels));
     decoder->speakers = mels_speakers_of_mask(frame->speaker_mask, frame->channels);

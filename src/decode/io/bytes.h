@@ -85,7 +85,7 @@ static inline bool mels_is_mostly_utf8(const uint8_t *p, size_t bytes) {
         stray += p[i] >= 0x80 && (!more || found < more);
         i += found;
     }
-    return 16 * stray <= bytes;
+    return 8 * stray <= bytes;
 }
 
 static inline size_t mels_leading_zeros(const uint8_t *p, size_t bytes) {
