@@ -1,6 +1,7 @@
 /* Decoding alone, which bounds the speed of converting files.
  *
  *     bench_decode FILE...             through mels_source and through bare libsndfile, in times real time
+ *     bench_decode --each FILE...      one file against another: the time to open, decode and close each
  *     bench_decode --once FILE...      one pass of libsndfile, for timing from outside; prints the seconds of audio
  */
 #include "bench.h"
@@ -31,7 +32,7 @@ static double with_sndfile(const char *path) {
 }
 
 static double with_source(const char *path) {
-    mels_source_spec spec = {.size = sizeof spec, .path = path};
+    mels_source_spec spec = {.size = sizeof spec, .path = path, .silence_ffmpeg = 1};
     mels_source_info info = MELS_INIT(mels_source_info);
     mels_source *source = NULL;
     bench_check(mels_source_open(&spec, &source, &bench_error));
@@ -58,9 +59,32 @@ static double speed(decoder *decode, char **paths) {
     return audio / (bench_seconds() - start);
 }
 
+/* The files take turns, so that a slow moment of the machine strikes all alike. */
+static void compare_files(int count, char **paths) {
+    enum { MOST_FILES = 16, TURNS = 31 };
+    static double seconds[MOST_FILES][TURNS];
+    if (count > MOST_FILES)
+        bench_fail("--each takes at most 16 files");
+    for (int turn = 0; turn < TURNS; turn++)
+        for (int i = 0; i < count; i++) {
+            const double start = bench_seconds();
+            with_source(paths[i]);
+            seconds[i][turn] = bench_seconds() - start;
+        }
+    printf("| file | ms | times the first |\n|---|---|---|\n");
+    for (int i = 0; i < count; i++) {
+        const double median = bench_quantile(seconds[i], TURNS, 0.5);
+        printf("| %s | %.2f | %.2f |\n", paths[i], 1000 * median, median / bench_quantile(seconds[0], TURNS, 0.5));
+    }
+}
+
 int main(int argc, char **argv) {
     if (argc < 2)
-        bench_fail("usage: bench_decode [--once] FILE...");
+        bench_fail("usage: bench_decode [--once | --each] FILE...");
+    if (strcmp(argv[1], "--each") == 0) {
+        compare_files(argc - 2, argv + 2);
+        return 0;
+    }
     if (strcmp(argv[1], "--once") == 0) {
         printf("%.3f\n", decode_all(with_sndfile, argv + 2));
         return 0;

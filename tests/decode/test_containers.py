@@ -11,7 +11,7 @@ import pytest
 from reading import WITHOUT_MODULE, WITHOUT_PROGRAM, assert_same, dump_command, kept, read, refused, whole
 from recordings import ID3V1, KINDS
 
-FRAGMENTS = "ffmpeg mp4 -movflags empty_moov -frag_duration 250000"
+FRAGMENTS = "ffmpeg mp4 -movflags empty_moov+default_base_moof -frag_duration 250000"
 
 
 def box(name, body):

@@ -116,7 +116,7 @@ def test_a_signal_that_changes(studio, name, change, cause):
     samples, first = kept(joined, cause), whole(studio(name))
     assert_same(samples[:30000], first[:30000])
     assert len(samples) == pytest.approx(2 * len(first), rel=0.03)
-    second = whole(studio(name, **change), rate=16000).mean(1)
+    second = whole(studio(name, **change), rate=KINDS[name].rate).mean(1)
     np.testing.assert_allclose(samples[-9000:-3000].mean(1), second[-9000:-3000], atol=0.02)
     assert_same(kept(joined, start=50_000), samples[50_000:])
 

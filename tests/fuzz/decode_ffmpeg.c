@@ -1,6 +1,22 @@
 /* What we read on behalf of ffmpeg and libsndfile: the outer structure of their containers, and ffmpeg's log. */
 #include "decode/ffmpeg/log.h"
+#include "decode/matroska.h"
+#include "decode/mp4.h"
 #include "decode_harness.h"
+
+/* These are reached only once FFmpeg has opened the file, which the harness forbids. */
+static void read_late_structures(const uint8_t *data, size_t bytes) {
+    const mels_source_spec spec = {.size = sizeof spec, .from = MELS_FROM_MEMORY, .data = data, .bytes = bytes};
+    mels_input input;
+    mels_report report = {.keep = bytes % 2, .error = MELS_INIT(mels_error)};
+    mels_tracks tracks = {0};
+    mels_opening opening = {.input = &input, .report = &report, .tracks = &tracks, .end = (int64_t)bytes};
+    insist(mels_input_open(&input, &spec) == MELS_OK);
+    const mels_mp4_timing timing = mels_mp4_find_timing(&opening);
+    insist(timing.length >= 0 && (!timing.length || timing.ticks_per_second > 0));
+    mels_matroska_check_blocks(&opening);
+    mels_input_close(&input);
+}
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t bytes) {
     mels_ffmpeg_log log = {.short_packets_are_fine = bytes % 2, .decoding_errors_are_fine = bytes % 3 == 0};
@@ -8,6 +24,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t bytes) {
     mels_ffmpeg_log_take(&log, (const char *)data + bytes / 2, bytes - bytes / 2);
     insist(strlen(log.complaint) < sizeof log.complaint && !strchr(log.complaint, '\n'));
     insist(log.tracks.count <= MELS_MOST_TRACKS && (!log.tracks.count || log.tracks.chosen < log.tracks.count));
+    read_late_structures(data, bytes);
     exercise(data, bytes);
     return 0;
 }

@@ -3,6 +3,7 @@
 #include "specimens.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 enum { CAPACITY = 64 };
@@ -14,6 +15,7 @@ typedef struct outcome {
 
 typedef struct entry {
     const char *path;
+    bool no_ffmpeg;
     outcome expected[2]; /* by mels_source_spec.on_damage */
 } entry;
 
@@ -40,7 +42,8 @@ static outcome transform_file(transformer *t, const entry *e, int32_t on_damage,
     mels_source_spec spec = MELS_INIT(mels_source_spec);
     spec.path = e->path;
     spec.on_damage = on_damage;
-    spec.no_ffmpeg = corpus.specimen_count > 0; /* starting it for each broken file would take most of the run */
+    spec.no_ffmpeg = e->no_ffmpeg;
+    spec.silence_ffmpeg = 1;
     sink s = {.data = data};
     mels_output output = rows_output(data, CAPACITY, corpus.width);
     output.drain = drain;
@@ -66,14 +69,34 @@ static void learn(const options *o, entry *e) {
     }
 }
 
+/* Starting the ffmpeg program for each file would take most of the run, so these are left out without its libraries. */
+static void add_ffmpeg_specimens(void) {
+    specimen *added = corpus.specimens + corpus.specimen_count;
+    const int count = write_ffmpeg_specimens(added);
+    const mels_source_spec spec = {.size = sizeof spec, .path = added->path};
+    mels_source_info info = MELS_INIT(mels_source_info);
+    mels_source *source = NULL;
+    if (count && mels_source_open(&spec, &source, NULL) == MELS_OK)
+        mels_source_describe(source, &info);
+    const bool in_process = source && strstr(info.codec, "libraries");
+    mels_source_close(source);
+    for (int i = 0; !in_process && i < count; i++)
+        close(added[i].fd);
+    corpus.specimen_count += in_process ? count : 0;
+}
+
 void corpus_create(const options *o) {
     corpus.specimen_count = o->file_count ? 0 : write_specimens(sound(), corpus.specimens);
+    const int without_ffmpeg = corpus.specimen_count;
+    if (!o->file_count)
+        add_ffmpeg_specimens();
     corpus.count = o->file_count + corpus.specimen_count;
     corpus.entries = allocate((size_t)corpus.count, sizeof *corpus.entries);
     int readable = 0;
     for (int i = 0; i < corpus.count; i++) {
         entry *e = &corpus.entries[i];
         e->path = o->file_count ? o->files[i] : corpus.specimens[i].path;
+        e->no_ffmpeg = i < without_ffmpeg;
         learn(o, e);
         readable += e->expected[MELS_DAMAGE_ERROR].status == MELS_OK;
     }

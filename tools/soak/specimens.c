@@ -4,8 +4,10 @@
 
 #include <sndfile.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/sendfile.h>
 #include <unistd.h>
 
 static const SF_INFO kinds[] = {
@@ -27,7 +29,12 @@ static const SF_INFO kinds[] = {
     {.format = SF_FORMAT_MPEG | SF_FORMAT_MPEG_LAYER_III, .samplerate = 16000, .channels = 1},
 #endif
 };
-_Static_assert(COUNT_OF(kinds) * SPECIMEN_CONDITIONS <= MOST_SPECIMENS, "there is room for each");
+
+static const char *const ffmpeg_kinds[] = {"-ar 16000 -movflags faststart -f ipod",
+                                           "-ar 44100 -ac 2 -movflags empty_moov -frag_duration 100000 -f mp4",
+                                           "-ar 48000 -f webm", "-ar 22050 -f adts"};
+_Static_assert((COUNT_OF(kinds) + COUNT_OF(ffmpeg_kinds)) * SPECIMEN_CONDITIONS <= MOST_SPECIMENS,
+               "there is room for each");
 
 /* -1 if this libsndfile has no such encoder. */
 static int encode(SF_INFO kind, const float *samples) {
@@ -58,14 +65,38 @@ static bool damage(int fd, int condition) {
     }
 }
 
+/* Makes each condition of the file at `fd`, which it closes. */
+static int add_conditions(int fd, specimen *specimens) {
+    int count = 0;
+    for (int condition = 0; fd >= 0 && condition < SPECIMEN_CONDITIONS; condition++) {
+        specimen *s = &specimens[count];
+        *s = (specimen){.fd = memfd_create("specimen", MFD_CLOEXEC), .condition = condition};
+        snprintf(s->path, sizeof s->path, "/proc/self/fd/%d", s->fd);
+        const off_t bytes = lseek(fd, 0, SEEK_END);
+        count += s->fd >= 0 && sendfile(s->fd, fd, &(off_t){0}, (size_t)bytes) == bytes && damage(s->fd, condition);
+    }
+    close(fd);
+    return count;
+}
+
 int write_specimens(const float *samples, specimen *specimens) {
     int count = 0;
     for (size_t kind = 0; kind < COUNT_OF(kinds); kind++)
-        for (int condition = 0; condition < SPECIMEN_CONDITIONS; condition++) {
-            specimen *s = &specimens[count];
-            *s = (specimen){.fd = encode(kinds[kind], samples), .condition = condition};
-            snprintf(s->path, sizeof s->path, "/proc/self/fd/%d", s->fd);
-            count += s->fd >= 0 && damage(s->fd, condition);
-        }
+        count += add_conditions(encode(kinds[kind], samples), specimens + count);
+    return count;
+}
+
+int write_ffmpeg_specimens(specimen *specimens) {
+    int count = 0;
+    for (size_t kind = 0; kind < COUNT_OF(ffmpeg_kinds); kind++) {
+        const int fd = memfd_create("specimen", 0);
+        char command[256];
+        snprintf(command, sizeof command, "ffmpeg -nostdin -y -f lavfi -i sine=d=0.333 %s /proc/self/fd/%d 2>/dev/null",
+                 ffmpeg_kinds[kind], fd);
+        if (system(command) == 0)
+            count += add_conditions(fd, specimens + count);
+        else
+            close(fd);
+    }
     return count;
 }

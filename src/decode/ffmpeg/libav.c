@@ -30,7 +30,7 @@ typedef struct libav {
     int64_t packet_used;  /* bytes */
     int64_t packet_began; /* what `made` was then */
     bool is_draining;     /* the codec has been told of the end */
-    bool has_changed; /* its signal; times that the demuxer works out by itself do not follow that */
+    bool has_changed;     /* its signal; times that the demuxer works out by itself do not follow that */
     bool ended;
     mels_av_frame frame;
     int64_t frame_used;
