@@ -188,6 +188,10 @@ def test_samples_that_are_not_finite(value, word):
     assert_same(read(wav(samples), keep=1).samples, np.nan_to_num(samples, neginf=0))
 
 
+def test_a_pipe_that_ends_before_audio_of_less_than_a_sample():
+    refused(b".snd" + np.array([9000, 1, 3, 16000, 1], ">u4").tobytes(), "damaged", "header", "pipe")
+
+
 def test_raw_pcm_that_ends_within_a_sample():
     refused(signal().tobytes()[:-1], "damaged", "within a sample", "pipe", raw=1, raw_rate=16000)
 

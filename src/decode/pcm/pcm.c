@@ -136,6 +136,11 @@ static mels_status begin_next_run(pcm *self) {
     mels_decoder *decoder = &self->decoder;
     mels_layout next = self->layout;
     bool found;
+    /* A run of less than a sample has not been read, so a pipe may end before it. */
+    if (!self->is_settled && !mels_input_peek(decoder->input, self->end, 1))
+        MELS_TRY(settle_end(self));
+    if (self->last_run)
+        return MELS_OK;
     self->last_run = true;
     if (!next.riff_end)
         return mels_check_tail(decoder->input, decoder->report, &next);
