@@ -165,6 +165,13 @@ def test_a_far_crop_is_aligned_to_the_sample(studio, name, error):
         np.testing.assert_allclose(ours, full[start : start + 3000], rtol=0, atol=error)
 
 
+def test_a_far_crop_heeds_the_padding_between_joined_parts(studio):
+    Path("part.webm").write_bytes(studio("webm"))
+    subprocess.run("ffmpeg -v error -stream_loop 4 -i part.webm -c copy all.webm".split(), check=True)
+    content = Path("all.webm").read_bytes()
+    np.testing.assert_allclose(whole(content, start=420_000), whole(content)[420_000:], rtol=0, atol=1e-4)
+
+
 def test_a_far_crop_of_mp4_seeks(studio, each_ffmpeg):
     content = studio("alac", 120, channels=1)
     report = read(content, "callbacks", start=110 * 16000 + 7, length=1600)

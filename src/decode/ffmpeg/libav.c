@@ -208,6 +208,8 @@ static mels_status read_libav(mels_decoder *decoder, void *samples, int64_t capa
 /* The samples in the latest packet, for the codecs where that shows without decoding it; else 0. */
 static int64_t packet_samples(const libav *self) {
     static const char *const even[] = {"aac", "aac_latm", "ac3", "eac3", "alac", "mp2", "mp3"};
+    if (self->packet.is_trimmed)
+        return 0;
     if (strcmp(self->codec_name, "opus") == 0)
         return mels_max(
             opus_packet_get_nb_samples(self->packet.data, (opus_int32)self->packet.bytes, self->decoder.rate), 0);

@@ -203,8 +203,13 @@ static mels_status read_packet(mels_av *av, mels_av_packet *packet) {
         errno = 0;
         code = av_read_frame(av->format, next);
     } while (code == AVERROR(EAGAIN) || (code >= 0 && (next->stream_index != av->stream->index || !next->size)));
-    *packet = (mels_av_packet){next->data, next->size, next->pts, av_q2d(av->stream->time_base),
-                               next->flags & AV_PKT_FLAG_CORRUPT};
+    *packet = (mels_av_packet){next->data,
+                               next->size,
+                               next->pts,
+                               av_q2d(av->stream->time_base),
+                               next->flags & AV_PKT_FLAG_CORRUPT,
+                               next->flags & AV_PKT_FLAG_DISCARD ||
+                                   av_packet_get_side_data(next, AV_PKT_DATA_SKIP_SAMPLES, NULL)};
     return code == AVERROR_EOF ? MELS_OK : outcome(av, code);
 }
 

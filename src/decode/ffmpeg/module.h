@@ -21,6 +21,7 @@ typedef struct mels_av_packet {
     int64_t time; /* in the track's ticks, or MELS_AV_NO_TIME */
     double tick;  /* in seconds */
     bool is_corrupt;
+    bool is_trimmed; /* the container drops some or all of its samples */
 } mels_av_packet;
 
 typedef struct mels_av_frame {
