@@ -23,7 +23,7 @@ macro(mels_find switch prefix)
   endif()
 endmacro()
 
-mels_find(MELS_DECODE MELS_CODECS sndfile flac libmpg123>=1.27 ogg vorbis opus)
+mels_find(MELS_DECODE MELS_CODECS flac libmpg123>=1.27 ogg vorbis opus)
 mels_find(MELS_LIBSAMPLERATE MELS_SAMPLERATE samplerate)
 mels_find(MELS_TOOLS MELS_XXHASH libxxhash)
 mels_find(MELS_SNDFILE MELS_SNDFILE sndfile)

@@ -14,6 +14,11 @@ cmake --install "$build" --prefix staged
 mv staged prefix
 export PKG_CONFIG_PATH=$work/prefix/$libdir/pkgconfig
 
+# A static link cannot use a shared library that is named by its path.
+if grep -E 'Libs|INTERFACE_LINK_LIBRARIES' "$PKG_CONFIG_PATH/melstream.pc" "prefix/$libdir"/cmake/melstream/* | grep -F .so; then
+    false
+fi
+
 cmake -S "$source/tests/install/consumer" -B bin "-DCMAKE_PREFIX_PATH=$work/prefix" "-DEXAMPLES=$source/examples"
 cmake --build bin
 

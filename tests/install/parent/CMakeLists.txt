@@ -1,0 +1,33 @@
+# A user's project that holds melstream as a subproject. It states no version and no build type, and has flags that
+# melstream's results would not survive.
+cmake_minimum_required(VERSION 3.18)
+project(parent LANGUAGES C)
+add_compile_options(-ffast-math)
+
+function(list_settings result)
+  get_cmake_property(names VARIABLES)
+  list(FILTER names INCLUDE REGEX "^(CMAKE|BUILD)_")
+  list(FILTER names EXCLUDE REGEX "^CMAKE_(HAVE_|MATCH_|CURRENT_|PARENT_LIST)")
+  list(REMOVE_DUPLICATES names)
+  foreach(name ${names})
+    list(APPEND settings "${name}=${${name}}")
+  endforeach()
+  set(${result} "${settings}" PARENT_SCOPE)
+endfunction()
+
+include(FetchContent)
+FetchContent_Declare(melstream SOURCE_DIR ${MELSTREAM_SOURCE})
+list_settings(before)
+FetchContent_MakeAvailable(melstream)
+list_settings(after)
+list(REMOVE_ITEM after ${before})
+list(FILTER after EXCLUDE REGEX "=$")
+if(after)
+  message(FATAL_ERROR "melstream changed its parent's settings: ${after}")
+endif()
+
+add_executable(app ${MELSTREAM_SOURCE}/tests/bare/transform.c)
+target_link_libraries(app PRIVATE melstream::melstream_static)
+add_executable(app_shared EXCLUDE_FROM_ALL ${MELSTREAM_SOURCE}/tests/bare/transform.c)
+target_link_libraries(app_shared PRIVATE melstream::melstream)
+install(TARGETS app DESTINATION bin)
