@@ -9,10 +9,17 @@ set(PROJECT_VERSION_MAJOR ${CMAKE_MATCH_1})
 # As part of another project, melstream offers its libraries and otherwise keeps to itself.
 string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" top_level)
 
-option(MELS_DECODE "Decode audio files (libFLAC, libmpg123, libogg, libvorbis, libopus); the command needs it" ON)
-option(MELS_FFTW "Use FFTW, which is under the GPL, for the sizes that the lane FFT does not cover" ON)
+# Emscripten has none of the other libraries.
+if(EMSCRIPTEN)
+  set(native OFF)
+else()
+  set(native ON)
+endif()
+
+option(MELS_DECODE "Decode audio files (libFLAC, libmpg123, libogg, libvorbis, libopus); the command needs it" ${native})
+option(MELS_FFTW "Use FFTW, which is under the GPL, for the sizes that the lane FFT does not cover" ${native})
 option(MELS_PRIVATE_FFTW "Embed a hidden copy of libfftw3f.a; OFF links MELS_FFTW_LIBRARY as it is" ON)
-option(MELS_LIBSAMPLERATE "Offer the src-* resamplers, which are libsamplerate's" ON)
+option(MELS_LIBSAMPLERATE "Offer the src-* resamplers, which are libsamplerate's" ${native})
 option(MELS_SNDFILE "Use libsndfile if it is found" ON)
 option(MELS_PNG "Use libpng if it is found" ON)
 option(MELS_LIBAV "Build libmelstream_libav if FFmpeg's libraries, 5.1 or later, are found" ${top_level})
@@ -48,6 +55,10 @@ foreach(library melstream melstream_static melstream_cuda)
   endif()
 endforeach()
 
+if(EMSCRIPTEN)
+  set_property(TARGET melstream_static PROPERTY OUTPUT_NAME melstream_static) # there, `melstream` is an archive too
+  add_subdirectory(js)
+endif()
 if(MELS_TOOLS)
   add_subdirectory(tools/cli)
 endif()

@@ -35,7 +35,7 @@ add_subdirectory(engine)
 add_subdirectory(inverse)
 
 foreach(library melstream melstream_static)
-  if(library STREQUAL melstream)
+  if(library STREQUAL melstream AND NOT EMSCRIPTEN)
     add_library(${library} SHARED)
   else()
     add_library(${library} STATIC)

@@ -25,6 +25,9 @@ endfunction()
 
 if(WIN32)
   include(ports/windows/Posix.cmake)
+elseif(EMSCRIPTEN)
+  # Real files and variables. Linking without optimisation takes a tenth of the time, and the objects are the same.
+  add_link_options(-sNODERAWFS -sALLOW_MEMORY_GROWTH -sEXIT_RUNTIME --pre-js=${PROJECT_SOURCE_DIR}/js/environment.js -O1)
 endif()
 
 # One folder for each area.
