@@ -131,7 +131,7 @@ step_no_fftw() {
 }
 
 step_histories() {
-    MELSTREAM=$root/build/melstream MELSTREAM_LONG=1 "$test_venv/bin/pytest" -q tests/cli/test_histories.py
+    MELSTREAM=$root/build/melstream MELSTREAM_LONG=1 "$test_venv/bin/pytest" -q tests/cli/test_safety.py
 }
 
 step_arm() {

@@ -11,7 +11,7 @@ run_packages=(gcc libc6-dev make cmake pkg-config libfftw3-dev libsndfile1-dev l
 test_packages=("${run_packages[@]}" g++ git libcmocka-dev python3-dev python3-venv sox)
 # shellcheck disable=SC2034 # for the scripts that read this file
 {
-    lint_packages=("${test_packages[@]}" clang-format clang-tidy shellcheck mingw-w64-x86-64-dev)
+    lint_packages=("${test_packages[@]}" clang-format clang-tidy shellcheck wasi-libc mingw-w64-x86-64-dev)
     arm_packages=(make cmake pkg-config gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user)
     test_requirements=(numpy pytest kaldiio webdataset) # from PyPI
 }

@@ -41,6 +41,9 @@ TEST(text_restores_every_option_exactly) {
 }
 
 TEST(so_it_does_where_the_decimal_point_is_a_comma) {
+#ifdef __EMSCRIPTEN__
+    skip(); /* its C library accepts any name, and has no such locale */
+#endif
     setenv("LOCPATH", LOCALE_FOLDER, 1);
     const bool found = setlocale(LC_NUMERIC, "comma") != NULL;
     unsetenv("LOCPATH");
@@ -80,7 +83,8 @@ TEST(random_settings_vary_every_option_and_reach_every_choice) {
             int n = 0;
             while (n < DRAWS && strcmp(seen[n], word) != 0)
                 n++;
-            REQUIRE(n < DRAWS, "%s is never %s", option.name, word);
+            const bool is_built = LAST_RESAMPLER == MELS_RESAMPLER_SRC_FASTEST || strncmp(word, "src-", 4) != 0;
+            REQUIRE(n < DRAWS || !is_built, "%s is never %s", option.name, word);
         }
     }
     free(drawn);
