@@ -22,7 +22,7 @@ def main() -> int:
     processor = WhisperProcessor.from_pretrained(args.model)
     model = WhisperForConditionalGeneration.from_pretrained(args.model)
 
-    ours = melstream.Extractor("whisper-30s", n_mels=model.config.num_mel_bins).from_file(args.audio)
+    ours = melstream.Extractor.from_pretrained(args.model).from_file(args.audio)
 
     # The model's extractor neither decodes nor resamples.
     samples, rate = melstream.load(args.audio)
