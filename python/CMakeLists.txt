@@ -1,7 +1,7 @@
 # The Python package's extension. A wheel holds the install component "python": the extension, the command, and
 # the GPU back end and the libav module where they are built.
 option(MELS_SELF_CONTAINED "Lay the wheel out for auditwheel to add the libraries that it needs" OFF)
-set(MELS_BUNDLED_LIBARCHIVE "" CACHE FILEPATH "A libarchive.so.13 to put beside the command")
+set(MELS_BUNDLED_LIBARCHIVE "" CACHE FILEPATH "A shared libarchive 3 to put beside the command")
 
 find_package(Python 3.10 COMPONENTS Interpreter Development.Module ${SKBUILD_SABI_COMPONENT})
 if(NOT Python_FOUND)
@@ -36,10 +36,9 @@ if(TARGET melstream_cli AND SKBUILD_SCRIPTS_DIR)
     install(TARGETS melstream_cli RUNTIME DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT python)
   endif()
   if(MELS_BUNDLED_LIBARCHIVE)
-    # The command loads it by name, which auditwheel cannot see.
-    get_filename_component(name ${MELS_BUNDLED_LIBARCHIVE} NAME)
+    # The command loads it by this name, which auditwheel cannot see. A build with CMake has another number.
     get_filename_component(file ${MELS_BUNDLED_LIBARCHIVE} REALPATH)
-    install(PROGRAMS ${file} DESTINATION melstream RENAME ${name} COMPONENT python)
+    install(PROGRAMS ${file} DESTINATION melstream RENAME libarchive.so.13 COMPONENT python)
     set_target_properties(melstream_cli PROPERTIES INSTALL_RPATH $ORIGIN)
   endif()
 endif()
@@ -51,5 +50,9 @@ if(TARGET melstream_cuda)
 endif()
 if(TARGET melstream_libav)
   add_dependencies(melstream_wheel melstream_libav)
+  if(MELS_SELF_CONTAINED)
+    # With this function a static FFmpeg states its licence, for tools/wheel-licenses to read.
+    target_link_options(melstream_libav PRIVATE LINKER:--undefined=avcodec_license)
+  endif()
   install(TARGETS melstream_libav LIBRARY DESTINATION melstream COMPONENT python)
 endif()
