@@ -24,31 +24,34 @@ static void require(bool holds, const char *what) {
 
 #define CHECK(call) require((call) == MELS_OK, #call)
 
-/* Before main, musl's pthread_atfork asks for memory, and does without. */
-static void *no_heap(void) {
+/* The C library takes a little for itself before main. */
+static void *no_heap(size_t bytes) {
+    static max_align_t early[1024];
+    static size_t used;
     require(!has_started, "the system's heap was called");
-    return NULL;
+    void *block = early + used;
+    used += bytes / sizeof *early + 1;
+    require(used <= sizeof early / sizeof *early, "the C library's start took too much");
+    return block;
 }
 
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
 void *malloc(size_t bytes) {
-    (void)bytes;
-    return no_heap();
+    return no_heap(bytes);
 }
 
 void *calloc(size_t count, size_t bytes) {
-    (void)count, (void)bytes;
-    return no_heap();
+    return no_heap(count * bytes);
 }
 
 void *realloc(void *memory, size_t bytes) {
-    (void)memory, (void)bytes;
-    return no_heap();
+    require(!memory, "realloc was called");
+    return no_heap(bytes);
 }
 
 void free(void *memory) {
     if (memory)
-        no_heap();
+        no_heap(0);
 }
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
 
