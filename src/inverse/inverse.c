@@ -32,11 +32,14 @@ static mels_status read_settings(const mels_config *theirs, mels_settings *setti
     if (config->power != 0)
         return MELS_FAIL(error, MELS_ERR_CONFIG, "the inverse needs complex bins, but power is %d: set power to 0",
                          config->power);
-    const char *step = config->dither != 0        ? "dither"
-                       : config->remove_dc        ? "remove_dc"
-                       : config->preemphasis != 0 ? "preemphasis"
-                       : config->gain == 0        ? "a gain of 0"
-                                                  : NULL;
+    const char *step = config->dither != 0                            ? "dither"
+                       : config->remove_dc                            ? "remove_dc"
+                       : config->preemphasis != 0                     ? "preemphasis"
+                       : config->preemphasis_start != MELS_START_ZERO ? "preemphasis_start"
+                       : config->level != MELS_LEVEL_NONE             ? "level"
+                       : config->extend_before != 0                   ? "extend_before"
+                       : config->gain == 0                            ? "a gain of 0"
+                                                                      : NULL;
     return step ? MELS_FAIL(error, MELS_ERR_CONFIG, "the inverse cannot undo %s: make the frames without it", step)
                 : MELS_OK;
 }

@@ -178,9 +178,9 @@ TEST(the_length_is_the_shortest_that_gives_the_frames) {
 }
 
 TEST(what_cannot_be_undone_is_refused_by_name) {
-    static const char *const refused[][2] = {{"power", "2"},        {"dither", "1"},      {"remove_dc", "true"},
-                                             {"preemphasis", ".9"}, {"gain", "0"},        {"hop_length", "401"},
-                                             {"hop_length", "400"}, {"hop_length", "390"}};
+    static const char *const refused[][2] = {
+        {"power", "2"},        {"level", "peak"}, {"extend_before", "1"}, {"dither", "1"},       {"remove_dc", "true"},
+        {"preemphasis", ".9"}, {"gain", "0"},     {"hop_length", "401"},  {"hop_length", "400"}, {"hop_length", "390"}};
     for (size_t i = 0; i < COUNT_OF(refused); i++) {
         mels_config config = complex_config();
         mels_inverse *inverse;
