@@ -1,16 +1,35 @@
-"""For PyTorch: drop-ins for torchaudio's transforms, and a collate function for DataLoader."""
+"""For PyTorch: any preset as a module, stand-ins for torchaudio, and batches for DataLoader."""
 
+from . import kaldi
 from ._collate import Collate, CollatedAudioBatch, CollatedBatch
+from ._frontend import Frontend
+from ._inverse import GriffinLim, InverseSpectrogram
+from ._load import load
+from ._masks import FrequencyMasking, SpecAugment, TimeMasking
+from ._resample import Resample
 from ._sampler import LengthSampler
-from ._transforms import MFCC, MelSpectrogram, Resample, Spectrogram
+from ._spectra import AmplitudeToDB, ComputeDeltas, InverseMelScale, MelScale
+from ._transforms import MFCC, MelSpectrogram, Spectrogram
 
 __all__ = [
     "MFCC",
+    "AmplitudeToDB",
     "Collate",
     "CollatedAudioBatch",
     "CollatedBatch",
+    "ComputeDeltas",
+    "FrequencyMasking",
+    "Frontend",
+    "GriffinLim",
+    "InverseMelScale",
+    "InverseSpectrogram",
     "LengthSampler",
+    "MelScale",
     "MelSpectrogram",
     "Resample",
+    "SpecAugment",
     "Spectrogram",
+    "TimeMasking",
+    "kaldi",
+    "load",
 ]

@@ -1,181 +1,107 @@
-"""torchaudio's transforms, with its arguments, defaults and shapes."""
+"""torchaudio's transforms from samples to spectrograms, with its arguments, defaults, attributes and shapes."""
 
 import math
-from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple, NoReturn
+import warnings
+from collections import namedtuple
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from .. import _cuda
-from .._arrays import whole
-from .._audio import resample
+from .._arrays import FLOAT32, Array, whole
 from .._extractor import Extractor
+from .._filters import dct_matrix
+from . import _ops
+from ._modules import Engines, Released, Tables, as_tensor, is_plain, is_stock, needs_gradient, remembered
+from ._resample import Resample as Resample  # Pickles of 0.1.0 look for it here.
+from ._spectra import AmplitudeToDB, MelScale, check_choice
 
-# Newer releases of torch are dropping the tracer.
-_is_tracing: Callable[[], bool] = getattr(torch.jit, "is_tracing", lambda: False)
-
-_LOWEST_RATE = 1000
 _NORMALIZATIONS = {False: "none", True: "window", "window": "window", "frame_length": "length"}
-_PAD_MODES = {"reflect": "reflect", "constant": "zero"}
-_COPIED_PAD_MODES = ("replicate", "circular")
+_ENGINE_PAD_MODES = {"reflect": "reflect", "constant": "zero"}
+
+# What 0.1.0 pickled.
+_Stft = namedtuple("_Stft", "n_fft win_length hop_length pad window_fn power normalized wkwargs center pad_mode")
+
+_dct = remembered(lambda n_mfcc, n_mels, orthonormal: dct_matrix(n_mfcc, n_mels, orthonormal).T)
 
 
-def _refuse(name: str, value: object, supported: str) -> NoReturn:
-    raise ValueError(f"melstream does not support {name}={value!r}, only {supported}")
+@remembered
+def _hann(length: int) -> Array:
+    return torch.hann_window(length, dtype=torch.float32, device="cpu").numpy()
 
 
-class _Stft(NamedTuple):
-    """torchaudio's arguments for the STFT."""
-
-    n_fft: int
-    win_length: int | None
-    hop_length: int | None
-    pad: int
-    window_fn: Callable[..., Tensor]
-    power: float | None
-    normalized: bool | str
-    wkwargs: Mapping[str, Any] | None
-    center: bool
-    pad_mode: str
-
-    def options(self) -> dict[str, Any]:
-        if self.power not in (None, 1, 2):
-            _refuse("power", self.power, "1, 2 and, in Spectrogram, None")
-        if self.normalized not in _NORMALIZATIONS:
-            _refuse("normalized", self.normalized, "False, True, 'window' and 'frame_length'")
-        if self.pad_mode not in _PAD_MODES and self.pad_mode not in _COPIED_PAD_MODES:
-            _refuse("pad_mode", self.pad_mode, "'reflect', 'constant', 'replicate' and 'circular'")
-        win_length = self.n_fft if self.win_length is None else whole("win_length", self.win_length, 1)
-        options: dict[str, Any] = {
-            "n_fft": self.n_fft,
-            "win_length": win_length,
-            "hop_length": win_length // 2 if self.hop_length is None else whole("hop_length", self.hop_length, 1),
-            "power": self.power or 0,
-            "stft_norm": _NORMALIZATIONS[self.normalized],
-            "framing": "center" if self.center and self.pad_mode in _PAD_MODES else "none",
-            "pad_mode": _PAD_MODES.get(self.pad_mode, "zero"),
-        }
-        if self.window_fn is not torch.hann_window or self.wkwargs or win_length == 1:
-            options["custom_window"] = self.window_fn(win_length, **(self.wkwargs or {})).cpu()
-        return options
-
-    def padded(self, waveform: Tensor) -> Tensor:
-        """Adds the padding that the library does not."""
-        if self.pad > 0:
-            waveform = torch.nn.functional.pad(waveform, (self.pad, self.pad))
-        if self.center and self.pad_mode in _COPIED_PAD_MODES:
-            rows = waveform.reshape(-1, 1, waveform.shape[-1])
-            rows = torch.nn.functional.pad(rows, (self.n_fft // 2, self.n_fft // 2), self.pad_mode)
-            waveform = rows.reshape(*waveform.shape[:-1], -1)
-        return waveform
+def set_frames(
+    module: Tables, n_fft: int, win_length: int | None, hop_length: int | None, window_fn: Any, wkwargs: Any
+) -> None:
+    """Gives a module the attributes and the buffer that torchaudio's arguments for frames stand for."""
+    n_fft = whole("n_fft", n_fft, 1)
+    length = n_fft if win_length is None else whole("win_length", win_length, 1, n_fft)
+    hop = whole("hop_length", length // 2 if hop_length is None else hop_length, 1)
+    original = _hann(length) if window_fn is torch.hann_window and not wkwargs else None
+    window = window_fn(length, **(wkwargs or {})) if original is None else torch.from_numpy(original.copy())
+    vars(module).update(n_fft=n_fft, win_length=length, hop_length=hop, _original=original, _engines=Engines())
+    module._buffers["window"] = window
 
 
-class _Transform(torch.nn.Module):
-    """A module whose work torch cannot see."""
+def frame_options(module: Any, engines: Engines) -> dict[str, Any]:
+    """The Extractor's options for a module's frames, as its attributes and its window are now."""
+    centred = module.center and module.pad_mode in _ENGINE_PAD_MODES
+    return {
+        "n_fft": module.n_fft,
+        "win_length": module.win_length,
+        "hop_length": module.hop_length,
+        "stft_norm": _NORMALIZATIONS[module.normalized],
+        "framing": "center" if centred else "none",
+        "pad_mode": _ENGINE_PAD_MODES.get(module.pad_mode, "zero"),
+        "custom_window": engines.edits("window", module.window, module._original),
+    }
 
-    _SAVED_BY_TORCHAUDIO: tuple[str, ...] = ()
 
-    def forward(self, waveform: Tensor) -> Tensor:
-        """Transforms (..., time)."""
-        if torch.compiler.is_compiling():
-            disable: Callable[..., Callable[[Tensor], Tensor]] = torch.compiler.disable
-            return disable(self._compute)(waveform)
-        if _is_tracing():
-            raise RuntimeError("melstream's transforms cannot be traced: the trace would hold one input's result")
-        return self._compute(waveform)
+def extractor_of(options: dict[str, Any], device: object) -> Extractor:
+    """Among `options`, tables are bytes."""
+    tables = {name: np.frombuffer(value, FLOAT32) for name, value in options.items() if isinstance(value, bytes)}
+    if "custom_filterbank" in tables:
+        tables["custom_filterbank"] = tables["custom_filterbank"].reshape(options["n_fft"] // 2 + 1, -1).T
+    return Extractor("spectrogram", **{**options, **tables}, device=device)
 
-    def _compute(self, waveform: Tensor) -> Tensor:
-        raise NotImplementedError
 
-    def _on_gpu_of(self, waveform: Tensor, arguments: Mapping[str, Any]) -> Extractor:
-        """A module holds nothing on a GPU until a tensor comes from there, so it needs no `to`."""
-        extractors: dict[torch.device, Extractor] = vars(self).setdefault("_on_gpus", {})
-        if waveform.device not in extractors:
-            extractors[waveform.device] = Extractor(**arguments, device=waveform.device)
-        return extractors[waveform.device]
-
-    def __getstate__(self) -> dict[str, Any]:
-        left_out = ("_on_gpus", "_compiled_call_impl")  # torch leaves the second out too
-        return {name: value for name, value in vars(self).items() if name not in left_out}
-
-    def _check_saved(self, buffers: dict[str, Tensor]) -> str | None:
-        """Says why torchaudio's saved buffers do not fit this module, if they do not."""
+def _served(engines: Engines, waveform: Tensor, stft: "Spectrogram", later: dict[str, Any]) -> Tensor | None:
+    """The engine's result, if it can give one. `later` has the options of the steps after the spectrogram."""
+    if stft.power not in (None, 1, 2) or not stft.onesided or needs_gradient(stft.window):
         return None
+    options = {**frame_options(stft, engines), "power": stft.power or 0, **later}
+    extractor = engines.get(waveform.device, options, lambda: extractor_of(options, waveform.device))
+    if extractor is None:
+        return None
+    if stft.pad > 0:
+        waveform = torch.nn.functional.pad(waveform, (stft.pad, stft.pad))
+    if stft.center and stft.pad_mode not in _ENGINE_PAD_MODES:
+        rows = _ops.extended(_ops.as_rows(waveform), stft.n_fft // 2, stft.n_fft // 2, stft.pad_mode)
+        waveform = _ops.with_lead(rows, waveform, 1)
+    return as_tensor(extractor(waveform))
 
-    def _load_from_state_dict(self, state_dict: dict[str, Any], prefix: str, *arguments: Any) -> None:
-        # Checkpoints made with torchaudio hold its tables. Here they follow from the arguments, so they are dropped.
-        names = [name for name in self._SAVED_BY_TORCHAUDIO if prefix + name in state_dict]
-        buffers = {name.rpartition(".")[2]: state_dict.pop(prefix + name).detach().cpu().float() for name in names}
-        if problem := self._check_saved(buffers):
-            errors: list[str] = arguments[-1]
-            errors.append(f"{prefix}{{{', '.join(names)}}}: {problem}")
-        super()._load_from_state_dict(state_dict, prefix, *arguments)
+
+def _released_frames(state: dict[str, Any]) -> dict[str, Any]:
+    window = state["_extractor"]._arguments["custom_window"]
+    arguments: dict[str, Any] = state["_stft"]._asdict()
+    return arguments if window is None else arguments | {"window_fn": lambda _: torch.tensor(window)}
 
 
-class _Spectral(_Transform):
-    _stft: _Stft
-    _extractor: Extractor
+def _released_mel(state: dict[str, Any]) -> dict[str, Any]:
+    settings = state["_extractor"].settings
+    filters = {name: settings[name] for name in ("f_min", "f_max", "n_mels", "mel_scale")}
+    return _released_frames(state) | filters | {"norm": None if settings["mel_norm"] == "none" else "slaney"}
+
+
+class Spectrogram(Released):
+    """As torchaudio.transforms.Spectrogram: (..., time) to (..., n_fft // 2 + 1, frames)."""
+
+    window: Tensor
     n_fft: int
     win_length: int
     hop_length: int
-
-    def __init__(self, preset: str, stft: _Stft, **options: Any) -> None:
-        super().__init__()
-        options = {**stft.options(), **options}
-        # Module.__setattr__ takes a microsecond for each attribute, and none of these is a parameter or a module.
-        vars(self).update(
-            _stft=stft._replace(window_fn=torch.hann_window, wkwargs=None),  # A lambda would not pickle.
-            _extractor=Extractor(preset, **options),
-            n_fft=stft.n_fft,
-            win_length=options["win_length"],
-            hop_length=options["hop_length"],
-            pad=stft.pad,
-            power=stft.power,
-            normalized=stft.normalized,
-            center=stft.center,
-            pad_mode=stft.pad_mode,
-        )
-
-    def _compute(self, waveform: Tensor) -> Tensor:
-        padded = self._stft.padded(waveform)
-        features: Tensor
-        if _cuda.gpu_of(padded) is None:
-            features = torch.from_numpy(self._extractor(padded))
-        else:
-            features = self._on_gpu_of(padded, self._extractor._arguments)(padded)
-        if waveform.dtype is torch.float64:
-            return features.to(torch.complex128 if features.is_complex() else torch.float64)
-        return features
-
-    def _check_saved(self, buffers: dict[str, Tensor]) -> str | None:
-        tables = {}
-        if "window" in buffers:
-            tables["custom_window"] = buffers["window"]
-        if "fb" in buffers:
-            tables["custom_filterbank"] = buffers["fb"].T
-        if not tables:
-            return None
-        try:
-            saved = Extractor(**{**self._extractor._arguments, **tables})
-        except ValueError as error:
-            return str(error)
-        noise = np.random.default_rng(0).uniform(-1, 1, 4 * self.n_fft)
-        ours, theirs = self._extractor(noise), saved(noise)
-        # Loose enough for a checkpoint in bfloat16, whose tables have 8 bits.
-        if np.abs(ours - theirs).max() > 0.02 * np.abs(theirs).max():
-            return "the saved window or filterbank is not what this module's arguments give"
-        return None
-
-    def extra_repr(self) -> str:
-        return repr(self._extractor)
-
-
-class Spectrogram(_Spectral):
-    """As torchaudio.transforms.Spectrogram: (..., time) to (..., n_fft // 2 + 1, frames)."""
-
-    _SAVED_BY_TORCHAUDIO = ("window",)
 
     def __init__(
         self,
@@ -192,21 +118,44 @@ class Spectrogram(_Spectral):
         onesided: bool = True,
         return_complex: bool | None = None,
     ) -> None:
-        if not onesided:
-            _refuse("onesided", onesided, "True")
-        stft = _Stft(n_fft, win_length, hop_length, pad, window_fn, power, normalized, wkwargs, center, pad_mode)
-        super().__init__("spectrogram", stft)
+        super().__init__()
+        check_choice("normalized", normalized, *_NORMALIZATIONS)
+        check_choice("pad_mode", pad_mode, "reflect", "constant", "replicate", "circular")
+        if return_complex is not None:
+            warnings.warn("`return_complex` argument is now deprecated: power=None gives complex bins", stacklevel=2)
+        set_frames(self, n_fft, win_length, hop_length, window_fn, wkwargs)
+        vars(self).update(
+            pad=pad, power=power, normalized=normalized, center=center, pad_mode=pad_mode, onesided=onesided
+        )
+
+    def forward(self, waveform: Tensor) -> Tensor:
+        if not _ops.is_scripting():
+            served = _served(self._engines, waveform, self, {}) if is_plain(waveform) else None
+            if served is not None:
+                return served
+        rows = _ops.as_rows(waveform)
+        if self.pad > 0:
+            rows = torch.nn.functional.pad(rows, [self.pad, self.pad])
+        window = self.window.to(rows)
+        if window.shape[0] != self.win_length:
+            raise ValueError(f"the window has {window.shape[0]} weights, but win_length is {self.win_length}")
+        window = window / _ops.norm_of(window, self.n_fft, self.normalized)
+        power = None if self.power is None else float(self.power)
+        bins = _ops.stft(rows, window, self.n_fft, self.hop_length, self.pad_mode if self.center else "", power)
+        if not self.onesided:
+            mirrored = bins[:, :, 1 : (self.n_fft + 1) // 2].flip(2)
+            if power is None:
+                mirrored = torch.stack([mirrored[..., 0], -mirrored[..., 1]], 3)
+            bins = torch.cat([bins, mirrored], 2)
+        bins = _ops.with_lead(bins.transpose(1, 2), waveform, 1)
+        return torch.view_as_complex(bins) if power is None else bins
+
+    def _rebuild(self, state: dict[str, Any]) -> None:
+        Spectrogram.__init__(self, **_released_frames(state))
 
 
-class MelSpectrogram(_Spectral):
+class MelSpectrogram(Released):
     """As torchaudio.transforms.MelSpectrogram: (..., time) to (..., n_mels, frames)."""
-
-    _SAVED_BY_TORCHAUDIO = ("spectrogram.window", "mel_scale.fb")
-
-    sample_rate: int
-    n_mels: int
-    f_min: float
-    f_max: float | None
 
     def __init__(
         self,
@@ -228,37 +177,49 @@ class MelSpectrogram(_Spectral):
         norm: str | None = None,
         mel_scale: str = "htk",
     ) -> None:
+        super().__init__()
         if power is None:
-            _refuse("power", power, "1 and 2 under mel filters")
-        if norm not in (None, "slaney"):
-            _refuse("norm", norm, "None and 'slaney'")
-        if f_max is not None and f_max <= 0:
-            _refuse("f_max", f_max, "None and frequencies above 0")
-        super().__init__(
-            "torchaudio",
-            _Stft(n_fft, win_length, hop_length, pad, window_fn, power, normalized, wkwargs, center, pad_mode),
-            sample_rate=sample_rate,
-            f_min=f_min,
-            f_max=sample_rate // 2 if f_max is None else f_max,
-            n_mels=whole("n_mels", n_mels, 1),
-            mel_norm=norm or "none",
-            mel_scale=mel_scale,
-        )
+            raise ValueError("power is None, but mel filters cannot take complex bins")
+        if onesided is not None:
+            warnings.warn("Argument 'onesided' has been deprecated: mel filters take one side", stacklevel=2)
+        stft = Spectrogram(n_fft, win_length, hop_length, pad, window_fn, power, normalized, wkwargs, center, pad_mode)
+        filters = MelScale.__new__(MelScale)  # Without its warning, which the default arguments would raise.
+        filters._design(n_mels, sample_rate, f_min, f_max, stft.n_fft // 2 + 1, norm, mel_scale)
+        self._modules.update(spectrogram=stft, mel_scale=filters)
+        shared = "n_fft", "win_length", "hop_length", "pad", "power", "normalized", "center", "pad_mode"
+        vars(self).update({name: getattr(stft, name) for name in shared}, _engines=Engines())
         vars(self).update(sample_rate=sample_rate, n_mels=n_mels, f_min=f_min, f_max=f_max)
 
+    def forward(self, waveform: Tensor) -> Tensor:
+        if not _ops.is_scripting():
+            served = self._served(self._engines, waveform, {}) if is_plain(waveform) else None
+            if served is not None:
+                return served
+        bands: Tensor = self.mel_scale(self.spectrogram(_ops.for_submodules(waveform)))
+        return _ops.with_lead(bands, waveform, 1) if _ops.is_exported() else bands
 
-class MFCC(_Spectral):
+    def _served(self, engines: Engines, waveform: Tensor, later: dict[str, Any]) -> Tensor | None:
+        stft, filters = self.spectrogram, self.mel_scale
+        if not (is_stock(stft, Spectrogram) and is_stock(filters, MelScale)):
+            return None
+        table, original = filters.fb, vars(filters)["_original"]
+        if needs_gradient(table) or table.shape != original.shape or len(original) != stft.n_fft // 2 + 1:
+            return None
+        options = dict(vars(filters)["_options"], custom_filterbank=engines.edits("fb", table, original))
+        return _served(engines, waveform, stft, options | later)
+
+    def _rebuild(self, state: dict[str, Any]) -> None:
+        MelSpectrogram.__init__(self, state["sample_rate"], **_released_mel(state))
+
+
+class MFCC(Released):
     """As torchaudio.transforms.MFCC: (..., time) to (..., n_mfcc, frames).
 
     Each clip is clamped to 80 dB below its own peak. torchaudio clamps to the peak of all the clips along the last
     leading axis, so that there a clip's coefficients depend on its batch mates.
     """
 
-    _SAVED_BY_TORCHAUDIO = ("MelSpectrogram.spectrogram.window", "MelSpectrogram.mel_scale.fb", "dct_mat")
-
-    sample_rate: int
-    n_mfcc: int
-    log_mels: bool
+    dct_mat: Tensor
 
     def __init__(
         self,
@@ -269,69 +230,45 @@ class MFCC(_Spectral):
         log_mels: bool = False,
         melkwargs: dict[str, Any] | None = None,
     ) -> None:
-        if dct_type != 2:
-            _refuse("dct_type", dct_type, "2")
-        if norm != "ortho":
-            _refuse("norm", norm, "'ortho'")
-        mel = MelSpectrogram(sample_rate, **(melkwargs or {}))
-        options = {**mel._extractor._arguments, "n_mfcc": whole("n_mfcc", n_mfcc, 1)}
-        del options["preset"]
-        if log_mels:
-            options.update(compress="ln", log_offset=1e-6, log_floor=0, dynamic_range=0)
-        super().__init__("torchaudio-mfcc", mel._stft, **options)
-        vars(self).update(sample_rate=sample_rate, n_mfcc=n_mfcc, log_mels=log_mels)
-
-
-class Resample(_Transform):
-    """As torchaudio.transforms.Resample with its default filter: (..., time) to (..., time)."""
-
-    _SAVED_BY_TORCHAUDIO = ("kernel",)
-
-    def __init__(
-        self,
-        orig_freq: int = 16000,
-        new_freq: int = 16000,
-        resampling_method: str = "sinc_interp_hann",
-        lowpass_filter_width: int = 6,
-        rolloff: float = 0.99,
-        beta: float | None = None,
-        *,
-        dtype: torch.dtype | None = None,
-    ) -> None:
         super().__init__()
-        better = "; melstream.resample has sharper filters"
-        if resampling_method not in ("sinc_interp_hann", "sinc_interpolation"):
-            _refuse("resampling_method", resampling_method, "'sinc_interp_hann'" + better)
-        if lowpass_filter_width != 6:
-            _refuse("lowpass_filter_width", lowpass_filter_width, "6" + better)
-        if rolloff != 0.99:
-            _refuse("rolloff", rolloff, "0.99" + better)
-        if dtype not in (None, torch.float32):
-            _refuse("dtype", dtype, "None and torch.float32")
-        self.orig_freq = whole("orig_freq", orig_freq, 1)
-        self.new_freq = whole("new_freq", new_freq, 1)
-        self.gcd = math.gcd(self.orig_freq, self.new_freq)
+        check_choice("dct_type", dct_type, 2)
+        check_choice("norm", norm, "ortho", None)
+        self.top_db = 80.0
+        self.amplitude_to_DB = AmplitudeToDB("power", self.top_db)
+        self.MelSpectrogram = mel = MelSpectrogram(sample_rate, **(melkwargs or {}))
+        original = _dct(whole("n_mfcc", n_mfcc, 1, mel.n_mels), mel.n_mels, norm == "ortho")
+        self._buffers["dct_mat"] = torch.from_numpy(original.copy())
+        shared = "n_fft", "win_length", "hop_length", "pad", "power", "normalized", "center", "pad_mode"
+        vars(self).update({name: getattr(mel, name) for name in shared}, _original=original, _engines=Engines())
+        vars(self).update(sample_rate=sample_rate, n_mfcc=n_mfcc, dct_type=dct_type, norm=norm, log_mels=log_mels)
 
-    def _compute(self, waveform: Tensor) -> Tensor:
-        if self.orig_freq == self.new_freq:
-            return waveform
-        down, up = self.orig_freq // self.gcd, self.new_freq // self.gcd
-        count = waveform.shape[-1]
-        # torchaudio rounds the length through float32, so it can be short of the exact one, or for long clips past it.
-        length = min(math.ceil(np.float32(up * count / down)), (count // down + 1) * up)
-        missing = -(-length * down // up) - count if length > -(-count * up // down) else 0
-        padded = torch.nn.functional.pad(waveform, (0, missing)) if missing else waveform
-        # The filter depends on the ratio alone, and torchaudio's users give ratios such as 8 to 1 for rates.
-        scale = -(-_LOWEST_RATE // min(down, up))
-        resampled = self._resample(padded, down * scale, up * scale)[..., :length].contiguous()
-        return resampled.to(waveform.dtype) if waveform.is_floating_point() else resampled
+    def forward(self, waveform: Tensor) -> Tensor:
+        if not _ops.is_scripting():
+            served = self._served(waveform) if is_plain(waveform) else None
+            if served is not None:
+                return served
+        # With a channel axis of its own, each clip is clamped by itself.
+        bands = self.MelSpectrogram(_ops.for_submodules(waveform)).transpose(-1, -2).unsqueeze(-3)
+        logs = (bands + 1e-6).log() if self.log_mels else self.amplitude_to_DB(bands)
+        cepstra = _ops.product(logs.squeeze(-3), self.dct_mat).transpose(-1, -2)
+        return _ops.with_lead(cepstra, waveform, 1) if _ops.is_exported() else cepstra
 
-    def _resample(self, waveform: Tensor, source_rate: int, target_rate: int) -> Tensor:
-        if _cuda.gpu_of(waveform) is None:
-            return torch.from_numpy(resample(waveform, source_rate, target_rate, "sinc"))
-        arguments = {"preset": "spectrogram", "sample_rate": target_rate, "resampler": "sinc"}
-        resampled: Tensor = _cuda.resample(self._on_gpu_of(waveform, arguments)._engine, waveform, source_rate)
-        return resampled
+    def _served(self, waveform: Tensor) -> Tensor | None:
+        mel, levels, (n_mels, n_mfcc) = self.MelSpectrogram, self.amplitude_to_DB, self._original.shape
+        if not (is_stock(mel, MelSpectrogram) and is_stock(levels, AmplitudeToDB)) or needs_gradient(self.dct_mat):
+            return None
+        if (levels.multiplier, levels.db_multiplier) != (10, 0) or levels.top_db == 0:
+            return None
+        if self._engines.edits("dct", self.dct_mat, self._original) is not None:
+            return None
+        options: dict[str, Any] = {"compress": "db", "log_floor": levels.amin, "dynamic_range": levels.top_db or 0}
+        if self.log_mels:
+            options = {"compress": "ln", "log_offset": 1e-6, "log_floor": 0}
+        coefficients = mel._served(self._engines, waveform, options | {"n_mfcc": n_mfcc})
+        if coefficients is not None and self.norm is None:
+            coefficients[..., :1, :] *= 2 * math.sqrt(n_mels)
+            coefficients[..., 1:, :] *= math.sqrt(2 * n_mels)
+        return coefficients
 
-    def extra_repr(self) -> str:
-        return f"orig_freq={self.orig_freq}, new_freq={self.new_freq}"
+    def _rebuild(self, state: dict[str, Any]) -> None:
+        MFCC.__init__(self, state["sample_rate"], state["n_mfcc"], 2, "ortho", state["log_mels"], _released_mel(state))

@@ -1,0 +1,147 @@
+"""torchaudio's transforms from spectrograms back to samples."""
+
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn.functional import pad
+
+from .._arrays import whole
+from .._inverse import Inverter
+from . import _ops
+from ._modules import Engines, Tables, is_plain, needs_gradient
+from ._spectra import check_choice
+from ._transforms import extractor_of, frame_options, set_frames
+
+
+def _overlapped(frames: Tensor, hop: int) -> Tensor:
+    """Adds up (clips, frames, size), each frame a hop after the one before. The sum ends in less than a hop of 0."""
+    parts = (frames.shape[2] + hop - 1) // hop
+    pieces = torch.split(pad(frames, [0, parts * hop - frames.shape[2]]), hop, 2)
+    total = pad(pieces[0], [0, 0, 0, parts - 1])
+    for part in range(1, parts):
+        total = total + pad(pieces[part], [0, 0, part, parts - 1 - part])
+    return total.flatten(1)
+
+
+def _istft(pairs: Tensor, window: Tensor, n_fft: int, hop: int, center: bool, length: int | None) -> Tensor:
+    """torch.istft of (clips, frames, n_fft // 2 + 1, 2). That function looks at values, and so cannot be traced."""
+    if not _ops.is_traced():
+        bins = torch.view_as_complex(pairs).transpose(1, 2)
+        return torch.istft(bins, n_fft, hop, window.shape[0], window, center, length=length)
+    offset, start = (n_fft - window.shape[0]) // 2, n_fft // 2 if center else 0
+    window = pad(window, [offset, n_fft - window.shape[0] - offset])
+    if _ops.is_exported():  # ONNX's inverse FFT is not to be relied on.
+        places = torch.arange(2 * (n_fft // 2 + 1), device=pairs.device)
+        shares = ((places > 1) & (places < n_fft + n_fft % 2)).to(pairs) + 1  # All but two bins have a mirror image.
+        frames = _ops.product(pairs.flatten(2), (_ops.dft_matrix(n_fft, pairs) * shares).t() * (window / n_fft))
+    else:
+        frames = torch.fft.irfft(torch.view_as_complex(pairs), n_fft) * window
+    weights = _overlapped(window.square().expand(1, frames.shape[1], n_fft), hop)
+    samples = (_overlapped(frames, hop) / weights.masked_fill(weights < 1e-11, 1))[:, start:]
+    if length is None:
+        return _ops.first(samples, (frames.shape[1] - 1) * hop + n_fft - 2 * start)
+    return _ops.first(pad(samples, [0, length]), length)
+
+
+class InverseSpectrogram(Tables):
+    """As torchaudio.transforms.InverseSpectrogram: complex (..., bins, frames) to (..., time)."""
+
+    def __init__(
+        self,
+        n_fft: int = 400,
+        win_length: int | None = None,
+        hop_length: int | None = None,
+        pad: int = 0,
+        window_fn: Callable[..., Tensor] = torch.hann_window,
+        normalized: bool | str = False,
+        wkwargs: dict[str, Any] | None = None,
+        center: bool = True,
+        pad_mode: str = "reflect",
+        onesided: bool = True,
+    ) -> None:
+        super().__init__()
+        check_choice("normalized", normalized, False, True, "window", "frame_length")
+        set_frames(self, n_fft, win_length, hop_length, window_fn, wkwargs)
+        vars(self).update(pad=pad, normalized=normalized, center=center, pad_mode=pad_mode, onesided=onesided)
+
+    def forward(self, spectrogram: Tensor, length: int | None = None) -> Tensor:
+        if not spectrogram.is_complex():
+            raise ValueError("the spectrogram must have a complex dtype, as Spectrogram(power=None) gives")
+        expected = self.n_fft // 2 + 1 if self.onesided else self.n_fft
+        pairs = torch.view_as_real(spectrogram if _ops.is_exported() else spectrogram.resolve_conj())
+        if pairs.shape[-3] != expected:
+            raise RuntimeError(f"the spectrogram has {pairs.shape[-3]} bins, but n_fft calls for {expected}")
+        rows = _ops.widened(pairs).unsqueeze(0).flatten(0, -4)[:, : self.n_fft // 2 + 1]
+        if length is None:
+            return _ops.with_lead(self._samples(rows, None), pairs, 3)
+        return _ops.with_lead(self._samples(rows, length + 2 * self.pad).narrow(1, self.pad, length), pairs, 3)
+
+    def _samples(self, pairs: Tensor, length: int | None) -> Tensor:
+        if not _ops.is_scripting():
+            served = self._served(torch.view_as_complex(pairs), length) if is_plain(pairs) else None
+            if served is not None:
+                return served
+        window = self.window.to(pairs)
+        samples = _istft(pairs.transpose(1, 2), window, self.n_fft, self.hop_length, self.center, length)
+        return samples * _ops.norm_of(window, self.n_fft, self.normalized)
+
+    def _served(self, bins: Tensor, length: int | None) -> Tensor | None:
+        # Where frames leave an end of the clip without weight, torch.istft has errors and warnings of its own.
+        if not (bins.is_cpu and self.center and self.hop_length <= self.win_length // 2) or bins.numel() == 0:
+            return None
+        if needs_gradient(self.window) or (length or 0) >= bins.shape[2] * self.hop_length:
+            return None
+        engines: Engines = self._engines
+        options = frame_options(self, engines) | {"power": 0, "framing": "center"}
+        inverter = engines.get(bins.device, options, lambda: Inverter(extractor_of(options, "cpu")._engine))
+        return None if inverter is None else torch.from_numpy(inverter(bins.numpy(force=True), length))
+
+
+class GriffinLim(Tables):
+    """As torchaudio.transforms.GriffinLim: (..., n_fft // 2 + 1, frames) with no phase, to (..., time).
+
+    This is the fast variant of Perraudin, Balazs and Søndergaard (2013). It always runs as torch operations.
+    """
+
+    def __init__(
+        self,
+        n_fft: int = 400,
+        n_iter: int = 32,
+        win_length: int | None = None,
+        hop_length: int | None = None,
+        window_fn: Callable[..., Tensor] = torch.hann_window,
+        power: float = 2.0,
+        wkwargs: dict[str, Any] | None = None,
+        momentum: float = 0.99,
+        length: int | None = None,
+        rand_init: bool = True,
+    ) -> None:
+        super().__init__()
+        if not 0 <= momentum < 1:
+            raise ValueError(f"momentum is {momentum}, but must be in the range [0, 1)")
+        set_frames(self, n_fft, win_length, hop_length, window_fn, wkwargs)
+        vars(self).update(n_iter=whole("n_iter", n_iter), power=power, momentum=momentum)
+        vars(self).update(length=length, rand_init=rand_init)
+
+    def forward(self, specgram: Tensor) -> Tensor:
+        wanted = _ops.widened(specgram).reshape(-1, specgram.shape[-2], specgram.shape[-1])
+        wanted, window = _ops.raised(wanted, 1 / self.power).unsqueeze(3), self.window.to(wanted)
+        # Complex numbers are pairs here, along the last axis.
+        if self.rand_init:
+            phases = torch.rand(list(wanted.shape[:3]) + [2], dtype=wanted.dtype, device=wanted.device)
+        else:
+            phases = pad(torch.ones_like(wanted), [0, 1])
+        wanted = wanted.transpose(1, 2).contiguous()
+        samples = self._samples(wanted * phases.transpose(1, 2), window)
+        before = torch.zeros_like(wanted)
+        for _ in range(self.n_iter):
+            bins = _ops.stft(samples, window, self.n_fft, self.hop_length, "reflect", None)
+            ahead = bins.sub(before, alpha=self.momentum / (1 + self.momentum))
+            sizes = _ops.magnitudes(ahead, 1.0).unsqueeze(3)
+            samples, before = self._samples(ahead * (wanted / sizes.masked_fill(sizes == 0, 1)), window), bins
+        return _ops.with_lead(samples, specgram, 2)
+
+    def _samples(self, pairs: Tensor, window: Tensor) -> Tensor:
+        return _istft(pairs, window, self.n_fft, self.hop_length, True, self.length)

@@ -1,0 +1,46 @@
+"""torch, torchaudio and their stand-ins, for tests that are skipped without them."""
+
+import numpy as np
+import pytest
+
+torch = pytest.importorskip("torch")
+theirs = pytest.importorskip("torchaudio.transforms")
+ours = pytest.importorskip("melstream.torch")
+
+torch.set_num_threads(1)
+
+
+def noise(*shape, seed=0):
+    return torch.from_numpy(np.random.default_rng(seed).uniform(-0.5, 0.5, shape).astype(np.float32))
+
+
+def assert_near(actual, expected, tolerance, least=0):
+    """The tolerance is relative to the largest value, or to `least` if that is more."""
+    largest = expected.abs().max().item() if expected.numel() else 0
+    torch.testing.assert_close(actual, expected, rtol=0, atol=tolerance * max(largest, least))
+
+
+def samples(count):
+    return noise(2, 1, count)
+
+
+def spectrogram(count):
+    return noise(2, 1, 201, count // 200) + 0.6
+
+
+# For each of torchaudio's classes: arguments, and what makes its input from a number of samples.
+EXAMPLES = {
+    "Spectrogram": ({"power": 1.0, "normalized": "window"}, samples),
+    "MelSpectrogram": ({"n_mels": 40, "n_fft": 512, "win_length": 400}, samples),
+    "MFCC": ({"melkwargs": {"n_mels": 40}}, samples),
+    "Resample": ({"orig_freq": 44100}, samples),
+    "AmplitudeToDB": ({"top_db": 5.0}, spectrogram),
+    "MelScale": ({"n_mels": 40}, spectrogram),
+    "InverseSpectrogram": ({}, lambda count: spectrogram(count) * (1 + 2j)),
+    "GriffinLim": ({"n_iter": 1}, spectrogram),
+    "InverseMelScale": ({"n_stft": 201, "n_mels": 20}, lambda count: spectrogram(count)[..., :20, :].clone()),
+    "ComputeDeltas": ({}, spectrogram),
+    "FrequencyMasking": ({"freq_mask_param": 30}, spectrogram),
+    "TimeMasking": ({"time_mask_param": 9, "iid_masks": True, "p": 0.5}, spectrogram),
+    "SpecAugment": ({"n_time_masks": 1, "time_mask_param": 2, "n_freq_masks": 2, "freq_mask_param": 9}, spectrogram),
+}
