@@ -37,7 +37,6 @@ from timing import Row, check_agreement, compare, race
 ROOT = Path(__file__).resolve().parents[1]
 BUILD = Path(os.environ.get("MELSTREAM_BUILD", ROOT / "build"))
 PACKAGES = [
-    "melstream",
     "numpy",
     "torch",
     "torchaudio",
@@ -198,7 +197,7 @@ def main() -> None:
     torch.set_num_threads(1)
     processor = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     print(f"{processor[1] if processor else os.uname().machine}, {os.cpu_count()} cores")
-    print(", ".join(f"{name} {version(name)}" for name in PACKAGES))
+    print(f"melstream {melstream.__version__}", *(f"{name} {version(name)}" for name in PACKAGES), sep=", ")
     print(f"\n{Row.HEADER}")
     rows = []
     with torch.inference_mode():

@@ -9,7 +9,7 @@ from functools import cache
 import numpy as np
 
 ROUNDS = 15
-MOST_ROUNDS = 60
+MOST_SECONDS = 8  # for a row, unless its first rounds take longer
 TURN_SECONDS = 0.01
 STEADY = 0.1  # how far the machine's speed may stray in a round that counts
 
@@ -65,7 +65,7 @@ def take_round(calls: list[Call], prepare: Call) -> tuple[float, list[float]]:
     for call in calls:
         times.append(take_turn(call, prepare))
         yardsticks.append(yardstick())
-    return max(abs(seconds / usual_yardstick() - 1) for seconds in yardsticks), times
+    return abs(float(np.mean(yardsticks)) / usual_yardstick() - 1), times
 
 
 def race(work: str, ours: Call, peers: dict[str, Call], prepare: Call = lambda: None) -> Row:
@@ -77,8 +77,11 @@ def race(work: str, ours: Call, peers: dict[str, Call], prepare: Call = lambda: 
     gc.disable()
     try:
         take_round(calls, prepare)  # to warm up
-        while len(rounds) < MOST_ROUNDS and sum(strayed <= STEADY for strayed, _ in rounds) < ROUNDS:
+        deadline = time.monotonic() + MOST_SECONDS
+        while sum(strayed <= STEADY for strayed, _ in rounds) < ROUNDS:
             rounds.append(take_round(calls, prepare))
+            if len(rounds) >= ROUNDS and time.monotonic() > deadline:
+                break
     finally:
         gc.enable()
     strays, times = zip(*sorted(rounds)[:ROUNDS], strict=True)

@@ -70,7 +70,8 @@ static void logarithm(float *tile, ptrdiff_t rows, int frames, float offset, flo
         log_of_rows(tile, rows, offset, floor, unit);
     for (; frames == 1 && rows > 0; rows -= BATCH) {
         const ptrdiff_t count = rows < BATCH ? rows : BATCH;
-        float values[BATCH] = {0};
+        float values[BATCH];
+        wide_store(values + (count - 1) / WIDE * WIDE, wide_set(1));
         for (ptrdiff_t i = 0; i < count; i++)
             values[i] = tile[i * WIDE];
         log_of_rows(values, (count + WIDE - 1) / WIDE, offset, floor, unit);

@@ -92,8 +92,12 @@ static void transform_one(const mels_lane_fft *fft, const float *in, float *scra
     }
     run_passes(fft, fft->pass_count, z);
     /* Lanes past the last part are written too, and then written over. */
-    for (ptrdiff_t k = 0; k < fft->points; k += radix) {
-        const cwide values = cwide_load(z + fft->places[k]);
-        wide_store_complex(out + 2 * k, values.re, values.im);
+    const int32_t *places = fft->places;
+    for (ptrdiff_t k = 0; k < radix * span; k += radix) {
+        const float *slot = z + places[k];
+        if (radix <= 8) /* NOLINT(bugprone-branch-clone): they differ where a wide is not a vec */
+            vec_store_complex(out + 2 * k, vec_load(slot), vec_load(slot + WIDE));
+        else
+            wide_store_complex(out + 2 * k, wide_load(slot), wide_load(slot + WIDE));
     }
 }

@@ -12,11 +12,20 @@ bool mels_lane_fft_covers(int32_t points) {
     return mels_is_smooth(points, 7);
 }
 
-/* Largest first; returns their count. Two 4s are faster than an 8 and a 2. */
-static int32_t find_radices(int32_t points, int32_t *radices) {
+/* Two 4s are faster than an 8 and a 2. With 8 lanes a butterfly of 8 overflows the registers, so three 4s are also
+ * faster than two 8s. */
+static bool takes_eight(int32_t points, int32_t lanes) {
+    int twos = 0;
+    for (; points % 2 == 0; points /= 2)
+        twos++;
+    return twos >= 3 && (lanes > 8 ? twos != 4 : twos % 2);
+}
+
+/* Largest first; returns their count. */
+static int32_t find_radices(int32_t points, int32_t lanes, int32_t *radices) {
     int32_t count = 0;
     for (int32_t radix = 8; radix > 1; radix--)
-        while (radix != 6 && points % radix == 0 && !(radix == 8 && points % 32 == 16)) {
+        while (radix == 8 ? takes_eight(points, lanes) : radix != 6 && points % radix == 0) {
             radices[count++] = radix;
             points /= radix;
         }
@@ -24,7 +33,7 @@ static int32_t find_radices(int32_t points, int32_t *radices) {
 }
 
 /* A single transform has a part in each lane, so it likes a large radix first. A tile is fastest if the last is 4, or
- * else 8 or 5, since the kernels untangle those without a pass of its own. */
+ * else 8 or 5, since the kernels untangle those without a pass of their own. */
 static void order_for_tiles(int32_t *radices, int32_t count) {
     int32_t last = 0;
     for (int32_t i = 0; i < count; i++)
@@ -41,9 +50,9 @@ static mels_lane_fft shape_of(int32_t points, int32_t lanes, mels_lane_use use) 
     mels_lane_fft fft = {.points = points};
     if (use == MELS_SINGLES_ONLY && points % 8 == 0) {
         radices[0] = points % lanes == 0 ? lanes : 8;
-        fft.pass_count = 1 + find_radices(points / radices[0], radices + 1);
+        fft.pass_count = 1 + find_radices(points / radices[0], lanes, radices + 1);
     } else {
-        fft.pass_count = (int32_t)mels_max(find_radices(points, radices), 1);
+        fft.pass_count = (int32_t)mels_max(find_radices(points, lanes, radices), 1);
         order_for_tiles(radices, fft.pass_count);
     }
     for (int32_t i = 0, span = points; i < fft.pass_count; span /= radices[i++])
@@ -120,6 +129,6 @@ int64_t mels_lane_fft_tile_scratch(int32_t points) {
 }
 
 int64_t mels_lane_fft_one_scratch(int32_t points, mels_lane_use use) {
-    /* With fewer lanes the first radix may be smaller, but so are the slots. */
+    /* With half the lanes the first radix may be half as large, but so are the slots. */
     return (int64_t)2 * MELS_MOST_LANES * (shape_of(points, MELS_MOST_LANES, use).passes[0].span + MELS_MOST_LANES + 8);
 }

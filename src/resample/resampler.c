@@ -7,8 +7,8 @@
 #include <assert.h>
 #include <string.h>
 
-/* Inputs taken at a time, beyond those under the filter: few enough to stay in the first-level cache. */
-enum { INTAKE = 4096 };
+/* Inputs taken at a time, beyond those under the filter: many periods, but few enough for the first-level cache. */
+enum { INTAKE = 8192 };
 
 float *mels_resampler_carve_scratch(const mels_resampler_needs *needs, mels_arena *arena) {
     return mels_arena_floats(arena, needs->blocks ? mels_blocks_scratch() : 0);

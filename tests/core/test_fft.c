@@ -103,7 +103,7 @@ TEST(random_settings_agree_by_either_route) {
     FOR_ROUNDS(r, 300) {
         setenv("MELSTREAM_FFT", has_fftw() && random_one_in(r, 2) ? "fftw" : "lanes", 1);
         settings s = random_settings(r, WITHOUT_DITHER);
-        size_t sets = 0;
+        size_t sets = 1;
         while (mels_kernels_at(sets))
             sets++;
         setenv("MELSTREAM_ISA", mels_kernels_at((size_t)random_int(r, 0, (int32_t)sets - 1))->name, 1);

@@ -51,7 +51,7 @@ TEST(common_rates_follow_the_formulas) {
 
 TEST(so_do_they_with_any_kernels_and_either_fft) {
     static const int32_t rates[] = {8000, 11025, 13000, 16000, 22050, 44100, 48000};
-    size_t sets = 0;
+    size_t sets = 1;
     while (mels_kernels_at(sets))
         sets++;
     FOR_ROUNDS(r, 60) {

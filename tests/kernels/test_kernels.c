@@ -117,7 +117,7 @@ static outcome resample(const mels_kernels *k, rng *r) {
 static void check_comb(const mels_kernels *k, rng *r, const mels_ratio *ratio) {
     const mels_polyphase *table = mels_polyphase_fetch(ratio, NULL);
     const mels_comb *comb = mels_comb_fetch(ratio, NULL);
-    const ptrdiff_t first = random_int(r, 0, comb->outputs - 1), count = random_int(r, 1, 23 * comb->outputs);
+    const ptrdiff_t first = random_int(r, 0, comb->outputs - 1), count = random_int(r, 1, (int64_t)23 * comb->outputs);
     const ptrdiff_t phase = first * ratio->down % ratio->up, weights = 2 * ((ptrdiff_t)table->behind + 1);
     const float *x = noise(r, (phase + (count - 1) * ratio->down) / ratio->up + weights, -1, 1);
     float *out = array(count, sizeof(float));
@@ -176,7 +176,7 @@ static outcome prepare_frame(const mels_kernels *k, rng *r) {
 /* Also requires that a tile gives each frame the bits that it gets alone. */
 static outcome spectrum(const mels_kernels *k, rng *r) {
     static const int32_t sizes[] = {1, 2, 3, 4, 5, 7, 8, 9, 10, 12, 16, 20, 21, 25, 28, 40, 64, 75, 128, 200};
-    const ptrdiff_t points = RANDOM_PICK(r, sizes), length = random_int(r, 1, 2 * (int32_t)points);
+    const ptrdiff_t points = RANDOM_PICK(r, sizes), length = random_int(r, 1, 2 * points);
     const ptrdiff_t stride = random_int(r, 1, (int32_t)length + 2),
                     offset = random_int(r, 0, (int32_t)(2 * points - length));
     const mels_frames frames = {.samples = noise(r, (MELS_MOST_LANES - 1) * stride + length, -1, 1),
