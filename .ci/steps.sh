@@ -134,6 +134,26 @@ step_histories() {
     MELSTREAM=$root/build/melstream MELSTREAM_LONG=1 "$test_venv/bin/pytest" -q tests/cli/test_safety.py
 }
 
+step_bare() {
+    tools/test-bare
+}
+
+step_wasm() {
+    tools/test-wasm
+}
+
+step_windows() {
+    tools/test-windows core
+}
+
+step_macos() {
+    tools/test-macos
+}
+
+step_portable() {
+    tools/test-portable
+}
+
 step_arm() {
     tools/test-arm -DMELS_WERROR=ON
 }

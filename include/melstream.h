@@ -349,11 +349,11 @@ typedef struct mels_plan_info {
     int32_t finishing_passes;  /* 0, 1 or 2: see mels_finalize */
     int32_t intermediate_bins; /* in an intermediate frame */
     int32_t layout;            /* MELS_LAYOUT_ */
-    const char *isa;           /* "c", "avx2", "avx512" or "neon": the best at hand, unless MELSTREAM_ISA names one */
+    const char *isa;           /* "c", "avx2", "avx512", "neon" or "simd128": the best at hand, or MELSTREAM_ISA */
     size_t workspace_bytes;    /* as in mels_memory */
     int32_t sample_rate;
     int32_t max_channels; /* the most channels that come out: 1 except with MELS_CHANNEL_ALL */
-    const char *fft;      /* which FFT computes the frames */
+    const char *fft;      /* "lanes", "fftw" or "plain": see docs/performance.md */
     int32_t is_live;      /* the settings have no clip-wide step */
     int32_t stack_hop;    /* frames before stacking from one final frame to the next: never 0 */
 } mels_plan_info;

@@ -55,8 +55,8 @@ def without_gradient(tensor: Any, name: str) -> Any:
     if tensor.requires_grad:
         if sys.modules["torch"].is_grad_enabled():
             raise ValueError(
-                f"{name} requires a gradient, which melstream does not compute: pass it detached, or keep torchaudio "
-                "where a loss goes through the transform"
+                f"{name} requires a gradient, which an Extractor does not compute: pass it detached, or use "
+                "melstream.torch.Frontend"
             )
         return tensor.detach()
     return tensor
