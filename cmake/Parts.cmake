@@ -10,7 +10,7 @@ endif()
 if(NOT MELS_TOOLS)
   set(MELS_PNG OFF)
 endif()
-if(MELS_DECODE OR MELS_LIBSAMPLERATE)
+if(MELS_DECODE OR MELS_LIBSAMPLERATE OR MELS_TESTS)
   find_package(PkgConfig)
 endif()
 
