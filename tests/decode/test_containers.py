@@ -18,6 +18,10 @@ def box(name, body):
     return struct.pack(">I", 8 + len(body)) + name + body
 
 
+def remux(words, content=None):
+    subprocess.run(["ffmpeg", "-v", "fatal", *words.split()], input=content, check=True)
+
+
 def tracks_of(extension, codec, *options):
     """Three tracks, of one, two and two channels."""
     signals = "-map 0 -map 0 -map 0 -ac:a:0 1 -ac:a:1 2 -ac:a:2 2 -filter:a:2 volume=0.1"
@@ -74,6 +78,10 @@ def test_an_m4a_is_trimmed_to_the_length_that_it_records(studio, each_ffmpeg):
     for seconds in (1, 1.2345):
         report = read(studio("m4a", seconds))
         assert len(report.samples) == report.promised == int(16000 * seconds)
+
+
+def test_webm_that_was_recorded_at_a_low_rate_is_trimmed(studio, each_ffmpeg):
+    assert len(whole(studio("webm", rate=16000))) == 2 * 48000
 
 
 def test_apples_note_of_the_length(studio, each_ffmpeg):
@@ -149,7 +157,7 @@ def test_the_pauses_of_amr_keep_their_length(studio, each_ffmpeg, container):
     speech, pause = studio("amr", 0.5)[6:], b"\x44" + bytes(5) + b"\x7c" * 99
     content = b"#!AMR\n" + pause + speech + pause + speech + pause
     if container == "3gp":
-        subprocess.run("ffmpeg -v quiet -f amr -i - -c copy a.3gp".split(), input=content, check=True)
+        remux("-f amr -i - -c copy a.3gp", content)
         content = Path("a.3gp").read_bytes()
     seconds = np.abs(whole(content)).reshape(14, 4000).mean(1) > 0.02
     assert list(np.flatnonzero(seconds)) == [4, 9]
@@ -167,7 +175,7 @@ def test_a_far_crop_is_aligned_to_the_sample(studio, name, error):
 
 def test_a_far_crop_heeds_the_padding_between_joined_parts(studio):
     Path("part.webm").write_bytes(studio("webm"))
-    subprocess.run("ffmpeg -v error -stream_loop 4 -i part.webm -c copy all.webm".split(), check=True)
+    remux("-stream_loop 4 -i part.webm -c copy all.webm")
     content = Path("all.webm").read_bytes()
     np.testing.assert_allclose(whole(content, start=420_000), whole(content)[420_000:], rtol=0, atol=1e-4)
 
@@ -182,7 +190,7 @@ def test_a_far_crop_of_mp4_seeks(studio, each_ffmpeg):
 @pytest.mark.plain
 def test_a_long_mp4_goes_to_the_program_if_there_is_one(studio):
     Path("short.m4a").write_bytes(studio("m4a", rate=8000, channels=1))
-    subprocess.run("ffmpeg -v error -stream_loop 4200 -i short.m4a -c copy long.m4a".split(), check=True)
+    remux("-stream_loop 4200 -i short.m4a -c copy long.m4a")
     content = Path("long.m4a").read_bytes()
     report = read(content, length=100)
     assert "libraries" not in report.codec and report.peak_heap < 1 << 20

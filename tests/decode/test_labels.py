@@ -89,6 +89,7 @@ def test_what_is_left_unread_behind_a_chunk_is_named():
 
 
 @pytest.mark.parametrize("name", KINDS)
+@pytest.mark.plain
 def test_long_tags_behind_every_kind(studio, name):
     assert_same(whole(studio(name) + id3v2(70_001) + ape(200_000) + ID3V1), whole(studio(name)))
 

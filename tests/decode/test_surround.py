@@ -28,6 +28,7 @@ def features(path, *options):
         ("a.ac3", "5.1(side)", 6),
     ],
 )
+@pytest.mark.plain
 def test_the_mix(name, layout, channels):
     ffmpeg = ["ffmpeg", "-v", "error"]
     raw = f"-f s16le -ar 48000 -channel_layout {layout} -i -".split()

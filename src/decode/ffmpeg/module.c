@@ -81,10 +81,15 @@ static bool is_audio(const AVStream *stream) {
     return stream->codecpar->codec_type == AVMEDIA_TYPE_AUDIO;
 }
 
+/* Opus may state the rate of its recording, and the demuxer would count its padding at that and not at 48 kHz. */
+static bool lacks_true_rate(const AVCodecParameters *codec) {
+    return codec->codec_id == AV_CODEC_ID_OPUS ? codec->sample_rate != 48000 : !codec->sample_rate;
+}
+
 /* Without a header, only packets show the tracks and their signals. */
 static bool needs_probing(const AVFormatContext *format) {
     for (unsigned i = 0; i < format->nb_streams; i++)
-        if (is_audio(format->streams[i]) && !format->streams[i]->codecpar->sample_rate)
+        if (is_audio(format->streams[i]) && lacks_true_rate(format->streams[i]->codecpar))
             return true;
     return format->ctx_flags & AVFMTCTX_NOHEADER;
 }
