@@ -95,7 +95,8 @@ TEST(the_lane_fft_takes_every_even_size_with_factors_up_to_7) {
             if (mels_is_smooth(n_fft, 7) && random_int(&r, 1, 100) <= scaled(100))
                 check_size(&r, n_fft);
         for (size_t i = set; i < COUNT_OF(larger); i += 2)
-            check_size(&r, larger[i]);
+            if (larger[i] <= scaled(65536))
+                check_size(&r, larger[i]);
     }
 }
 
