@@ -14,7 +14,7 @@ SPEECH = ROOT / "samples" / "speech.flac"
 PROGRAM = Path(sys.argv[1] if len(sys.argv) > 1 else ROOT / "build" / "melstream").resolve()
 ROUNDS = 5
 SEGMENTS, SEGMENT_SECONDS = 200, 3
-SHARDS, CLIPS_IN_SHARD = 4, 100
+SHARDS, CLIPS_IN_SHARD = 16, 50
 
 
 def best_seconds(folder: Path, *commands: list[str]) -> list[float]:
@@ -46,7 +46,7 @@ def compare_shards(folder: Path) -> None:
     for shard in shards:
         with tarfile.open(folder / shard, "w") as archive:
             for index in range(CLIPS_IN_SHARD):
-                clip = Path(shutil.copyfile(SPEECH, folder / "clips" / f"{shard[0]}-{index}.flac"))
+                clip = Path(shutil.copyfile(SPEECH, folder / "clips" / f"{Path(shard).stem}-{index}.flac"))
                 archive.add(clip, clip.name)
     for jobs in ("--jobs=1", "--jobs=2"):
         loose, packed = best_seconds(folder, [jobs, "clips"], [jobs, *shards])

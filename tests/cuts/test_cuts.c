@@ -92,7 +92,7 @@ TEST(any_stretches_in_any_order) {
 
 TEST(chunks_of_a_pipe_cover_it_once) {
     FOR_ROUNDS(r, 60) {
-        const int64_t length = 1000 * (1 + random_int(r, 0, 19)), step = 500 * (1 + random_int(r, 0, 39));
+        const int64_t length = INT64_C(1000) * random_int(r, 1, 20), step = INT64_C(500) * random_int(r, 1, 40);
         mels_source *recording = open_recording(MELS_FROM_CALLBACKS, MELS_DAMAGE_ERROR), *clip = NULL;
         mels_cuts *cuts = open_cuts((mels_cuts_spec){
             .recording = recording, .chunk = (double)length / RATE, .chunk_step = (double)step / RATE});
