@@ -11,6 +11,7 @@ from command import SAMPLE, features, info, line, noise, run, with_own_mounts, w
 
 def test_version_and_help_go_to_standard_output():
     assert run("--version").stdout.startswith(b"melstream 0.")
+    assert b"Examples:" in run("--help").stdout and len(run("--help").stdout.splitlines()) <= 24
     for command in ("extract", "info", "presets", "stats", "plot", "gather"):
         assert f"melstream {command}".encode() in run("--help").stdout
         assert run(command, "-h").stdout.startswith(f"Usage: melstream {command}".encode())

@@ -68,7 +68,7 @@ static mels_status fail_unknown(const char *word, const char *name, mels_error *
         *c = '-';
     if (*best)
         return CLI_FAIL_USAGE(error, "unknown option %s; did you mean --%s?", word, best);
-    return CLI_FAIL_USAGE(error, "unknown option %s; melstream --help lists them", word);
+    return CLI_FAIL_USAGE(error, "unknown option %s; melstream extract --help lists them", word);
 }
 
 /* -o, -oVALUE */

@@ -77,14 +77,22 @@ static void print_settings(const cli_request *request) {
     }
 }
 
+static void print_overview(void) {
+    printf("melstream turns audio into mel spectrograms in fixed memory.\n\nUsage:\n");
+    for (cli_command each = CLI_EXTRACT; each <= CLI_GATHER; each++)
+        printf("  melstream %-7s %s\n", mels_cli_command_name(each), commands[each].operands);
+    printf("\nExamples:\n"
+           "  melstream extract --preset whisper speech.flac -o speech.npy\n"
+           "  melstream extract --preset kaldi-fbank --n-mels 80 corpus/ -o features/\n"
+           "  melstream extract --preset parakeet --manifest train.jsonl -o features/\n"
+           "\nEach command has its own --help, which lists its options and then every setting.\n");
+}
+
 void mels_cli_help(const cli_request *request) {
-    cli_command command = request->command;
+    const cli_command command = request->command;
     if (command == CLI_NO_COMMAND) {
-        printf("melstream turns audio into mel spectrograms in fixed memory.\n\nUsage:\n");
-        for (cli_command each = CLI_EXTRACT; each <= CLI_GATHER; each++)
-            printf("  melstream %-7s %s\n", mels_cli_command_name(each), commands[each].operands);
-        printf("\nEach command has its own --help. This is that of extract.\n\n");
-        command = CLI_EXTRACT;
+        print_overview();
+        return;
     }
     printf("Usage: melstream %s %s\n\n%s\n", mels_cli_command_name(command), commands[command].operands,
            commands[command].purpose);
