@@ -26,10 +26,7 @@ def _overlapped(frames: Tensor, hop: int) -> Tensor:
 
 
 def _istft(pairs: Tensor, window: Tensor, n_fft: int, hop: int, center: bool, length: int | None) -> Tensor:
-    """torch.istft of (clips, frames, n_fft // 2 + 1, 2). That function looks at values, and so cannot be traced."""
-    if not _ops.is_traced():
-        bins = torch.view_as_complex(pairs).transpose(1, 2)
-        return torch.istft(bins, n_fft, hop, window.shape[0], window, center, length=length)
+    """As torch.istft, of (clips, frames, n_fft // 2 + 1, 2). That function is slower, and cannot be traced."""
     offset, start = (n_fft - window.shape[0]) // 2, n_fft // 2 if center else 0
     window = pad(window, [offset, n_fft - window.shape[0] - offset])
     if _ops.is_exported():  # ONNX's inverse FFT is not to be relied on.
@@ -38,11 +35,16 @@ def _istft(pairs: Tensor, window: Tensor, n_fft: int, hop: int, center: bool, le
         frames = _ops.product(pairs.flatten(2), (_ops.dft_matrix(n_fft, pairs) * shares).t() * (window / n_fft))
     else:
         frames = torch.fft.irfft(torch.view_as_complex(pairs), n_fft) * window
+    count = (frames.shape[1] - 1) * hop + n_fft - start  # samples that the frames reach
+    size = count - start if length is None else length
     weights = _overlapped(window.square().expand(1, frames.shape[1], n_fft), hop)
-    samples = (_overlapped(frames, hop) / weights.masked_fill(weights < 1e-11, 1))[:, start:]
-    if length is None:
-        return _ops.first(samples, (frames.shape[1] - 1) * hop + n_fft - 2 * start)
-    return _ops.first(pad(samples, [0, length]), length)
+    unweighted = weights <= 1e-11 * window.square().amax()
+    if not (_ops.is_traced() or frames.is_meta) and bool(unweighted[:, start : start + min(count, size)].any()):
+        raise RuntimeError("this window and hop_length cannot be inverted: window overlap add leaves samples at 0")
+    samples = _overlapped(frames, hop) / weights.masked_fill(unweighted, 1)
+    if _ops.is_traced() or size > count:
+        return _ops.first(pad(samples[:, start:], [0, size]), size)
+    return samples[:, start : start + size]
 
 
 class InverseSpectrogram(Tables):
@@ -73,7 +75,9 @@ class InverseSpectrogram(Tables):
         pairs = torch.view_as_real(spectrogram if _ops.is_exported() else spectrogram.resolve_conj())
         if pairs.shape[-3] != expected:
             raise RuntimeError(f"the spectrogram has {pairs.shape[-3]} bins, but n_fft calls for {expected}")
-        rows = _ops.widened(pairs).unsqueeze(0).flatten(0, -4)[:, : self.n_fft // 2 + 1]
+        rows = _ops.widened(pairs).unsqueeze(0).flatten(0, -4)
+        if not self.onesided:
+            rows = rows[:, : self.n_fft // 2 + 1]
         if length is None:
             return _ops.with_lead(self._samples(rows, None), pairs, 3)
         return _ops.with_lead(self._samples(rows, length + 2 * self.pad).narrow(1, self.pad, length), pairs, 3)
@@ -84,11 +88,11 @@ class InverseSpectrogram(Tables):
             if served is not None:
                 return served
         window = self.window.to(pairs)
-        samples = _istft(pairs.transpose(1, 2), window, self.n_fft, self.hop_length, self.center, length)
-        return samples * _ops.norm_of(window, self.n_fft, self.normalized)
+        window = window / _ops.norm_of(window, self.n_fft, self.normalized)
+        return _istft(pairs.transpose(1, 2), window, self.n_fft, self.hop_length, self.center, length)
 
     def _served(self, bins: Tensor, length: int | None) -> Tensor | None:
-        # Where frames leave an end of the clip without weight, torch.istft has errors and warnings of its own.
+        # Where frames leave an end of the clip without weight, the engine would give 0 in place of an error.
         if not (bins.is_cpu and self.center and self.hop_length <= self.win_length // 2) or bins.numel() == 0:
             return None
         if needs_gradient(self.window) or (length or 0) >= bins.shape[2] * self.hop_length:

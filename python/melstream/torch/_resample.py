@@ -45,6 +45,25 @@ def _kernel(*design: Any) -> Array:
     return _exact_kernel(*design).numpy()
 
 
+def _in_blocks(rows: Tensor, kernel: Tensor, down: int) -> Tensor:
+    """The convolution as two matrix products, whose backward pass is quicker: (clips, blocks, samples of a block).
+
+    A block is so many periods that its filters reach no further than into the next one.
+    """
+    overhang = kernel.shape[1] - down
+    periods = (overhang + down - 1) // down
+    size = periods * down
+    shifted = pad(kernel, [0, size]).unsqueeze(1).expand(-1, periods, -1).flatten(1)
+    # Rows that are `down` shorter start each copy of the kernel that much later than the one before.
+    shifted = shifted[:, : periods * (size + overhang)].reshape(-1, periods, size + overhang)
+    weights = shifted.permute(2, 1, 0).flatten(1)
+    count = (rows.shape[1] + overhang + down + size - 1) // size
+    blocks = pad(rows, [overhang // 2, count * size - rows.shape[1] - overhang // 2])
+    blocks = blocks.reshape(rows.shape[0], count, size)
+    ahead = _ops.product(blocks[..., :overhang], weights[size:])
+    return _ops.product(blocks, weights[:size]) + ahead.roll(-1, 1)
+
+
 class Resample(Released):
     """As torchaudio.transforms.Resample: (..., time) to (..., time).
 
@@ -102,13 +121,20 @@ class Resample(Released):
             served = self._served(waveform, down, up, length) if self._is_default and is_plain(waveform) else None
             if served is not None:
                 return served.to(waveform.dtype) if waveform.is_floating_point() else served
-        rows = pad(_ops.as_rows(waveform), [self.width, self.width + down])
+        rows = _ops.as_rows(waveform)
         if hasattr(self, "kernel"):
-            periods = _ops.product(rows.unsqueeze(1), self.kernel, down).transpose(1, 2)
+            # Blocks gain nothing where a period is longer than the filter, and must not need a large table.
+            if _ops.is_traced() or 2 * self.width <= down or self.kernel.numel() * self.width > down << 20:
+                periods = _ops.product(self._padded(rows, down).unsqueeze(1), self.kernel, down).transpose(1, 2)
+            else:
+                periods = _in_blocks(rows, self.kernel.squeeze(1), down)
         else:
-            periods = self._tap_by_tap(rows, down, up)
+            periods = self._tap_by_tap(self._padded(rows, down), down, up)
         resampled = _ops.with_lead(_ops.first(periods.flatten(1), length), waveform, 1)
         return resampled.to(waveform.dtype) if waveform.is_floating_point() else resampled
+
+    def _padded(self, rows: Tensor, down: int) -> Tensor:
+        return pad(rows, [self.width, self.width + down])
 
     def _tap_by_tap(self, rows: Tensor, down: int, up: int) -> Tensor:
         """(clips, periods, up), in memory that follows the clips' length alone."""
