@@ -40,9 +40,9 @@ def test_audio_at_any_path(folder, m4a):
 def test_settings_and_tables_at_any_path(folder):
     window = np.hanning(400).astype(np.float32)
     np.save(folder / "fenêtre.npy", window)
-    Extractor(window=folder / "fenêtre.npy").save(folder / "réglages.json")
+    Extractor(custom_window=folder / "fenêtre.npy").save(folder / "réglages.json")
     loaded = Extractor.load(folder / "réglages.json")
-    assert np.array_equal(loaded.from_file(SPEECH), Extractor(window=window).from_file(SPEECH))
+    assert np.array_equal(loaded.from_file(SPEECH), Extractor(custom_window=window).from_file(SPEECH))
 
 
 def test_ffmpeg_reads_a_temporary_file_that_then_goes(folder, m4a):
