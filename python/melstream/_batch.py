@@ -25,7 +25,7 @@ class ItemStatus:
     cut: bool = False  # max_frames, clip_samples or out_frames left some of its audio out
     error: str | None = None  # why it was skipped
     damage: str | None = None  # what on_damage="keep" passed over
-    doubt: str | None = None  # why the file's labels do not vouch for what was read
+    doubt: str | None = None  # why the file's labels, or a Segment's times, do not fit what was read
 
 
 class Batch(NamedTuple):
@@ -116,7 +116,9 @@ class _Filler:
         self.status = [ItemStatus()] * len(clips)
 
     def each(self, step: Callable[[int], None], threads: int) -> None:
-        groups = group_by_file([clip.segment if isinstance(clip, FileClip) else None for clip in self._clips])
+        groups = group_by_file(
+            [(clip.file, clip.segment) if isinstance(clip, FileClip) else (None, None) for clip in self._clips]
+        )
         if threads == 1:
             for group in groups:
                 self._attempt_group(step, group)
@@ -156,9 +158,10 @@ class _Filler:
             extracted = self._engine.from_file(clip, row, cut, self._stop)
         self.frames[index] = extracted.features.shape[self._engine.time_axis]
         self.lengths[index] = min(extracted.real_frames, self.frames[index])
-        self.status[index] = ItemStatus(
-            bool(extracted.flags & _native.WARN_CUT), None, extracted.damage, extracted.doubt
-        )
+        doubt = extracted.doubt
+        if isinstance(clip, FileClip) and clip.segment and extracted.flags & _native.WARN_NO_FRAMES:
+            doubt = doubt or "the segment is too short to give a frame, or starts after the end of the audio"
+        self.status[index] = ItemStatus(bool(extracted.flags & _native.WARN_CUT), None, extracted.damage, doubt)
 
     def _from_array(self, clip: ArrayClip, row: Array, cut: bool) -> Extracted:
         samples = as_samples(clip.samples)
@@ -176,15 +179,17 @@ class _Filler:
             raise _Abandoned
 
     def _attempt_group(self, step: Callable[[int], None], indices: list[int]) -> None:
-        """Several items are segments of one file, and share its decoding."""
+        """Several items are one file's. If they are all segments, they share its decoding."""
         if len(indices) == 1:
             self._attempt(step, indices[0])
             return
         clips = [cast(FileClip, self._clips[index]) for index in indices]
-        with closing(Recording(self._engine.decoder, [clip.segment for clip in clips if clip.segment])) as recording:
+        segments = [clip.segment for clip in clips if clip.segment]
+        with closing(Recording(self._engine.decoder, segments)) as recording:
+            shared = len(segments) == len(clips) and recording.serves(clips[0].file)
             for index, clip in zip(indices, clips, strict=True):
                 self._stop()
-                self._clips[index] = clip._replace(recording=recording)
+                self._clips[index] = clip._replace(recording=recording if shared else None)
                 self._attempt(step, index)
 
     def _attempt(self, step: Callable[[int], None], index: int) -> None:

@@ -58,9 +58,5 @@ def _where(origin: Origin) -> "_native._Where":
 
 @contextmanager
 def _rewinding(reader: Reader, open_source: Callable[[], _native.Source]) -> Iterator[_native.Source]:
-    try:
-        with open_source() as source:
-            reader.rewind()  # for a second opening while this one lasts
-            yield source
-    finally:
-        reader.rewind()
+    with reader.in_use(), open_source() as source:
+        yield source

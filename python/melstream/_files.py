@@ -3,7 +3,8 @@
 import io
 import os
 import stat
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
@@ -52,6 +53,10 @@ class Samples(NamedTuple):
     sample_rate: int
 
 
+# Where each file object that is being read began, by its id. A second opening meanwhile begins there too.
+_starts_in_use: dict[int, int] = {}
+
+
 class Reader:
     """A binary file object from its present position on. It keeps a place of its own in the file."""
 
@@ -64,7 +69,7 @@ class Reader:
         self._file = file
         self._start = self._position = 0
         if hasattr(file, "seekable") and file.seekable():
-            self._start = file.tell()
+            self._start = _starts_in_use.get(id(file), file.tell())
             file.seek(0, os.SEEK_END)
             self.size = max(file.tell() - self._start, 0)
 
@@ -80,6 +85,17 @@ class Reader:
     def seek(self, offset: int, whence: int) -> int:
         self._position = offset + (0, self._position, self.size or 0)[whence]
         return self._position
+
+    @contextmanager
+    def in_use(self) -> Iterator[None]:
+        is_first = id(self._file) not in _starts_in_use
+        _starts_in_use[id(self._file)] = self._start
+        try:
+            yield
+        finally:
+            if is_first:
+                _starts_in_use.pop(id(self._file), None)
+            self.rewind()
 
     def rewind(self) -> None:
         """Puts the file back where it was found, so that it can be opened again."""

@@ -146,6 +146,8 @@ def as_table(name: str, table: Table | None) -> Array | None:
 
 def load_arguments(path: str | os.PathLike[str], overrides: dict[str, Any]) -> dict[str, Any]:
     """The arguments of Extractor that a settings file stands for: its preset, and whatever differs from that."""
+    if "preset" in overrides:
+        raise TypeError("a settings file takes the place of the preset, so give only one of them")
     preset, texts, window, filterbank, stats = _native.load_settings(os.fsencode(path), overrides)
     base = _native.Plan(preset, {}, {}, "cpu", 0)
     arguments: dict[str, Any] = {"preset": preset}

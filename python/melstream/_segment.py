@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 
@@ -12,6 +12,9 @@ from ._files import AudioFile, is_file
 
 # Longer than any recording, for a segment that runs to the end.
 _FOREVER = 1e9
+
+# The seconds of audio that a shared decoding keeps for segments that overlap.
+_MOST_OVERLAP = 60
 
 
 def check_seconds(name: str, seconds: float) -> float:
@@ -70,10 +73,14 @@ class Recording:
             self._overlap = max(self._overlap, end - segment.offset)
             end = max(end, segment.offset + (_FOREVER if segment.duration is None else segment.duration))
 
+    def serves(self, file: AudioFile) -> bool:
+        """To go far back, the library opens a path or a buffer again. It cannot do that for a file object."""
+        return self._overlap <= _MOST_OVERLAP or not (hasattr(file, "seekable") and file.seekable())
+
     def take(self, segment: Segment, stop: Callable[[], object] | None) -> _native.Source:
         if self._source is None:
             source = self._opened.enter_context(self._decoder.open(segment.file, stop=stop))
-            source.cut(1, min(self._overlap, 60), 0, 0)  # To go further back, the library opens the file again.
+            source.cut(1, min(self._overlap, _MOST_OVERLAP), 0, 0)
             self._source = source
         self._source.take(segment.offset, -1 if segment.duration is None else segment.duration)
         return self._source
@@ -83,18 +90,19 @@ class Recording:
         self._opened.close()
 
 
-def _identity(segment: Segment | None, index: int) -> Hashable:
-    """Only what the library can open again is shared."""
-    if segment is not None and isinstance(segment.file, str | os.PathLike):
-        return os.fsencode(segment.file)
-    if segment is not None and isinstance(segment.file, bytes | bytearray | memoryview):
-        return "content", id(segment.file)
-    return index
+def _identity(file: AudioFile | None, is_segment: bool, index: int) -> Hashable:
+    while isinstance(file, Mapping) and file.get("array") is None:
+        file = file.get("path") if file.get("bytes") is None else file["bytes"]
+    if is_segment and isinstance(file, str | os.PathLike):
+        return os.fsencode(file)
+    # A file object has one position, so no two threads may read it.
+    return ("object", id(file)) if file is not None and (is_segment or hasattr(file, "read")) else index
 
 
-def group_by_file(segments: Sequence[Segment | None]) -> list[list[int]]:
-    """Every index, with those of one file's segments together and in the order of their offsets."""
+def group_by_file(items: Sequence[tuple[AudioFile | None, Segment | None]]) -> list[list[int]]:
+    """Every index, with those that share a file together and in the order of their offsets."""
     groups: dict[Hashable, list[tuple[float, int]]] = {}
-    for index, segment in enumerate(segments):
-        groups.setdefault(_identity(segment, index), []).append((segment.offset if segment else 0, index))
+    for index, (file, segment) in enumerate(items):
+        key = _identity(file, segment is not None, index)
+        groups.setdefault(key, []).append((segment.offset if segment else 0, index))
     return [[index for _, index in sorted(group)] for group in groups.values()]

@@ -119,3 +119,27 @@ def test_a_batch_has_a_mask(layout):
     for same in (batch, pickle.loads(pickle.dumps(batch)), type(batch)(*batch)):
         assert isinstance(same, melstream.Batch) and len(same) == 3 and repr(same).startswith("Batch(")
         assert_same(same.mask, expected)
+
+
+@pytest.mark.parametrize("form", FORMS.values(), ids=FORMS)
+def test_segments_that_share_one_file(form):
+    extractor, file, offsets = Extractor(), form(), [3, 0.5, 2, 0, 1, 3.5, 1.5, 2.5]
+    batch = extractor.batch([melstream.Segment(file, offset, 1) for offset in offsets], threads=4)
+    for row, offset in zip(batch.features, offsets, strict=True):
+        assert_same(row, extractor.from_file(SPEECH, offset, 1))
+
+
+def test_one_file_object_is_read_in_several_ways_at_once():
+    extractor, file = Extractor(), behind_a_header()
+    whole = extractor.from_file(SPEECH)
+    for offset, features in extractor.chunks(file, 2):
+        assert_same(extractor.from_file(file), whole)
+        assert_same(features, extractor.from_file(SPEECH, offset, 2))
+    batch = extractor.batch([file, melstream.Segment(file, 1), file, file], threads=4)
+    assert_same(batch.features[[0, 2, 3]], np.stack([whole] * 3))
+    assert file.tell() == 6
+
+
+def test_a_segment_past_the_end_says_so():
+    _, lengths, status = Extractor().batch([melstream.Segment(SPEECH, 100, 1), melstream.Segment(SPEECH, 1, 1)])
+    assert list(lengths) == [0, 101] and "after the end" in status[0].doubt and status[1].doubt is None

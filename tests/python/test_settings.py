@@ -33,6 +33,8 @@ def test_options_and_tables_survive(tmp_path):
     assert loaded.settings == saved.settings
     assert_same(loaded(noise(4000)), saved(noise(4000)))
     assert Extractor.load(tmp_path / "a.json", hop_length=100, on_damage="keep").hop_length == 100
+    with pytest.raises(TypeError, match="place of the preset"):
+        Extractor.load(tmp_path / "a.json", preset="logmel")
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
@@ -75,6 +77,12 @@ def test_the_command_and_python_exchange_settings(tmp_path):
 def test_the_command_and_python_cut_at_the_same_sample(offset, tmp_path):
     command("extract", "--offset", offset, "--duration", 0.35, SPEECH, "-o", tmp_path / "a.npy")
     assert_same(np.load(tmp_path / "a.npy"), Extractor().from_file(SPEECH, offset, 0.35))
+
+
+def test_statistics_are_measured_at_the_level_that_extraction_has(tmp_path):
+    command("stats", "--level", "peak", "--clip-samples", 8000, SPEECH, "-o", tmp_path / "stats.npy")
+    extractor = Extractor(level="peak", clip_samples=8000, stats=tmp_path / "stats.npy")
+    np.testing.assert_allclose(extractor.batch([SPEECH]).features[0].mean(0), 0, atol=1e-4)
 
 
 def test_a_table_sets_its_size_unless_that_was_given():

@@ -13,6 +13,7 @@
 
 #include <assert.h>
 #include <math.h>
+#include <stdbool.h>
 #include <stdlib.h>
 
 /* How far the threads may run ahead of the slowest input. */
@@ -52,8 +53,10 @@ mels_status mels_cli_adapt_for_stats(mels_config *config, mels_error *error) {
     config->out_frames = 0;
     config->stack = 1;
     config->stack_hop = config->stack_left = config->frames_multiple = 0;
-    config->clip_samples = 0;
-    config->clip_fill = MELS_FILL_ZERO;
+    /* A level depends on where the clip is cut, so there the cut stays. */
+    const bool is_leveled = config->level != MELS_LEVEL_NONE;
+    config->clip_samples = is_leveled ? config->clip_samples : 0;
+    config->clip_fill = is_leveled ? MELS_FILL_NONE : MELS_FILL_ZERO;
     return MELS_OK;
 }
 
