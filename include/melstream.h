@@ -592,8 +592,9 @@ typedef struct mels_track_info {
 MELS_API int mels_source_track_at(const mels_source *source, size_t index, mels_track_info *info);
 
 /* Before the first read, narrows the source to `length` samples (-1: all) from `start`, both at the input's own rate:
- * the same samples as that slice of a full decode, and fewer if the audio ends first. A second call narrows the first
- * one's selection. Resampling treats the selection as the whole clip. */
+ * the same samples as that slice of a full decode, and fewer if the audio ends first. Far into the formats that FFmpeg
+ * decodes, they agree only as closely as docs/formats.md says. A second call narrows the first one's selection.
+ * Resampling treats the selection as the whole clip. */
 MELS_API mels_status mels_source_select(mels_source *source, int64_t start, int64_t length, mels_error *error);
 
 /* The same in seconds, each turned into samples by mels_seconds_to_samples. A negative `duration` means all. */
