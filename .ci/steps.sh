@@ -31,17 +31,29 @@ step_shared() {
 # Built with clang, so that both compilers' warnings are errors.
 configure_sanitized() {
     configure "$1" -DCMAKE_C_COMPILER=clang -DCMAKE_CXX_COMPILER=clang++ -DMELS_TESTS=ON -DMELS_WERROR=ON \
-        "-DMELS_SANITIZE=$2"
+        "-DMELS_SANITIZE=$2" "${@:3}"
+}
+
+sanitized_pytest() {
+    MELSTREAM=$root/$1/melstream MELSTREAM_SANITIZED=1 "$test_venv/bin/pytest" -q -m "not plain" "${@:2}"
+}
+
+# One build serves two ends: it has the sanitizers, and it is the one without FFTW. CTest also replays the fuzzers' seeds.
+step_no_fftw() {
+    configure_sanitized build/no-fftw address,undefined -DMELS_FFTW=OFF
+    compile build/no-fftw
+    if nm build/no-fftw/libmelstream.so | grep fftwf_; then return 1; fi
+    MELS_TEST_SCALE=0.25 run_ctest build/no-fftw
+    sanitized_pytest build/no-fftw tests/presets
+    shared_check build/no-fftw/melstream
 }
 
 step_sanitizers() {
     configure_sanitized build/asan address,undefined
     compile build/asan
     run_ctest build/asan
-    for suite in decode cli presets; do
-        MELSTREAM=$root/build/asan/melstream MELSTREAM_SANITIZED=1 "$test_venv/bin/pytest" -q -m "not plain" "tests/$suite"
-    done
-    shared_check build/asan/melstream
+    sanitized_pytest build/asan tests/decode
+    sanitized_pytest build/asan tests/cli
 }
 
 step_threads() {
@@ -49,7 +61,7 @@ step_threads() {
     compile_labelled build/tsan threads
     run_ctest build/tsan --label-regex threads
     compile build/tsan melstream_cli cuda_standin
-    MELSTREAM=$root/build/tsan/melstream MELSTREAM_SANITIZED=1 "$test_venv/bin/pytest" -q -m "not plain" -k jobs tests/cli
+    sanitized_pytest build/tsan -k jobs tests/cli
 }
 
 step_lint() {
@@ -119,15 +131,6 @@ step_own_fftw() {
     grep -qF "$fftw" build/own-fftw/needs
     if grep -E 'sndfile|mpg123' build/own-fftw/needs; then return 1; fi
     run_ctest build/own-fftw --label-regex install
-}
-
-# The build that is free of the GPL.
-step_no_fftw() {
-    configure build/no-fftw -DMELS_FFTW=OFF -DMELS_CUDA=OFF -DMELS_TESTS=ON -DMELS_WERROR=ON
-    compile build/no-fftw
-    if nm build/no-fftw/libmelstream.so | grep fftwf_; then return 1; fi
-    run_ctest build/no-fftw --exclude-regex '^(cuda|soak)'
-    MELSTREAM=$root/build/no-fftw/melstream "$test_venv/bin/pytest" -q tests/presets/test_stored.py
 }
 
 step_histories() {

@@ -28,7 +28,10 @@ static mels_status open_raw(mels_opening *opening) {
                                 .channels = spec->raw_channels ? spec->raw_channels : 1,
                                 .bytes = MELS_UNSIZED};
     snprintf(opening->name, sizeof opening->name, "raw");
-    return mels_pcm_open(opening, &layout);
+    MELS_TRY(mels_pcm_open(opening, &layout));
+    /* Bare samples name no speakers, so they are mixed as those of a buffer are. */
+    opening->decoder->speakers = (mels_speakers){""};
+    return MELS_OK;
 }
 
 /* Finds where compressed audio ends. Neither libsndfile nor FFmpeg minds if that is short of what the header says. */

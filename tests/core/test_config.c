@@ -83,7 +83,7 @@ TEST(random_settings_vary_every_option_and_reach_every_choice) {
             int n = 0;
             while (n < DRAWS && strcmp(seen[n], word) != 0)
                 n++;
-            const bool is_built = LAST_RESAMPLER == MELS_RESAMPLER_SRC_FASTEST || strncmp(word, "src-", 4) != 0;
+            const bool is_built = LAST_RESAMPLER > MELS_RESAMPLER_FFMPEG || strncmp(word, "src-", 4) != 0;
             REQUIRE(n < DRAWS || !is_built, "%s is never %s", option.name, word);
         }
     }

@@ -12,7 +12,7 @@ enum { GUARD_BYTES = 256, GUARD = 0xa5, OVERRUN = 99, BLOCK_FLOATS = 1 << 16 };
     struct {                                                                                                           \
         type value;                                                                                                    \
         unsigned char guard[GUARD_BYTES];                                                                              \
-    } name = {.value.size = sizeof(type)};                                                                             \
+    }(name) = {.value.size = sizeof(type)};                                                                            \
     memset((name).guard, GUARD, GUARD_BYTES)
 
 static int is_intact(const unsigned char *guard) {

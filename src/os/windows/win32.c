@@ -8,6 +8,7 @@
 #include <wchar.h>
 
 #if defined(__MINGW32__) /* whose headers lack it before version 12 */
+/* NOLINTNEXTLINE(bugprone-reserved-identifier): the C runtime's own name */
 _CRTIMP _invalid_parameter_handler _set_thread_local_invalid_parameter_handler(_invalid_parameter_handler handler);
 #endif
 

@@ -150,7 +150,7 @@ mels_status mels_cli_sorter_add(cli_sorter *sorter, const cli_row *row, mels_err
         CLI_TRY(spill(sorter, error));
     record *packed = (record *)(sorter->arena + sorter->used / sizeof *sorter->arena);
     pack(row, packed);
-    assert(sorter->count < CLI_COUNT(sorter->order));
+    assert(sorter->count < ARENA_BYTES / sizeof(record));
     sorter->order[sorter->count++] = packed;
     sorter->used += (size_t)packed->bytes;
     return MELS_OK;
