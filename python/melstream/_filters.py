@@ -11,7 +11,7 @@ def mel_corners(n_mels: int, f_min: float, f_max: float, htk: bool) -> Array:
     """n_mels + 2 frequencies, evenly spaced in mel."""
     ends = np.array([f_min, f_max], np.float64)
     if htk:
-        corners: Array = np.geomspace(*(700 + ends), n_mels + 2) - 700
+        corners: Array = np.geomspace(700 + ends[0], 700 + ends[1], n_mels + 2) - 700
     else:
         low, high = np.where(ends < 1000, ends * 3 / 200, 15 + np.log(np.maximum(ends, 1000) / 1000) / _SLANEY_STEP)
         mels = np.linspace(low, high, n_mels + 2)

@@ -26,7 +26,7 @@ enum { MOST_SAMPLES = 20000, MOST_WORK = 200000, MOST_WORKSPACE = 16 << 20 };
 static void apply(mels_config *config, edit e) {
     static const double extremes[] = {0, 1, -1, FLT_MAX, FLT_MIN, FLT_TRUE_MIN, DBL_MAX, DBL_MIN, 1e-20, 1e20, -1e30};
     mels_option_info option = MELS_INIT(mels_option_info);
-    if (!mels_option_at(e.option % 64, &option))
+    if (!mels_option_at(e.option % 128, &option))
         return;
     char text[MELS_VALUE_BYTES];
     if (option.choices && e.kind % 4) {
