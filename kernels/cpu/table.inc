@@ -15,11 +15,11 @@
 
 /* SPECIALIZED is for a body that is compiled once for each value of a constant argument, and UNROLLED for a loop with
  * constant bounds over an array that must stay in registers. Neither changes a bit of the result, and under a sanitizer
- * they would take minutes to compile. */
+ * they would take minutes to compile. Without optimisation they would only multiply branches that no call takes. */
 #if !defined(__GNUC__)
 #define SPECIALIZED static __forceinline
 #define UNROLLED
-#elif defined(SANITIZED)
+#elif defined(SANITIZED) || !defined(__OPTIMIZE__)
 #define SPECIALIZED static __attribute__((noinline, unused))
 #define UNROLLED
 #else

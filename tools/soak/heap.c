@@ -16,6 +16,14 @@
 #endif
 #endif
 
+/* ThreadSanitizer calls no hook for posix_memalign, which FFmpeg uses, so there its own count stands in for ours. */
+#if defined(__has_feature)
+#if __has_feature(thread_sanitizer)
+#include <sanitizer/allocator_interface.h>
+#define SANITIZER_COUNTS_BYTES
+#endif
+#endif
+
 static _Atomic int64_t calls, bytes, blocks;
 
 int64_t heap_calls(void) {
@@ -23,7 +31,11 @@ int64_t heap_calls(void) {
 }
 
 int64_t heap_bytes(void) {
+#ifdef SANITIZER_COUNTS_BYTES
+    return (int64_t)__sanitizer_get_current_allocated_bytes();
+#else
     return bytes;
+#endif
 }
 
 int64_t heap_blocks(void) {
