@@ -125,8 +125,9 @@ static void check_comb(const mels_kernels *k, rng *r, const mels_ratio *ratio) {
     for (ptrdiff_t j = 0; j < count; j++) {
         const ptrdiff_t place = phase + j * ratio->down;
         float sum = 0;
+        /* A product of floats is exact in a double. This stands in for fmaf, which in mingw rounds the product. */
         for (ptrdiff_t i = 0; i < weights; i++)
-            sum = fmaf(table->rows[place % ratio->up * table->taps + i], x[place / ratio->up + i], sum);
+            sum = (float)((double)table->rows[place % ratio->up * table->taps + i] * x[place / ratio->up + i] + sum);
         REQUIRE(out[j] == sum, "output %td of %td is %.9g, not %.9g", j, count, out[j], sum);
     }
     mels_table_release(table);
