@@ -1,4 +1,7 @@
-mels_add_test(ports_system SOURCES test_system.c LIBRARIES mels_test_support LABELS portable)
+# It loads a shared library, which a WebAssembly program cannot.
+if(NOT EMSCRIPTEN)
+  mels_add_test(ports_system SOURCES test_system.c LIBRARIES mels_test_support LABELS portable)
+endif()
 
 # The decoding suite's program, without the counter of the heap, which needs glibc.
 if(WIN32 AND MELS_DECODE)
