@@ -137,6 +137,7 @@ def loader_workers(method):
             collate_fn=ReportingCollate(Collate(melstream.Extractor())),
             multiprocessing_context=method,
             persistent_workers=True,
+            prefetch_factor=1,  # or a reading may count an earlier batch that still waits in the queue
             timeout=120,
         )
         for first in [0, count]:
