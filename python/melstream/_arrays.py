@@ -176,3 +176,7 @@ class Growing:
         array = self._allocate(capacity)
         time_slice(array, self._axis, 0, self.filled)[...] = time_slice(self._array, self._axis, 0, self.filled)
         self._array = array
+
+
+def power_of_two(least: int) -> int:
+    return 1 << (least - 1).bit_length()

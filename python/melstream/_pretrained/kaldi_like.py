@@ -4,13 +4,12 @@ from collections.abc import Callable
 
 import numpy as np
 
-from .._arrays import FLOAT32, Array
+from .._arrays import FLOAT32, Array, power_of_two
 from .recipes import (
     PADDING,
     Arguments,
     Recipe,
     filters_of,
-    power_of_two,
     require,
     require_zeros_last,
     spectrum,

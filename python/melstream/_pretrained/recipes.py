@@ -56,10 +56,6 @@ def filters_of(arguments: Arguments) -> Array:
     return filters
 
 
-def power_of_two(least: int) -> int:
-    return 1 << (least - 1).bit_length()
-
-
 def spectrum(rate: int, n_fft: int, hop: int, bands: int, f_max: float) -> Arguments:
     """For transformers' and torchaudio's filters, whose bins lie evenly from 0 to rate // 2, wherever f_max is."""
     require(f_max > 0, f"filters that end at {f_max} Hz")

@@ -4,14 +4,13 @@ import math
 
 import numpy as np
 
-from .._arrays import Array
+from .._arrays import Array, power_of_two
 from .recipes import (
     PADDING,
     Arguments,
     Recipe,
     filters_of,
     named_window,
-    power_of_two,
     require,
     require_zeros_last,
     spectrum,

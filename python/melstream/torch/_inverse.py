@@ -12,7 +12,7 @@ from .._inverse import Inverter
 from . import _ops
 from ._modules import Engines, Tables, is_plain, needs_gradient
 from ._spectra import check_choice
-from ._transforms import extractor_of, frame_options, set_frames
+from ._transforms import NORMALIZATIONS, extractor_of, frame_options, set_frames
 
 
 def _overlapped(frames: Tensor, hop: int) -> Tensor:
@@ -64,7 +64,7 @@ class InverseSpectrogram(Tables):
         onesided: bool = True,
     ) -> None:
         super().__init__()
-        check_choice("normalized", normalized, False, True, "window", "frame_length")
+        check_choice("normalized", normalized, *NORMALIZATIONS)
         set_frames(self, n_fft, win_length, hop_length, window_fn, wkwargs)
         vars(self).update(pad=pad, normalized=normalized, center=center, pad_mode=pad_mode, onesided=onesided)
 

@@ -18,7 +18,7 @@ from ._modules import Engines, Released, Tables, as_tensor, is_plain, is_stock, 
 from ._resample import Resample as Resample  # Pickles of 0.1.0 look for it here.
 from ._spectra import AmplitudeToDB, MelScale, check_choice
 
-_NORMALIZATIONS = {False: "none", True: "window", "window": "window", "frame_length": "length"}
+NORMALIZATIONS = {False: "none", True: "window", "window": "window", "frame_length": "length"}
 _ENGINE_PAD_MODES = {"reflect": "reflect", "constant": "zero"}
 
 # What 0.1.0 pickled.
@@ -52,7 +52,7 @@ def frame_options(module: Any, engines: Engines) -> dict[str, Any]:
         "n_fft": module.n_fft,
         "win_length": module.win_length,
         "hop_length": module.hop_length,
-        "stft_norm": _NORMALIZATIONS[module.normalized],
+        "stft_norm": NORMALIZATIONS[module.normalized],
         "framing": "center" if centred else "none",
         "pad_mode": _ENGINE_PAD_MODES.get(module.pad_mode, "zero"),
         "custom_window": engines.edits("window", module.window, module._original),
@@ -119,7 +119,7 @@ class Spectrogram(Released):
         return_complex: bool | None = None,
     ) -> None:
         super().__init__()
-        check_choice("normalized", normalized, *_NORMALIZATIONS)
+        check_choice("normalized", normalized, *NORMALIZATIONS)
         check_choice("pad_mode", pad_mode, "reflect", "constant", "replicate", "circular")
         if return_complex is not None:
             warnings.warn("`return_complex` argument is now deprecated: power=None gives complex bins", stacklevel=2)

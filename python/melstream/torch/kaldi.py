@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from .._arrays import FLOAT32, Array
+from .._arrays import FLOAT32, Array, power_of_two
 from .._extractor import Extractor
 from .._filters import dct_matrix, lifter_weights, triangles
 from . import _ops
@@ -123,7 +123,7 @@ def _analyse(
     _require(waveform.ndim == 2 and channel < len(waveform), f"there is no channel {channel} in (channels, time)")
     _require(rate > 0, "sample_frequency must be positive")
     length, hop = (int(rate * given[name] * 0.001) for name in ("frame_length", "frame_shift"))
-    size = 1 << (length - 1).bit_length() if given["round_to_power_of_two"] else length
+    size = power_of_two(length) if given["round_to_power_of_two"] else length
     if not 2 <= length <= waveform.shape[1]:
         raise _BadArgument(f"choose a window size from 2 to the clip's length: frame_length is {length} samples")
     _require(hop > 0, "frame_shift must be at least a sample")
