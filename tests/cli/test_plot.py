@@ -7,7 +7,7 @@ import zlib
 
 import numpy as np
 import pytest
-from command import SAMPLE, noise, run, write_wav
+from command import SAMPLE, info, noise, run, write_wav
 
 PAPER, INK = 0, 1
 LEFT, RIGHT, TOP, BOTTOM = 108, 108, 16, 58
@@ -60,6 +60,43 @@ def test_every_preset_gets_labels_and_a_colour_bar():
         assert (bar[0], bar[-1]) == (255, 2) and (np.diff(bar) <= 0).all()
         for margin in (picture[:, :30], picture[:, 40 : LEFT - 8], picture[-30:], picture[:-BOTTOM, -60:]):
             assert set(np.unique(margin)) == {PAPER, INK}
+
+
+@pytest.mark.parametrize(
+    ("base", "more", "own"),
+    [
+        ("--preset=logmel", "--deltas=2", slice(0, 80)),
+        ("--preset=kaldi-mfcc", "--deltas=1 --stack=2", slice(0, 13)),
+        ("--n-mels=0", "--deltas=1", slice(0, 201)),
+        ("--preset=logmel", "--stack=3", slice(0, 80)),
+        ("--preset=logmel", "--deltas=1 --stack=3 --stack-left=1", slice(160, 240)),
+    ],
+)
+def test_stats_of_deltas_and_stacks_give_the_picture_of_the_plain_frames(base, more, own):
+    words = [base, *more.split()]
+    stats = np.random.default_rng(0).uniform(1, 5, (2, info(*words)["shape"][1]))
+    np.save("wide.npy", stats)
+    np.save("own.npy", stats[:, own])
+    expected = plot(SAMPLE, base, "--stats=own.npy")
+    assert np.array_equal(plot(SAMPLE, *words, "--stats=wide.npy"), expected)
+    assert np.array_equal(plot(SAMPLE, *words, "--stats=own.npy"), expected)
+    run("extract", SAMPLE, *words, "--stats=wide.npy", "-o", "out")
+    assert np.array_equal(plot(SAMPLE, "--settings=out"), expected)
+
+
+def test_plot_takes_what_stats_wrote_and_refuses_another_width():
+    words = ["--deltas=2", "--stack=2"]
+    run("stats", SAMPLE, *words, "-o", "wide.npy")
+    run("stats", SAMPLE, "-o", "own.npy")
+    assert np.array_equal(plot(SAMPLE, *words, "--stats=wide.npy"), plot(SAMPLE, "--stats=own.npy"))
+    assert "stats has" in run("plot", SAMPLE, "--deltas=1", "--stats=wide.npy", "-o", "a.png", status=2).stderr
+
+
+def test_stats_of_linear_features_are_not_applied_to_decibels():
+    np.save("neutral.npy", [np.zeros(80), np.ones(80)])
+    assert not np.array_equal(
+        plot(SAMPLE, "--compress=none", "--stats=neutral.npy"), plot(SAMPLE, "--compress=db", "--stats=neutral.npy")
+    )
 
 
 @pytest.mark.parametrize("count", [0, 1, 16000])

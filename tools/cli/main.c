@@ -55,11 +55,13 @@ static mels_status run(cli_request *request, mels_error *error) {
         return mels_cli_gather(request, error);
     if (request->command == CLI_STATS)
         CLI_TRY(mels_cli_adapt_for_stats(&request->config, error));
-    if (request->command == CLI_PLOT)
-        mels_cli_adapt_for_plot(&request->config);
 
     cli_recipe recipe;
     mels_status status = mels_cli_recipe_open(&recipe, request, error);
+    if (status == MELS_OK && request->command == CLI_PLOT)
+        status = mels_cli_adapt_for_plot(&recipe, error);
+    if (status == MELS_OK)
+        status = mels_cli_recipe_plan(&recipe, error);
     if (status == MELS_OK)
         status = run_recipe(&recipe, error);
     mels_cli_recipe_close(&recipe);

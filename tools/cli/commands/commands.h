@@ -15,6 +15,6 @@ mels_status mels_cli_plot(const cli_recipe *recipe, mels_error *error);
 
 /* These change the settings to those under which the command looks at the features. */
 mels_status mels_cli_adapt_for_stats(mels_config *config, mels_error *error);
-void mels_cli_adapt_for_plot(mels_config *config);
+mels_status mels_cli_adapt_for_plot(cli_recipe *recipe, mels_error *error);
 
 #endif

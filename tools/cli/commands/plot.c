@@ -7,6 +7,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { MARGIN_LEFT = 108, MARGIN_RIGHT = 108, MARGIN_TOP = 16, MARGIN_BOTTOM = 58 };
 
@@ -20,7 +21,31 @@ typedef struct overview {
     int64_t pending; /* and its frames so far */
 } overview;
 
-void mels_cli_adapt_for_plot(mels_config *config) {
+/* The picture has neither deltas nor stacking, so it needs only the statistics of a frame's own bins. A table of any
+ * other width stays as it is, for the library to judge. */
+static mels_status narrow_stats(cli_recipe *recipe, mels_error *error) {
+    mels_config *config = &recipe->config;
+    const int32_t bands = config->n_mels ? config->n_mels : config->n_fft / 2 + 1;
+    const size_t bins = (size_t)(config->n_mfcc ? config->n_mfcc : bands);
+    const size_t width = bins * (size_t)(1 + config->deltas), columns = config->stats_count / 2;
+    const int is_stacked = columns == width * (size_t)config->stack && config->stack_left < config->stack;
+    if (!config->stats || (columns != width && !is_stacked))
+        return MELS_OK;
+    const float *means = config->stats + (is_stacked ? width * (size_t)config->stack_left : 0);
+    float *narrow = malloc(2 * bins * sizeof *narrow);
+    if (!narrow)
+        return CLI_FAIL_MEMORY(error);
+    memcpy(narrow, means, bins * sizeof *narrow);
+    memcpy(narrow + bins, means + columns, bins * sizeof *narrow);
+    free(recipe->stats);
+    config->stats = recipe->stats = narrow;
+    config->stats_count = 2 * bins;
+    return MELS_OK;
+}
+
+mels_status mels_cli_adapt_for_plot(cli_recipe *recipe, mels_error *error) {
+    mels_config *config = &recipe->config;
+    CLI_TRY(narrow_stats(recipe, error));
     config->stack = 1;
     config->stack_hop = config->stack_left = config->frames_multiple = 0;
     config->deltas = 0;
@@ -31,10 +56,13 @@ void mels_cli_adapt_for_plot(mels_config *config) {
         config->channel = MELS_CHANNEL_MEAN;
     if (config->power == 0)
         config->power = 2;
-    if (config->compress == MELS_COMPRESS_NONE && !config->n_mfcc) { /* or all but the loudest bins would be black */
+    /* Without a logarithm all but the loudest bins would be black. Statistics fit only the scale that they were
+     * measured on. */
+    if (config->compress == MELS_COMPRESS_NONE && !config->n_mfcc && !config->stats) {
         config->compress = MELS_COMPRESS_DB;
         config->log_floor = config->log_floor > 0 ? config->log_floor : 1e-10;
     }
+    return MELS_OK;
 }
 
 static void end_column(overview *view) {

@@ -85,7 +85,10 @@ mels_status mels_cli_recipe_open(cli_recipe *recipe, const cli_request *request,
     CLI_TRY(as_usage(mels_device_parse(request->device, &recipe->device, error)));
     CLI_TRY(attach_table(recipe, "custom_window", request->window_file, &recipe->window, error));
     CLI_TRY(attach_table(recipe, "custom_filterbank", request->filterbank_file, &recipe->filterbank, error));
-    CLI_TRY(attach_table(recipe, "stats", request->stats_file, &recipe->stats, error));
+    return attach_table(recipe, "stats", request->stats_file, &recipe->stats, error);
+}
+
+mels_status mels_cli_recipe_plan(cli_recipe *recipe, mels_error *error) {
     CLI_TRY(as_usage(mels_config_check(&recipe->config, &recipe->memory, error)));
     CLI_TRY(mels_plan_create(&recipe->config, &recipe->plan, error));
     mels_plan_describe(recipe->plan, &recipe->shape);

@@ -15,8 +15,10 @@ typedef struct cli_recipe {
     int32_t device; /* MELS_DEVICE_ */
 } cli_recipe;
 
-/* Close the recipe even if this fails. */
+/* A recipe is made in two steps, between which a command may change its settings: the first reads the tables, and the
+ * second validates. Close the recipe even if either fails. */
 mels_status mels_cli_recipe_open(cli_recipe *recipe, const cli_request *request, mels_error *error);
+mels_status mels_cli_recipe_plan(cli_recipe *recipe, mels_error *error);
 void mels_cli_recipe_close(cli_recipe *recipe);
 
 /* The settings with win_length and hop_length worked out, so that equal settings look equal. */
