@@ -105,6 +105,20 @@ def test_no_samples_give_no_frames_and_a_warning():
     assert run("extract", source, "-q", "-o", "a.npy").stderr == ""
 
 
+@pytest.mark.parametrize("fill", ["--out-frames=300", "--clip-samples=48000"])
+def test_a_range_within_the_padding_is_not_called_too_short(clip, fill):
+    message = run("extract", clip, fill, "--first-frame=200", "--frame-count=50", "-o", "a.npy").stderr
+    assert "every frame is padding" in message and "no frames" not in message and "too short" not in message
+    assert np.array_equal(np.load("a.npy"), features(clip, fill)[200:250])
+    assert run("extract", clip, fill, "--first-frame=90", "--frame-count=50", "-o", "a.npy").stderr == ""
+    assert "no frames" in run("extract", clip, fill, "--first-frame=400", "-o", "a.npy").stderr
+
+
+def test_padding_alone_is_not_called_no_frames(clip):
+    message = run("extract", clip, "--framing=snip", "--duration=0.01", "--out-frames=30", "-o", "a.npy").stderr
+    assert "every frame is padding: the audio is too short" in message and np.load("a.npy").shape == (30, 80)
+
+
 def test_cut_audio_gives_a_warning(clip):
     assert "cut audio off" in run("extract", clip, "--out-frames", 10, "-o", "a.npy").stderr
 

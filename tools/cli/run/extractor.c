@@ -235,6 +235,13 @@ static void add_warning(cli_text *text, const char *words, const char *detail) {
     mels_cli_text_format(text, "%s%s%s", text->length ? "; " : "", words, detail);
 }
 
+static const char *why_no_real_frames(const cli_request *request, const cli_outcome *outcome) {
+    if (!outcome->frames)
+        return "no frames: the audio is empty, too short, or ends before the part asked for";
+    return request->first_frame ? "every frame is padding: the audio ends before --first-frame"
+                                : "every frame is padding: the audio is too short, or ends before the part asked for";
+}
+
 static mels_status conclude(const cli_request *request, cli_segment segment, const mels_source_info *info,
                             cli_outcome *outcome, mels_error *error) {
     outcome->channels = info->channels;
@@ -259,7 +266,7 @@ static mels_status conclude(const cli_request *request, cli_segment segment, con
     if (overshoot > ROUNDING)
         add_warning(&text, "the audio ends before the segment does", "");
     if (outcome->warnings & MELS_WARN_NO_FRAMES)
-        add_warning(&text, "no frames: the audio is empty, too short, or ends before the part asked for", "");
+        add_warning(&text, why_no_real_frames(request, outcome), "");
     if (outcome->warnings & MELS_WARN_CUT)
         add_warning(&text, "clip_samples or out_frames cut audio off", "");
     return MELS_OK;
