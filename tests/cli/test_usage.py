@@ -2,7 +2,10 @@
 
 import json
 import os
+import re
+import shutil
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -17,11 +20,33 @@ def test_version_and_help_go_to_standard_output():
         assert run(command, "-h").stdout.startswith(f"Usage: melstream {command}".encode())
 
 
+@pytest.mark.parametrize("command", ["extract", "info", "presets", "stats", "plot", "gather"])
+def test_the_examples_in_a_commands_help_work(command):
+    write_wav("corpus/a.wav", noise(16000))
+    os.symlink(SAMPLE, "speech.flac")
+    Path("train.jsonl").write_text('{"audio_filepath": "speech.flac"}\n')
+    rows = run(command, "--help").stdout.decode().splitlines()
+    examples = [row.split()[1:] for row in rows if row.startswith("  melstream ")]
+    assert command in [words[0] for words in examples]
+    for words in examples:
+        if command == "extract":  # these are alternatives, and those of the other commands are steps
+            shutil.rmtree("features", ignore_errors=True)
+        run(*words)
+
+
+def helped_flags(*words):
+    return set(re.findall(r"^  (--[\w-]+)", run(*words).stdout.decode(), re.MULTILINE))
+
+
+def test_the_help_on_settings_shows_the_presets_values():
+    assert re.search(rb"--n-mels .*\[128\]", run("extract", "--preset=whisper-v3", "--help-settings").stdout)
+
+
 def test_every_setting_is_a_flag_with_help():
     settings = info("--preset", "kaldi-mfcc")["settings"]
     flags = {f"--{name.replace('_', '-')}": json.dumps(value).strip('"') for name, value in settings.items()}
-    helped = {row.split()[0].split("[")[0] for row in run("extract", "--help").stdout.decode().splitlines() if row}
-    assert set(flags) <= helped
+    assert set(flags) == helped_flags("extract", "--help-settings") == helped_flags("--help-settings")
+    assert helped_flags("extract", "--help") & {*flags, "--help-settings"} == {"--help-settings"}
     assert info(*(f"{flag}={value}" for flag, value in flags.items()))["settings"] == settings
 
 

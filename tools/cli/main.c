@@ -41,7 +41,7 @@ static mels_status run_recipe(const cli_recipe *recipe, mels_error *error) {
 }
 
 static mels_status run(cli_request *request, mels_error *error) {
-    if (request->help) {
+    if (request->help || request->help_settings) {
         mels_cli_help(request);
         return MELS_OK;
     }

@@ -68,7 +68,7 @@ static mels_status fail_unknown(const char *word, const char *name, mels_error *
         *c = '-';
     if (*best)
         return CLI_FAIL_USAGE(error, "unknown option %s; did you mean --%s?", word, best);
-    return CLI_FAIL_USAGE(error, "unknown option %s; melstream extract --help lists them", word);
+    return CLI_FAIL_USAGE(error, "unknown option %s; a command's --help and --help-settings list them", word);
 }
 
 /* -o, -oVALUE */
@@ -255,7 +255,7 @@ mels_status mels_cli_parse_arguments(int argc, char **argv, cli_settings_loader 
     if (start_settings(request, load, error) != MELS_OK)
         return MELS_ERR_CONFIG;
     CLI_TRY(read_words(argc - first, argv + first, SETTINGS_AND_INPUTS, request, error));
-    if (request->help || request->version)
+    if (request->help || request->help_settings || request->version)
         return MELS_OK;
     CLI_TRY(check_companions(request, error));
     return check_operands(request, error);

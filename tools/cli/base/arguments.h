@@ -37,7 +37,7 @@ typedef struct cli_shard {
 /* Strings point into argv. */
 typedef struct cli_request {
     cli_command command;
-    int64_t help, version, quiet, json;
+    int64_t help, help_settings, version, quiet, json;
 
     const char *preset, *settings_file;
     mels_loaded *loaded; /* owned: the tables of the settings file */

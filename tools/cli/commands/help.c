@@ -10,19 +10,31 @@ enum { HELP_COLUMN = 30, USAGE_BYTES = 256 };
 static const struct {
     const char *operands;
     const char *purpose;
+    const char *examples;
 } commands[] = {
     [CLI_EXTRACT] = {"[OPTION...] INPUT... -o OUTPUT",
-                     "Turns audio into features. An INPUT is a file, a folder, a tar shard, or - for standard input. "
-                     "One input and\n"
-                     "an OUTPUT that ends in .npy writes that file. Otherwise OUTPUT is a folder that mirrors the\n"
-                     "inputs, and a second run goes on where the first one stopped."},
+                     "Turns audio into features. An INPUT is a file, a folder, a tar shard, or - for standard input.\n"
+                     "With one input, an OUTPUT that ends in .npy is that file. Otherwise OUTPUT is a folder that\n"
+                     "mirrors the inputs, and a second run goes on where the first one stopped.",
+                     "  melstream extract --preset whisper speech.flac -o speech.npy\n"
+                     "  melstream extract --preset kaldi-fbank --n-mels 80 corpus/ -o features/\n"
+                     "  melstream extract --preset parakeet --manifest train.jsonl -o features/\n"},
     [CLI_INFO] = {"[OPTION...] [FILE]",
-                  "Prints the settings in force, their memory and latency, and the shape that FILE gives."},
-    [CLI_PRESETS] = {"[--json]", "Lists the presets, what each one matches, and whether it can run live."},
+                  "Prints the settings in force, their memory and latency, and the shape that FILE gives.",
+                  "  melstream info --preset whisper speech.flac\n"},
+    [CLI_PRESETS] = {"[--json]", "Lists the presets, what each one matches, and whether it can run live.",
+                     "  melstream presets\n"
+                     "  melstream presets --json\n"},
     [CLI_STATS] = {"[OPTION...] INPUT... -o STATS.npy",
-                   "Measures each bin's mean and deviation over a corpus, for extract --stats."},
-    [CLI_PLOT] = {"[OPTION...] AUDIO -o PICTURE.png", "Draws the features of a clip of any length."},
-    [CLI_GATHER] = {"[OPTION...] FOLDER", "Joins the manifests and archives that shards wrote to FOLDER."},
+                   "Measures each bin's mean and deviation over a corpus, for extract --stats.",
+                   "  melstream stats --preset kaldi-fbank corpus/ -o stats.npy\n"
+                   "  melstream extract --preset kaldi-fbank --stats stats.npy corpus/ -o features/\n"},
+    [CLI_PLOT] = {"[OPTION...] AUDIO -o PICTURE.png", "Draws the features of a clip of any length.",
+                  "  melstream plot --preset whisper speech.flac -o speech.png\n"},
+    [CLI_GATHER] = {"[OPTION...] FOLDER", "Joins the manifests and archives that runs with --shard wrote to FOLDER.",
+                    "  melstream extract --shard 0/2 corpus/ -o features/\n"
+                    "  melstream extract --shard 1/2 corpus/ -o features/\n"
+                    "  melstream gather features/\n"},
 };
 
 static void print_option(const char *usage, const char *help) {
@@ -69,9 +81,11 @@ static void print_setting(const mels_config *config, const mels_option_info *inf
 static void print_settings(const cli_request *request) {
     mels_option_info info = MELS_INIT(mels_option_info);
     const char *group = "";
+    printf("Each setting changes one value of the preset. In brackets are the values in force, starting from %s.\n",
+           request->preset);
     for (size_t i = 0; mels_option_at(i, &info); i++) {
         if (strcmp(group, info.group) != 0)
-            printf("\nSettings: %s [with %s's values]\n", info.group, request->preset);
+            printf("\nSettings: %s\n", info.group);
         group = info.group;
         print_setting(&request->config, &info);
     }
@@ -81,23 +95,23 @@ static void print_overview(void) {
     printf("melstream turns audio into mel spectrograms in fixed memory.\n\nUsage:\n");
     for (cli_command each = CLI_EXTRACT; each <= CLI_GATHER; each++)
         printf("  melstream %-7s %s\n", mels_cli_command_name(each), commands[each].operands);
-    printf("\nExamples:\n"
-           "  melstream extract --preset whisper speech.flac -o speech.npy\n"
-           "  melstream extract --preset kaldi-fbank --n-mels 80 corpus/ -o features/\n"
-           "  melstream extract --preset parakeet --manifest train.jsonl -o features/\n"
-           "\nEach command has its own --help, which lists its options and then every setting.\n");
+    printf("\nExamples:\n%s", commands[CLI_EXTRACT].examples);
+    printf("\nEach command has its own --help. melstream --help-settings lists the settings, such as --n-mels.\n");
+}
+
+static void print_command(cli_command command) {
+    printf("Usage: melstream %s %s\n\n%s\n", mels_cli_command_name(command), commands[command].operands,
+           commands[command].purpose);
+    printf("\nExamples:\n%s", commands[command].examples);
+    print_flags(command);
+    printf("\nExit status: 0 all done, 1 an input or an output failed, 2 wrong usage.\n");
 }
 
 void mels_cli_help(const cli_request *request) {
-    const cli_command command = request->command;
-    if (command == CLI_NO_COMMAND) {
-        print_overview();
-        return;
-    }
-    printf("Usage: melstream %s %s\n\n%s\n", mels_cli_command_name(command), commands[command].operands,
-           commands[command].purpose);
-    print_flags(command);
-    if (mels_cli_takes_settings(command))
+    if (request->help_settings)
         print_settings(request);
-    printf("\nExit status: 0 all done, 1 an input or an output failed, 2 wrong usage.\n");
+    else if (request->command == CLI_NO_COMMAND)
+        print_overview();
+    else
+        print_command(request->command);
 }
