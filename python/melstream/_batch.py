@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, TypeAlias, cast
+from typing import Any, Literal, NamedTuple, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -38,22 +38,50 @@ class Batch(NamedTuple):
     @property
     def mask(self) -> NDArray[np.bool_]:
         """(items, frames): true for the real frames."""
-        return np.arange(self._frames()) < self.lengths[:, None]
+        return np.arange(padded_frames(self)) < self.lengths[:, None]
 
-    def _frames(self) -> int:
-        return int(self.features.shape[-2])
+    @property
+    def _time_axis(self) -> int:
+        return -2
 
 
 class _FramesLastBatch(Batch):
     """The class carries the layout, since programs unpack the tuple, and torch rebuilds it from its fields."""
 
     __slots__ = ()
-
-    def _frames(self) -> int:
-        return int(self.features.shape[-1])
+    _time_axis = -1
 
 
 _FramesLastBatch.__name__ = "Batch"
+
+
+def padded_frames(batch: Any) -> int:
+    """The size of the time axis of a Batch, or of what Collate returns."""
+    # Release 0.1.0 had one class for both layouts. Its pickles are known by their statuses, which hold no `doubt`.
+    first = batch.status[0] if batch.status else None
+    if isinstance(first, ItemStatus) and "doubt" not in vars(first):
+        return _frames_by_padding(batch.features, batch.lengths.tolist())
+    return int(batch.features.shape[batch._time_axis])
+
+
+def _frames_by_padding(features: Any, lengths: list[int]) -> int:
+    """Time is the axis that has room for every length, and along which each shorter row ends in one value."""
+
+    def is_padded(axis: int) -> bool:
+        short = (row for row, length in zip(features, lengths, strict=True) if length < row.shape[axis])
+        ends = (row.swapaxes(axis, -1)[..., -1].reshape(-1) for row in short)
+        return all(bool((end == end[:1]).all()) for end in ends)
+
+    if 0 in features.shape[-2:]:
+        return 0
+    axes = {int(features.shape[axis]): axis for axis in (-2, -1) if features.shape[axis] >= max(lengths)}
+    sizes = [size for size, axis in axes.items() if len(axes) == 1 or is_padded(axis)]
+    if len(sizes) != 1:
+        raise ValueError(
+            "this batch was pickled by release 0.1.0, which stored no layout, and its padding does not show which axis "
+            "is time; make the mask from its lengths"
+        )
+    return sizes[0]
 
 
 def make_batch(engine: Engine, features: Array, lengths: NDArray[np.int64], status: list[ItemStatus]) -> Batch:

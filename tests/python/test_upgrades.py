@@ -54,3 +54,35 @@ def test_pickled_extractors_of_0_1_0():
     assert_same(plain(clip), Extractor("whisper", n_mels=40)(clip))
     assert_same(with_tables(clip), Extractor(n_fft=16, hop_length=8, n_mels=4, **SMALL_TABLES)(clip))
     assert "on_damage='keep'" in repr(with_tables)
+
+
+def as_pickled_by_0_1_0(batch, kind=melstream.Batch):
+    """That release had one class for both layouts, and no `doubt` in a status."""
+    old = kind(*pickle.loads(pickle.dumps(tuple(batch))))
+    for status in old.status:
+        vars(status).pop("doubt", None)
+    return pickle.loads(pickle.dumps(old))
+
+
+@pytest.mark.parametrize("layout", ["bins-frames", "frames-bins"])
+@pytest.mark.parametrize("preset", ["logmel", "whisper-30s", "ast"])
+@pytest.mark.parametrize("max_frames", [None, 40, 80, 300])
+@pytest.mark.parametrize("samples", [[32000, 4000], [8000, 4000], [4000]])
+def test_the_mask_of_a_pickled_batch_of_0_1_0(layout, preset, max_frames, samples):
+    batch = Extractor(preset, layout=layout).batch([*map(noise, samples), b""], max_frames, "skip")
+    assert_same(as_pickled_by_0_1_0(batch).mask, batch.mask)
+
+
+def test_a_batch_of_0_1_0_whose_layout_does_not_show_gives_no_mask():
+    batch = Extractor("whisper").batch([b""], 100, "skip")
+    with pytest.raises(ValueError, match="stored no layout"):
+        _ = as_pickled_by_0_1_0(batch).mask
+
+
+@pytest.mark.torch
+@pytest.mark.parametrize("preset", ["logmel", "whisper"])
+def test_the_mask_of_a_pickled_collated_batch_of_0_1_0(preset):
+    from melstream.torch import Collate, CollatedBatch
+
+    batch = Collate(Extractor(preset))([noise(8000), noise(4000)])
+    assert as_pickled_by_0_1_0(batch, CollatedBatch).mask.equal(batch.mask)

@@ -11,7 +11,7 @@ from torch.utils.data import default_collate, get_worker_info
 
 from .._arrays import FLOAT32, Array, as_array, as_rate, whole
 from .._audio import count_samples
-from .._batch import ArrayClip, Batch, Clip, ItemStatus, OnError, check_on_error, fill
+from .._batch import ArrayClip, Batch, Clip, ItemStatus, OnError, check_on_error, fill, padded_frames
 from .._engine import FileClip
 from .._extractor import Extractor, nearest_sample
 from .._files import is_file
@@ -24,9 +24,7 @@ _AUDIO_KEYS = ("bytes", "path", "array", "sampling_rate")
 
 def _mask(batch: Any) -> torch.Tensor:
     """(items, frames): true for the real frames."""
-    mask: torch.Tensor = (
-        torch.arange(batch.features.shape[batch._time_axis], device=batch.lengths.device) < batch.lengths[:, None]
-    )
+    mask: torch.Tensor = torch.arange(padded_frames(batch), device=batch.lengths.device) < batch.lengths[:, None]
     return mask
 
 
