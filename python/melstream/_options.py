@@ -84,6 +84,11 @@ def presets() -> dict[str, str]:
     return dict(_rows(_native.preset_at))
 
 
+def words_of(name: str) -> list[str]:
+    """The words that an option takes, in other libraries' spellings too."""
+    return [*_OPTIONS[name].choices, *(word for option, word in _PEERS_VALUES if option == name and word)]
+
+
 def _refuse_name(name: str) -> NoReturn:
     import difflib
 
@@ -98,7 +103,7 @@ def _to_text(name: str, value: object) -> str:
     if name not in _OPTIONS:
         _refuse_name(name)
     if value is None or isinstance(value, str):
-        value = _PEERS_VALUES.get((name, value), value)
+        value = _PEERS_VALUES.get((name, value and value.lower()), value)
     if isinstance(value, np.generic):
         value = value.item()
     if isinstance(value, str):

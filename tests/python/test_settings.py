@@ -79,7 +79,7 @@ def test_the_command_and_python_cut_at_the_same_sample(offset, tmp_path):
     assert_same(np.load(tmp_path / "a.npy"), Extractor().from_file(SPEECH, offset, 0.35))
 
 
-def test_statistics_are_measured_at_the_level_that_extraction_has(tmp_path):
+def test_the_command_and_python_measure_at_the_same_level(tmp_path):
     command("stats", "--level", "peak", "--clip-samples", 8000, SPEECH, "-o", tmp_path / "stats.npy")
     extractor = Extractor(level="peak", clip_samples=8000, stats=tmp_path / "stats.npy")
     np.testing.assert_allclose(extractor.batch([SPEECH]).features[0].mean(0), 0, atol=1e-4)
@@ -113,6 +113,7 @@ def test_the_window_is_the_plain_one():
 def test_other_libraries_spellings():
     theirs = Extractor("hifigan", f_max=None, pad_mode="constant", win_length=None)
     assert theirs.settings == Extractor("hifigan", f_max=0, pad_mode="zero").settings
+    assert Extractor(window="Hanning").settings == Extractor(window="HANN").settings
     for name, advice in [("center", "framing='none'"), ("fmax", "f_max"), ("top_db", "dynamic_range")]:
         with pytest.raises(TypeError, match=advice):
             Extractor("librosa", **{name: False})

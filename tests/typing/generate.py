@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 import melstream
-from melstream._options import _PEERS_VALUES
+from melstream._options import _PEERS_VALUES, words_of
 
 TYPES = Path(__file__).parents[2] / "python/melstream/_types.py"
 
@@ -28,10 +28,9 @@ else:
 PLAIN = {"switch": ["bool"], "integer": ["int"], "real": ["float"], "choice": []}
 
 
-def field(name, option, plain):
-    others = [spelling for key, spelling in _PEERS_VALUES if key == name]
-    words = [word if not word.isdigit() else int(word) for word in [*option.choices, *filter(None, others)]]
-    parts = [f"Literal{json.dumps(words)}"] * bool(words) + plain + ["None"] * (None in others)
+def field(name, plain):
+    words = [word if not word.isdigit() else int(word) for word in words_of(name)]
+    parts = [f"Literal{json.dumps(words)}"] * bool(words) + plain + ["None"] * ((name, None) in _PEERS_VALUES)
     line = f"    {name}: {' | '.join(parts)}"
     return line + "  # noqa: E501" * (len(line) > 120) + "\n"
 
@@ -45,10 +44,10 @@ def text():
             *(f'    "{name}",\n' for name in melstream.presets()),
             "]\n\n\nclass Options(TypedDict, total=False):\n",
             '    """Options for `Extractor(**options)`, each with its exact type."""\n\n',
-            *(field(name, option, PLAIN[option.kind]) for name, option in options),
+            *(field(name, PLAIN[option.kind]) for name, option in options),
             "\n\nclass Keywords(TypedDict, total=False):\n",
             '    """What Extractor takes. A value may be text or come from `settings`, so its type is wide."""\n\n',
-            *(field(name, option, ["Value"]) for name, option in options),
+            *(field(name, ["Value"]) for name, _ in options),
         ]
     )
 
