@@ -41,7 +41,8 @@ class MelstreamExtractor(FeatureExtractor):  # type: ignore[misc]
     config_type = MelstreamConfig
 
     def __init__(self, preset: str | MelstreamConfig | None = None, **options: Any) -> None:
-        self.config = preset if isinstance(preset, MelstreamConfig) else MelstreamConfig(preset or "logmel", **options)
+        base = preset if isinstance(preset, MelstreamConfig) else MelstreamConfig(preset or "logmel")
+        self.config = MelstreamConfig.from_dict({**base.to_dict(), **options})
         arguments: dict[str, Any] = {**self.config.to_dict(), "layout": "frames-bins"}
         self._extractor = Extractor(**arguments)
         settings = self._extractor.settings

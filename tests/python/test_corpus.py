@@ -169,3 +169,12 @@ def test_lhotse_on_the_fly_and_stored(preset):
         assert_same(cut.load_features(), row[:length].numpy())
         ours = Extractor(preset, n_mels=40, layout="frames-bins")(cut.load_audio()[0])
         assert_same(ours[:length], row[: min(length, len(ours))].numpy())
+
+
+@pytest.mark.torch
+def test_lhotse_options_change_a_config():
+    from melstream.lhotse import MelstreamConfig, MelstreamExtractor
+
+    config = MelstreamConfig("kaldi-fbank", n_mels=40, hop_length=320)
+    extractor = MelstreamExtractor(config, n_mels=80)
+    assert (extractor.feature_dim(16000), extractor.frame_shift, config.options["n_mels"]) == (80, 0.02, 40)
