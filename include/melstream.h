@@ -86,7 +86,7 @@ typedef struct mels_error {
 /* Bits of the `warnings` fields. */
 enum {
     MELS_WARN_CUT = 1,       /* clip_samples, out_frames or MELS_CLIP_CUT_TO_FIT left audio out */
-    MELS_WARN_NO_FRAMES = 2, /* the clip gave no real frame: it is empty or too short */
+    MELS_WARN_NO_FRAMES = 2, /* no real frame: the clip is empty, too short, or ends before first_frame */
     MELS_WARN_DAMAGED = 4,   /* MELS_DAMAGE_KEEP passed over damage; mels_source_info.damage says what it was */
     MELS_WARN_DOUBT = 8      /* a label of the file is in doubt; mels_source_info.doubt says why */
 };

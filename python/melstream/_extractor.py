@@ -245,7 +245,7 @@ class Extractor:
         return fill(self._engine, clips, max_frames, on_error, out, threads)
 
     def stream(self, sample_rate: int | None = None, *, channels: int = 1, dither_seed: int | None = None) -> Stream:
-        """Starts a live clip. Settings with clip-wide steps (`dynamic_range`, `normalize`) are refused."""
+        """Starts a live clip. It refuses `level`, `dynamic_range`, `subtract_max` and `normalize`."""
         if self._engine.gpu is not None:
             raise ValueError("a live stream runs on the CPU, and this Extractor is on a GPU")
         channels = whole("channels", channels, 1, 2**31 - 1)

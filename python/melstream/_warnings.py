@@ -18,7 +18,8 @@ def warn_of_flags(flags: int) -> None:
         message = "a clip is longer than clip_samples or out_frames allow, and its end was left out"
         warnings.warn(message, AudioWarning, stacklevel=_USER_LEVEL)
     if flags & _native.WARN_NO_FRAMES:
-        warnings.warn("a clip is empty or too short to give a frame", AudioWarning, stacklevel=_USER_LEVEL)
+        message = "a clip is empty or too short to give a frame, or ends before the part asked for"
+        warnings.warn(message, AudioWarning, stacklevel=_USER_LEVEL)
 
 
 def warn_of_reading(damage: str | None, doubt: str | None) -> None:

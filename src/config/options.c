@@ -147,7 +147,7 @@ mels_status mels_option_find(const char *name, const mels_option **option, mels_
     for (size_t i = 0; (*option = mels_option_by_index(i)) != NULL; i++)
         if (mels_same_name(name, (*option)->name))
             return MELS_OK;
-    return MELS_FAIL(error, MELS_ERR_CONFIG, "unknown option \"%.80s\"; `melstream extract --help` lists them", name);
+    return MELS_FAIL(error, MELS_ERR_CONFIG, "unknown option \"%.80s\"; `melstream --help-settings` lists them", name);
 }
 
 const char *mels_option_word(const mels_option *option, int32_t value, int *length) {

@@ -112,7 +112,7 @@ TEST(text_reaches_the_right_field) {
 
 TEST(bad_text_is_refused_by_name_and_changes_nothing) {
     static const char *const cases[][3] = {
-        {"n_melz", "80", "n_melz"},
+        {"n_melz", "80", "n_melz --help-settings"},
         {"", "80", ""},
         {"n_mels", "", "n_mels"},
         {"n_mels", "eighty", "n_mels eighty"},

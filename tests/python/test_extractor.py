@@ -8,7 +8,7 @@ import melstream
 import numpy as np
 import pytest
 from melstream import Extractor
-from sounds import assert_same, assert_standalone, noise
+from sounds import SPEECH, assert_same, assert_standalone, noise
 
 
 def test_spectrogram_matches_numpy():
@@ -177,6 +177,11 @@ def test_lost_audio_warns():
     assert caught[0].filename == __file__
     with pytest.warns(melstream.AudioWarning, match="too short"):
         assert Extractor()(noise(0)).shape == (0, 80)
+
+
+def test_frames_within_the_padding_warn_of_the_part_asked_for():
+    with pytest.warns(melstream.AudioWarning, match="ends before the part asked for"):
+        assert Extractor(out_frames=1000).from_file(SPEECH, frames=(900, 10)).shape == (10, 80)
 
 
 def test_dither_seed_of_a_call_overrides_the_setting():
