@@ -121,6 +121,15 @@ def test_a_signal_that_changes(studio, name, change, cause):
     assert_same(kept(joined, start=50_000), samples[50_000:])
 
 
+@pytest.mark.parametrize("channels", [(2, 1), (1, 2)])
+def test_a_change_between_mono_and_stereo_keeps_the_level(studio, each_ffmpeg, channels):
+    first, second = (studio("aac", channels=count) for count in channels)
+    samples = kept(first + second, "channel count")
+    assert_same(samples[:30000], whole(first)[:30000])
+    for channel in samples[-9000:-3000].T:
+        np.testing.assert_allclose(channel, whole(second)[-9000:-3000].mean(1), atol=0.02)
+
+
 def test_the_program_goes_on_through_a_change_too(studio):
     joined = studio("aac") + studio("aac", rate=32000)
     refused(joined, "damaged", "sample rate", env=WITHOUT_MODULE)

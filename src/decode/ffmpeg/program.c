@@ -151,6 +151,8 @@ static mels_status start_program(ffmpeg *self, const char *name) {
     append(&next, spec->has_track ? WORDS("-map", track) : WORDS("-vn", "-sn", "-dn"));
     if (self->fills_pauses)
         append(&next, WORDS("-max_error_rate", "1", "-af", "aresample=async=1:min_hard_comp=0.001:first_pts=0"));
+    else if (self->follows_changes) /* makes the weights add up to 1, or mono and stereo would differ by 3 dB */
+        append(&next, WORDS("-af", "aresample=rematrix_maxval=0.5:rematrix_volume=2"));
     append(&next, WORDS("-map_metadata", "-1", "-c:a", "pcm_f32le", "-flush_packets", "0", "-f", "wav", "pipe:1"));
 
     const mels_structure structure = self->format->structure;
