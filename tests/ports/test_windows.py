@@ -53,6 +53,8 @@ def test_ffmpeg_reads_a_temporary_file_that_then_goes(folder, m4a):
 def test_errors_name_the_path(tmp_path):
     with pytest.raises(FileNotFoundError, match="音声.wav"):
         melstream.load(tmp_path / "音声.wav")
+    with pytest.raises(OSError, match="half"):
+        melstream.load(tmp_path / "half\udce9.wav")
     with pytest.raises(IsADirectoryError):
         melstream.load(tmp_path)
 

@@ -126,9 +126,10 @@ def test_channels(stereo):
     "read", [Extractor().from_file, melstream.load, lambda file: melstream.info(file, verify=True)]
 )
 def test_errors_are_the_usual_ones_and_name_the_file(read, tmp_path, not_audio, truncated):
+    odd, shown = ("\x1b", r"\\x1b") if os.name == "nt" else ("\udce9\x1b", r"\\xe9\\x1b")  # Windows' names are Unicode
     for file, error, message in [
         (tmp_path / "missing.wav", FileNotFoundError, "missing.wav"),
-        (tmp_path / os.fsdecode(b"caf\xe9\x1b.wav"), FileNotFoundError, r"caf\\xe9\\x1b"),
+        (tmp_path / f"caf{odd}.wav", FileNotFoundError, f"caf{shown}"),
         (not_audio, melstream.DecodeError, "page.wav"),
         (truncated, melstream.DecodeError, "truncated.wav"),
         (b"", melstream.DecodeError, "empty"),
