@@ -1,7 +1,5 @@
 """An error names the right culprit, in terms that Python can follow, and a batch skips only an item's own faults."""
 
-import resource
-
 import melstream
 import numpy as np
 import pytest
@@ -16,6 +14,8 @@ def test_an_unusable_temp_dir_stops_a_batch(tmp_path):
 
 
 def test_running_out_of_descriptors_stops_a_batch():
+    import resource
+
     extractor, limits = Extractor(), resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (0, limits[1]))
     try:
