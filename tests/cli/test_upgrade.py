@@ -1,4 +1,4 @@
-"""Folders that release 0.1.0 wrote, and settings files."""
+"""Folders that earlier releases wrote, and settings files."""
 
 import json
 import os
@@ -13,15 +13,59 @@ STORED = Path(__file__).with_name("release-0.1.0")
 AS_THEN = ["extract", "--preset=kaldi-fbank", "--n-mels=8", "audio"]
 FOLDERS = {"npy": [], "ark": ["--format=ark"], "with-stats": ["--stats=stats.npy", "--dtype=float16", "--offset=0.01"]}
 
+# The folders of 0.2.0: the arguments that made each, and its number of outputs.
+FOLDERS_0_2_0 = {
+    "tar": ("in/a.tar in/b.tar.gz", 2),
+    "tar-chunks": ("in/b.tar.gz --chunk=0.1 --dtype=float16", 1),
+    "segments": ("--manifest=in/rows.jsonl", 6),
+    "half-segments": ("--manifest=in/rows.jsonl --shard=0/2", 3),
+    "segments-ark": ("--list=in/wav.scp --segments=in/segments --format=ark", 3),
+    "chunks": ("in/talk.wav in/lossy.m4a --chunk=0.3 --chunk-step=0.25 --speed=1.1 --layout=bins-frames", 2),
+}
 
-@pytest.fixture
-def old_folders():
-    """They stand here as if they had been written here."""
-    shutil.copytree(STORED, ".", dirs_exist_ok=True, copy_function=shutil.copyfile)
-    for path in Path("audio").rglob("*.wav"):
+
+def lay_out(release):
+    """Its folders stand here as if they had been written here."""
+    shutil.copytree(release, ".", dirs_exist_ok=True, copy_function=shutil.copyfile)
+    for path in [*Path().glob("audio/*/*"), *Path().glob("in/*")]:
         os.utime(path, (1_700_000_000, 1_700_000_000))
     for path in [*Path().rglob("*.scp"), *Path().rglob("*.jsonl")]:
         path.write_text(path.read_text().replace("/srv", os.getcwd()))
+
+
+@pytest.fixture
+def old_folders():
+    lay_out(STORED)
+
+
+@pytest.fixture
+def extract_as_0_2_0():
+    lay_out(STORED.with_name("release-0.2.0"))
+    return lambda *words, **options: run(*AS_THEN[:-1], *words, **options).stderr
+
+
+@pytest.mark.parametrize("folder", FOLDERS_0_2_0)
+def test_a_folder_of_0_2_0_resumes_with_no_byte_changed(extract_as_0_2_0, folder):
+    words, count = FOLDERS_0_2_0[folder]
+    before = contents(folder)
+    assert f"0 converted, {count} skipped as up to date" in extract_as_0_2_0(*words.split(), "-o", folder)
+    assert contents(folder) == before
+
+
+def test_a_shard_of_0_2_0_still_counts_its_bad_sample(extract_as_0_2_0):
+    before = contents("tar-faulty")
+    message = extract_as_0_2_0("in/faulty.tgz", "-o", "tar-faulty", status=1)
+    assert "0 converted, 1 skipped" in message and "1 left out" in message
+    assert contents("tar-faulty") == before
+
+
+def test_segments_that_0_2_0_began_are_finished(extract_as_0_2_0):
+    before = identities("half-segments")
+    assert "3 converted" in extract_as_0_2_0("--manifest=in/rows.jsonl", "--shard=1/2", "-o", "half-segments")
+    run("gather", "half-segments")
+    assert len(rewritten("half-segments", before)) == 3
+    for now, then in zip(manifest("half-segments"), manifest("segments"), strict=True):
+        assert all(now[key] == then[key] for key in ("id", "output", "frames", "fields", "settings"))
 
 
 @pytest.mark.usefixtures("old_folders")

@@ -1,23 +1,15 @@
-/* A program of release 0.1.0, which runs with today's shared library:  old_program PRESET FILE > floats
- * It exits with the library's status. Every struct that the library fills is followed by bytes that must stay. */
+/* A program of an earlier release, which runs with today's shared library:  old_program PRESET FILE > floats
+ * It exits with the library's status. */
+#ifdef RELEASE_0_2_0
+#include "0.2.0/melstream.h"
+#else
 #include "0.1.0/melstream.h"
+#endif
+#include "guarded.h"
 
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
-enum { GUARD_BYTES = 256, GUARD = 0xa5, OVERRUN = 99, BLOCK_FLOATS = 1 << 16 };
-
-#define GUARDED(type, name)                                                                                            \
-    struct {                                                                                                           \
-        type value;                                                                                                    \
-        unsigned char guard[GUARD_BYTES];                                                                              \
-    }(name) = {.value.size = sizeof(type)};                                                                            \
-    memset((name).guard, GUARD, GUARD_BYTES)
-
-static int is_intact(const unsigned char *guard) {
-    return guard[0] == GUARD && memcmp(guard, guard + 1, GUARD_BYTES - 1) == 0;
-}
+enum { BLOCK_FLOATS = 1 << 16 };
 
 static float block[BLOCK_FLOATS];
 
