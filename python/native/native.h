@@ -154,6 +154,10 @@ PyObject *mels_py_next_chunk(PyObject *object, PyObject *args);
 /* Closes the source, with its cuts and their recording if it has any. */
 void mels_py_close_cuts(mels_py_source *self);
 
+/* ---- encode.c: a function of the module ---- */
+
+PyObject *mels_py_encode(PyObject *module, PyObject *args);
+
 /* ---- The types. Each is defined by the file of its name, and made by module.c. ---- */
 
 extern PyType_Spec mels_py_inverse_spec, mels_py_plan_spec, mels_py_source_spec, mels_py_stream_spec;
