@@ -84,17 +84,35 @@ class Extractor:
 
     @classmethod
     def from_pretrained(
-        cls, name_or_folder: str | os.PathLike[str], *, revision: str | None = None, **overrides: Any
+        cls,
+        name_or_folder: str | os.PathLike[str],
+        *,
+        revision: str | None = None,
+        subfolder: str | None = None,
+        cache_dir: str | os.PathLike[str] | None = None,
+        local_files_only: bool = False,
+        force_download: bool = False,
+        token: str | bool | None = None,
+        **overrides: Any,
     ) -> "Extractor":
         """The Extractor that gives what a transformers model's own feature extractor gives for one clip.
 
-        It reads the saved configuration, and needs no transformers. A name on the Hugging Face hub, with a `revision`
-        if you like, needs huggingface_hub. `overrides` are arguments of Extractor. A configuration that cannot be
-        followed raises ValueError.
+        It reads the saved configuration, and needs no transformers. A name on the Hugging Face hub needs
+        huggingface_hub. The named keywords mean what they mean in transformers, and `overrides` are arguments of
+        Extractor. A configuration that cannot be followed raises ValueError.
         """
-        from ._pretrained import pretrained_arguments  # It would slow down every import of the package.
+        from ._pretrained import Model, pretrained_arguments  # It would slow down every import of the package.
 
-        return cls(**pretrained_arguments(name_or_folder, revision, overrides))
+        model = Model(
+            name_or_folder,
+            subfolder,
+            revision=revision,
+            cache_dir=cache_dir,
+            local_files_only=local_files_only,
+            force_download=force_download,
+            token=token,
+        )
+        return cls(**pretrained_arguments(model, overrides))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the options and tables as one JSON file, for `load` and for the command's `--settings`.

@@ -51,6 +51,51 @@ def test_the_models_type_stands_in_for_a_missing_class(folder):
     assert repr(Extractor.from_pretrained(folder(config={"model_type": "granite_speech"}))) == "Extractor('granite')"
 
 
+OWN_CODE = {"auto_map": {"AutoFeatureExtractor": "own.WhisperFeatureExtractor"}}
+OWN_PROCESSOR = {"auto_map": {"AutoProcessor": "own.Processor"}}
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"preprocessor_config": WHISPER | OWN_CODE},
+        {"preprocessor_config": OWN_CODE, "config": {"model_type": "whisper"}},
+        {"preprocessor_config": OWN_PROCESSOR, "config": {"model_type": "whisper"}},
+        {"preprocessor_config": {}, "config": {"model_type": "whisper"} | OWN_CODE},
+        {"processor_config": {"feature_extractor": WHISPER | OWN_CODE}},
+        {"processor_config": {"feature_extractor": WHISPER} | OWN_CODE},
+    ],
+)
+def test_an_extractor_in_the_models_own_code_is_refused(folder, files):
+    with pytest.raises(ValueError, match="auto_map"):
+        Extractor.from_pretrained(folder(**files))
+
+
+def test_a_models_own_processor_may_hold_a_stock_extractor(folder):
+    assert Extractor.from_pretrained(folder(preprocessor_config=WHISPER | OWN_PROCESSOR)).bins == 80
+
+
+def test_a_subfolder_is_read(folder):
+    path = folder(preprocessor_config=WHISPER)
+    (path / "large").mkdir()
+    folder(**{"large/preprocessor_config": WHISPER | {"feature_size": 128}})
+    assert Extractor.from_pretrained(path, subfolder="large", local_files_only=True, cache_dir=path).bins == 128
+    with pytest.raises(FileNotFoundError, match="subfolder small"):
+        Extractor.from_pretrained(path, subfolder="small")
+
+
+def test_the_hubs_keywords_are_passed_on(tmp_path):
+    pytest.importorskip("huggingface_hub")
+    commit = "0" * 40
+    saved = tmp_path / "models--own--model" / "snapshots" / commit / "large"
+    saved.mkdir(parents=True)
+    (saved / "preprocessor_config.json").write_text(json.dumps(WHISPER | {"feature_size": 128}))
+    keywords = {"revision": commit, "cache_dir": tmp_path, "local_files_only": True, "token": False}
+    assert Extractor.from_pretrained("own/model", subfolder="large", **keywords).bins == 128
+    with pytest.raises(FileNotFoundError, match="has no preprocessor_config"):
+        Extractor.from_pretrained("own/model", **keywords)
+
+
 def test_arguments_override_the_file(folder):
     path = folder(preprocessor_config=WHISPER | {"hop_length": 80})
     extractor = Extractor.from_pretrained(path, clip_samples=0, on_damage="keep")

@@ -1,13 +1,14 @@
 """A model's saved configuration, as the arguments of Extractor. Nothing here imports transformers."""
 
 import inspect
-import os
 from typing import Any, get_args, get_origin
 
 from .._options import settings_of
 from . import kaldi_like, torch_like, whisper_like
 from .files import Config, Model
 from .recipes import Arguments, Recipe, plan_of
+
+__all__ = ["RECIPES", "Model", "pretrained_arguments"]
 
 # By the class's name, less "FeatureExtractor".
 RECIPES: dict[str, Recipe] = whisper_like.RECIPES | kaldi_like.RECIPES | torch_like.RECIPES
@@ -31,15 +32,13 @@ _IMAGE_KEYS = """crop_size data_format default_to_square device disable_grouping
     temporal_patch_size video_processor_type"""
 
 
-def pretrained_arguments(
-    name_or_folder: str | os.PathLike[str], revision: str | None, overrides: dict[str, Any]
-) -> Arguments:
+def pretrained_arguments(model: Model, overrides: dict[str, Any]) -> Arguments:
     """The preset nearest to the model's extractor, and whatever differs from that."""
-    kind, config = Model(name_or_folder, revision).extractor()
+    kind, config = model.extractor()
     try:
         arguments = _follow(_recipe_of(kind), config)
     except (TypeError, ValueError, ArithmeticError) as error:
-        raise ValueError(f"cannot follow the {kind} of {os.fspath(name_or_folder)}: {error}") from None
+        raise ValueError(f"cannot follow the {kind} of {model.name}: {error}") from None
     return _without_presets_own(arguments) | overrides
 
 
