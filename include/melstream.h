@@ -557,6 +557,17 @@ typedef struct mels_source_spec {
 MELS_API mels_status mels_source_open(const mels_source_spec *spec, mels_source **source, mels_error *error);
 MELS_API void mels_source_close(mels_source *source);
 
+/* Kinds of damage. */
+enum {
+    MELS_DAMAGED_NONE,
+    MELS_DAMAGED_TRUNCATED, /* the audio's end is missing, or its start */
+    MELS_DAMAGED_HOLE,      /* a stretch within it is missing or cannot be decoded */
+    MELS_DAMAGED_CHANGE,    /* the rate, the channels or the encoding changes midway */
+    MELS_DAMAGED_JOINED,    /* a second file, or more audio, follows what the header describes */
+    MELS_DAMAGED_SAMPLE,    /* a sample is NaN or infinite */
+    MELS_DAMAGED_HEADER     /* the header cannot be read, so none of the audio can */
+};
+
 /* The strings live until the source is closed. */
 typedef struct mels_source_info {
     size_t size;
@@ -575,6 +586,9 @@ typedef struct mels_source_info {
     const char *doubt;  /* the first careless label that was passed over, or "" */
     int32_t track;      /* the one that is read, from 0 */
     int32_t tracks;     /* of audio; 1 in most formats */
+                        /* MELS_DAMAGED_: the damage that made a read fail, or else the first that was passed over. */
+    int64_t damage_kind;
+    double damage_seconds; /* its time in the recording, or -1 if that is unknown */
 } mels_source_info;
 
 MELS_API void mels_source_describe(const mels_source *source, mels_source_info *info);

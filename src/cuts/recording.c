@@ -43,26 +43,23 @@ static int64_t until_ring_wraps(const mels_recording *recording, int64_t positio
     return recording->capacity - position % recording->capacity;
 }
 
-/* A source tells only of its first damage, so that is hidden from it while it reads. */
 static mels_status read_on(mels_recording *recording, void *samples, int64_t capacity, int64_t *count,
                            mels_report *report) {
     mels_report *theirs = mels_source_report(recording->current);
-    char earlier[sizeof theirs->damage];
-    memcpy(earlier, theirs->damage, strlen(theirs->damage) + 1);
-    *theirs->damage = '\0';
+    const int64_t earlier = theirs->damage_count;
     const mels_status status =
         mels_source_read(recording->current, recording->info.format, samples, capacity, count, NULL);
-    if (*theirs->damage) {
-        memcpy(recording->found.damage, theirs->damage, sizeof earlier);
+    if (theirs->damage_count > earlier) {
+        recording->found = theirs->latest;
         recording->damage_start = recording->position;
         recording->damage_end = recording->position + mels_max(*count, 1);
     }
-    if (*earlier)
-        memcpy(theirs->damage, earlier, strlen(earlier) + 1);
 
     recording->failed = status != MELS_OK;
-    if (recording->failed)
+    if (recording->failed) {
         report->error = theirs->error;
+        report->latest = theirs->latest;
+    }
     recording->ended = !recording->failed && *count == 0;
     recording->position += *count;
     recording->held = mels_min(recording->held + *count, recording->capacity);
@@ -94,7 +91,7 @@ static mels_status open_again(mels_recording *recording, int64_t start, mels_rep
     if (info.sample_rate != recording->info.sample_rate || info.channels != recording->info.channels ||
         info.format != recording->info.format) {
         mels_source_close(source);
-        return MELS_FAIL(&report->error, MELS_ERR_DAMAGED, "it has changed while it was being read");
+        return MELS_FAIL_RUINED(report, MELS_CAUSE_REWRITTEN, NULL, NULL);
     }
     close_own_source(recording);
     recording->current = source;
@@ -154,8 +151,10 @@ mels_status mels_recording_read(mels_recording *recording, int64_t start, void *
     memcpy(report->doubt, doubt, strlen(doubt) + 1);
     const bool touches_damage = *count ? start < recording->damage_end && start + *count > recording->damage_start
                                        : recording->damage_end >= recording->position;
-    if (touches_damage && recording->damage_end && !*report->damage)
-        memcpy(report->damage, recording->found.damage, sizeof report->damage);
+    if (touches_damage && recording->damage_end && !report->damage_count) {
+        report->damage = report->latest = recording->found;
+        report->damage_count = 1;
+    }
     return MELS_OK;
 }
 

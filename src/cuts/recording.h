@@ -16,7 +16,7 @@ typedef struct mels_recording {
     int64_t capacity;
     int64_t held; /* the samples before `position` that it has */
 
-    mels_report found;                /* the latest damage that was passed over */
+    mels_damage found;                /* the latest damage that was passed over */
     int64_t damage_start, damage_end; /* the samples that were being read then */
 } mels_recording;
 

@@ -5,8 +5,8 @@ endif()
 
 target_sources(mels_objects PRIVATE
   source.c adapter.c selection.c open.c identify.c decoder.c steady.c tracks.c speakers.c
-  structure.c walk.c mp4.c matroska.c
-  io/input.c io/report.c io/tags.c io/filler.c
+  containers/structure.c containers/walk.c containers/mp4.c containers/matroska.c
+  io/input.c io/damage.c io/report.c io/tags.c io/filler.c
   pcm/layout.c pcm/tail.c pcm/riff.c pcm/apple.c pcm/au.c pcm/sphere.c pcm/pcm.c
   codecs/flac.c codecs/mp3.c codecs/mpeg.c
   codecs/ogg.c codecs/ogg_pages.c codecs/vorbis.c codecs/opus.c

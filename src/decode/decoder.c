@@ -69,36 +69,37 @@ mels_status mels_decoder_read(mels_decoder *decoder, void *samples, int64_t capa
     return MELS_OK;
 }
 
+mels_status mels_decoder_damage(mels_decoder *decoder, mels_cause cause, const char *words) {
+    const mels_damage damage = mels_damage_of(cause, mels_decoder_seconds(decoder), NULL, words);
+    return mels_report_damage(decoder->report, &damage);
+}
+
+/* `position` may lie ahead of the decoder's, or count from the start of a later part of the file. */
 mels_status mels_decoder_ended_early(mels_decoder *decoder, int64_t position, int64_t promised) {
-    return mels_damage(decoder->report,
-                       "truncated: it holds %" PRId64 " of the %" PRId64 " samples that its header promises (%.3f of "
-                       "%.3f s)",
-                       position, promised, (double)position / decoder->rate, (double)promised / decoder->rate);
+    const double seconds = (double)mels_max(position, decoder->position) / decoder->rate;
+    mels_damage damage = mels_damage_of_numbers(MELS_CAUSE_FEWER_SAMPLES, seconds, position, promised);
+    damage.rate = decoder->rate;
+    return mels_report_damage(decoder->report, &damage);
 }
 
 mels_status mels_decoder_change(mels_decoder *decoder, int64_t rate, int64_t channels, int32_t format) {
-    const double seconds = mels_decoder_seconds(decoder);
     decoder->change = (mels_change){rate, channels, format, .is_due = true};
     decoder->limit = MELS_MAX_POSITION;
-    if (rate != decoder->rate)
-        return mels_damage(decoder->report, "the sample rate changes from %d to %" PRId64 " Hz at %.3f s",
-                           decoder->rate, rate, seconds);
-    if (channels != decoder->channels)
-        return mels_damage(decoder->report, "the channel count changes from %d to %" PRId64 " at %.3f s",
-                           decoder->channels, channels, seconds);
-    return mels_damage(decoder->report, "damaged: it goes on in another encoding or bit depth at %.3f s", seconds);
+    if (rate == decoder->rate && channels == decoder->channels)
+        return mels_decoder_damage(decoder, MELS_CAUSE_NEW_ENCODING, NULL);
+    const double seconds = mels_decoder_seconds(decoder);
+    const mels_damage damage =
+        rate != decoder->rate ? mels_damage_of_numbers(MELS_CAUSE_NEW_RATE, seconds, decoder->rate, rate)
+                              : mels_damage_of_numbers(MELS_CAUSE_NEW_CHANNELS, seconds, decoder->channels, channels);
+    return mels_report_damage(decoder->report, &damage);
 }
 
 /* A few forged bytes could otherwise stand for days of silence. */
 void mels_decoder_fill_hole(mels_decoder *decoder, int64_t samples) {
     enum { LONGEST_S = 60 };
-    char *damage = decoder->report->damage;
-    const size_t length = strlen(damage);
-    assert(length > 0);
+    assert(decoder->report->damage_count > 0);
     if (samples <= (int64_t)LONGEST_S * decoder->rate)
         decoder->silence += mels_max(samples, 0);
-    else if (!strstr(damage, "not filled"))
-        snprintf(damage + length, sizeof decoder->report->damage - length,
-                 "; a hole of %.0f s at %.3f s is too long and was not filled, so later audio comes early",
-                 (double)samples / decoder->rate, mels_decoder_seconds(decoder));
+    else
+        mels_report_unfilled(decoder->report, (double)samples / decoder->rate, mels_decoder_seconds(decoder));
 }

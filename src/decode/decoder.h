@@ -18,6 +18,16 @@ typedef struct mels_decoder_calls {
     mels_status (*skip)(mels_decoder *decoder, int64_t count);
     /* Optional. Releases what the decoder holds, however far its opening came. */
     void (*release)(mels_decoder *decoder);
+    /* Only for a decoder whose samples depend on where decoding began. Names the place where decoding begins for a part
+     * that starts at sample `start`. It depends on the file and `start` alone, never on what has been read, and two
+     * parts with the same origin have the same samples wherever they overlap. Without this call, the samples after any
+     * skip are bit for bit those of a full decode. */
+    int64_t (*origin)(const mels_decoder *decoder, int64_t start);
+    /* Optional, with or without `origin`, and for any time after reads that met no error and no damage. Leaves the
+     * decoder as a fresh opening and a skip of `start` samples would: `position` is at most `start`, and the samples
+     * and reports from `start` on are the same. `start` is at most `limit`. MELS_DECLINED sets no error and leaves the
+     * decoder unharmed, to be read on or to be replaced by a new opening. */
+    mels_status (*restart)(mels_decoder *decoder, int64_t start);
 } mels_decoder_calls;
 
 typedef struct mels_change {
@@ -35,6 +45,7 @@ struct mels_decoder {
     int32_t channels;
     int32_t format;     /* MELS_S16 or MELS_F32 */
     bool is_integer;    /* no sample can be NaN or infinite */
+    bool cannot_skip;   /* although it has a `skip`, that passes over nothing in this file */
     int64_t length;     /* as the header promises, or -1 */
     int64_t position;   /* samples read or skipped */
     int64_t limit;      /* what the codec gives from this sample on is its padding */
@@ -84,6 +95,9 @@ mels_status mels_decoder_set_signal(mels_decoder *decoder, int64_t rate, int64_t
 
 mels_status mels_decoder_read(mels_decoder *decoder, void *samples, int64_t capacity, int64_t *count);
 
+/* Reports damage at the decoder's position, as mels_report_damage does. `words` may be NULL. */
+mels_status mels_decoder_damage(mels_decoder *decoder, mels_cause cause, const char *words);
+
 /* The damage of audio that stops at `position`, short of the `promised` samples. */
 mels_status mels_decoder_ended_early(mels_decoder *decoder, int64_t position, int64_t promised);
 
@@ -96,6 +110,11 @@ void mels_decoder_fill_hole(mels_decoder *decoder, int64_t samples);
 /* A paused decoder gives no more of its own samples until the silence or the change has been dealt with. */
 static inline bool mels_decoder_is_paused(const mels_decoder *decoder) {
     return decoder->silence || decoder->change.is_due;
+}
+
+/* Whether it reaches a position only by decoding all that comes before. */
+static inline bool mels_decoder_decodes_all(const mels_decoder *decoder) {
+    return !decoder->calls->skip || decoder->cannot_skip;
 }
 
 static inline double mels_decoder_seconds(const mels_decoder *decoder) {

@@ -245,11 +245,11 @@ static mels_status refuse(const mels_opening *opening, const mels_format *known)
     if (known)
         return MELS_FAIL(error, MELS_ERR_FORMAT, "not audio: it is %s", known->name);
     if (opening->start)
-        return MELS_FAIL(error, MELS_ERR_DAMAGED, "truncated or damaged: it has a tag, but no audio after that");
+        return MELS_FAIL_RUINED(opening->report, MELS_CAUSE_NO_AUDIO, NULL, "it has a tag, but no audio after that");
     if (!bytes)
         return MELS_FAIL(error, MELS_ERR_FORMAT, "it is empty (0 bytes)");
     if (bytes >= 4 && bytes < 12 && (mels_begins(p, "RIFF") || mels_begins(p, "RF64") || mels_begins(p, "FORM")))
-        return MELS_FAIL(error, MELS_ERR_DAMAGED, "truncated: it ends within its header");
+        return MELS_FAIL_RUINED(opening->report, MELS_CAUSE_CUT_HEADER, NULL, NULL);
     const char *text = describe_text(p, bytes);
     if (text)
         return MELS_FAIL(error, MELS_ERR_FORMAT, "not audio: it is %s", text);
@@ -278,8 +278,7 @@ static const mels_format *recognise_after_zeros(mels_opening *opening) {
 mels_status mels_identify(mels_opening *opening, const mels_format **format) {
     opening->start = mels_skip_tags(opening->input, 0);
     if (is_flac_frame(opening))
-        return MELS_FAIL(&opening->report->error, MELS_ERR_DAMAGED,
-                         "damaged: it begins with a FLAC frame, and lacks the header that must come first");
+        return MELS_FAIL_RUINED(opening->report, MELS_CAUSE_NO_FLAC_HEADER, NULL, NULL);
     *format = recognise(opening);
     if (!*format && opening->start)
         *format = recognise_after_zeros(opening);

@@ -1,11 +1,10 @@
 /* Choosing a decoder: our own reader for PCM, then the codec libraries, then FFmpeg. */
 #include "base/bounds.h"
+#include "decode/containers/structure.h"
 #include "decode/ffmpeg/ffmpeg.h"
 #include "decode/io/tags.h"
 #include "decode/pcm/layout.h"
-#include "decode/structure.h"
 
-#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -43,10 +42,12 @@ static mels_status find_end(mels_opening *opening, const mels_layout *layout, in
     const bool has_chunks = layout->riff_end || layout->chunks != MELS_CHUNKS_NONE;
     opening->end = is_as_stated && has_chunks ? opening->input->size : mels_min(*end, opening->input->size);
     opening->is_unsized = !is_as_stated && !is_cut;
-    if (is_cut)
-        return mels_damage(opening->report,
-                           "truncated: it holds %" PRId64 " of the %" PRId64 " bytes of audio that its header promises",
-                           *end - layout->start, layout->bytes);
+    if (is_cut) {
+        mels_damage damage =
+            mels_damage_of_numbers(MELS_CAUSE_FEWER_BYTES, MELS_UNTIMED, *end - layout->start, layout->bytes);
+        damage.byte = *end;
+        return mels_report_damage(opening->report, &damage);
+    }
     return is_as_stated ? mels_check_tail(opening->input, opening->report, layout) : MELS_OK;
 }
 

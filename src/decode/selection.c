@@ -4,7 +4,6 @@
 #include "base/memory.h"
 
 #include <assert.h>
-#include <inttypes.h>
 #include <math.h>
 
 /* Values in one step: few enough to be checked while they are still in the cache, and for cancelling to be prompt. */
@@ -51,10 +50,11 @@ static mels_status check_finite(const mels_selection *selection, float *samples,
         if (isfinite(samples[i]))
             continue;
         const int64_t position = decoder->position - count + i / decoder->channels;
-        if (mels_damage(decoder->report, "sample %" PRId64 " of channel %" PRId64 ", at %.3f s, is not finite (%s)",
-                        position, i % decoder->channels, (double)position / decoder->rate,
-                        isnan(samples[i]) ? "NaN" : "infinite") != MELS_OK)
-            return decoder->report->error.status = MELS_ERR_SAMPLE;
+        mels_damage damage = mels_damage_of(MELS_CAUSE_NOT_FINITE, (double)position / decoder->rate, NULL,
+                                            isnan(samples[i]) ? "NaN" : "infinite");
+        damage.numbers[0] = position;
+        damage.numbers[1] = i % decoder->channels;
+        MELS_TRY(mels_report_damage(decoder->report, &damage));
         samples[i] = 0;
     }
     return MELS_OK;

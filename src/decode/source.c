@@ -16,7 +16,8 @@ struct mels_source {
     mels_source_spec spec; /* its strings lie in `strings`, and `name` is never NULL */
     mels_input input;
     mels_report report;
-    mels_status failure; /* once set, every later read gives the report's error again */
+    char damage[MELS_DAMAGE_TEXT]; /* the message of the first that was passed over */
+    mels_status failure;           /* once set, every later read gives the report's error again */
     mels_tracks tracks;
     mels_selection selection;
     mels_adapter *adapter; /* NULL if the selection is delivered as it is */
@@ -97,7 +98,11 @@ static mels_source *allocate(const mels_source_spec *spec) {
 
 /* Turns the outcome of a step into the caller's status and error. A failed read overrules what decoders made of it. */
 static mels_status conclude(mels_source *source, mels_status status, mels_error *error) {
-    if (source->input.failure.status != MELS_OK)
+    if (source->report.damage_count)
+        mels_damage_text(&source->report.damage, source->damage);
+    if (source->input.failure.status == MELS_ERR_DAMAGED)
+        mels_report_ruin(&source->report, MELS_CAUSE_SHRANK, NULL, NULL);
+    else if (source->input.failure.status != MELS_OK)
         source->report.error = source->input.failure;
     else if (status == MELS_OK)
         return MELS_OK;
@@ -196,6 +201,8 @@ void mels_source_describe(const mels_source *source, mels_source_info *info) {
     if (!source)
         return;
     const mels_decoder *decoder = source->selection.decoder;
+    const bool is_fatal = source->failure == MELS_ERR_DAMAGED || source->failure == MELS_ERR_SAMPLE;
+    const mels_damage *damage = is_fatal ? &source->report.latest : &source->report.damage;
     const mels_source_info ours = {.size = sizeof ours,
                                    .sample_rate = source->rate,
                                    .channels = source->channels,
@@ -204,14 +211,16 @@ void mels_source_describe(const mels_source *source, mels_source_info *info) {
                                    .length = delivered_length(source),
                                    .position = source->position,
                                    .format = source->format,
-                                   .warnings = (source->report.damage[0] ? MELS_WARN_DAMAGED : 0U) |
+                                   .warnings = (source->report.damage_count ? MELS_WARN_DAMAGED : 0U) |
                                                (source->report.doubt[0] ? MELS_WARN_DOUBT : 0U),
                                    .name = source->spec.name,
                                    .codec = decoder->codec,
-                                   .damage = source->report.damage,
+                                   .damage = source->damage,
                                    .doubt = source->report.doubt,
                                    .track = source->tracks.chosen,
-                                   .tracks = source->tracks.count};
+                                   .tracks = source->tracks.count,
+                                   .damage_kind = damage->kind,
+                                   .damage_seconds = damage->kind ? damage->seconds : MELS_UNTIMED};
     mels_sized_write(info, &ours, sizeof ours);
 }
 

@@ -190,7 +190,7 @@ TEST(structs_keep_their_sizes) {
         {sizeof(mels_error), 1048},      {sizeof(mels_config), 440},     {sizeof(mels_memory), 40},
         {sizeof(mels_option_info), 56},  {sizeof(mels_preset_info), 24}, {sizeof(mels_plan_info), 80},
         {sizeof(mels_clip), 48},         {sizeof(mels_output), 64},      {sizeof(mels_result), 48},
-        {sizeof(mels_source_spec), 144}, {sizeof(mels_source_info), 88}, {sizeof(mels_cache_info), 40}};
+        {sizeof(mels_source_spec), 144}, {sizeof(mels_source_info), 104}, {sizeof(mels_cache_info), 40}};
     for (size_t i = 0; i < COUNT_OF(sizes); i++)
         REQUIRE(sizes[i][0] == sizes[i][1], "struct %zu has %zu bytes, not %zu", i, sizes[i][0], sizes[i][1]);
 }

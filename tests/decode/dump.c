@@ -101,6 +101,7 @@ static mels_status dump(mels_source *source, FILE *report, mels_error *error) {
     }
     mels_source_describe(source, &info);
     fprintf(report, "count %" PRId64 "\ndamage %s\ndoubt %s\n", info.position, info.damage, info.doubt);
+    fprintf(report, "damage_kind %" PRId64 "\ndamage_ms %.0f\n", info.damage_kind, 1000 * info.damage_seconds);
     return status;
 }
 

@@ -12,6 +12,7 @@ MODULE = PROGRAMS.parent / "libmelstream_libav.so"
 os.environ.setdefault("MELSTREAM_LIBAV", str(MODULE))
 LONG = os.environ.get("MELSTREAM_LONG") == "1"
 STATUSES = ["ok", "argument", "config", "state", "memory", "capacity", "sample", "io", "format", "damaged", "cancelled"]
+DAMAGE_KINDS = ["none", "truncated", "hole", "change", "joined", "sample", "header"]
 WITHOUT_MODULE = {**os.environ, "MELSTREAM_LIBAV": "/nowhere"}
 WITHOUT_PROGRAM = {**os.environ, "PATH": "/nowhere"}
 WAYS = ["path", "memory", "fd", "callbacks", "trickle", "pipe"]

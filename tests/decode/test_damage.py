@@ -7,7 +7,7 @@ import zipfile
 
 import numpy as np
 import pytest
-from reading import STATUSES, WITHOUT_MODULE, assert_same, kept, read, refused, whole
+from reading import DAMAGE_KINDS, STATUSES, WITHOUT_MODULE, assert_same, kept, read, refused, whole
 from recordings import ID3V1, KINDS, floats, id3v2, ogg_pages, signal, wav
 
 # With neither a length nor frames, a cut looks like the end.
@@ -33,6 +33,24 @@ def test_truncation(studio, name, way):
         assert saved.status == "ok" and saved.damage and saved.damage in report.message
         assert len(full) / 4 < len(saved.samples) < len(full)
         assert_same(saved.samples[: len(full) // 4], full[: len(full) // 4])
+
+
+@pytest.mark.parametrize("keep", [0, 1])
+def test_damage_has_a_kind_and_a_time(studio, keep):
+    spoilt = floats(signal())
+    spoilt[8000, 1] = np.nan
+    vorbis = studio("vorbis")
+    for content, kind, earliest_ms, latest_ms in [
+        (vorbis, "none", -1000, -1000),
+        (vorbis[: len(vorbis) * 3 // 4], "truncated", 500, 1500),
+        (holed(studio("flac")), "hole", 700, 1100),
+        (vorbis + studio("vorbis", rate=8000), "change", 2000, 2000),
+        (studio("flac") * 2, "joined", 2000, 2000),
+        (wav(spoilt), "sample", 500, 500),
+    ]:
+        report = read(content, keep=keep)
+        assert DAMAGE_KINDS[report.damage_kind] == kind and earliest_ms <= report.damage_ms <= latest_ms
+        assert bool(report.damage) == (keep and kind != "none")
 
 
 @pytest.mark.parametrize("name", ["m4a-index-first", "webm", "wavpack"])

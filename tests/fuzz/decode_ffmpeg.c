@@ -1,7 +1,7 @@
 /* What we read on behalf of ffmpeg and libsndfile: the outer structure of their containers, and ffmpeg's log. */
+#include "decode/containers/matroska.h"
+#include "decode/containers/mp4.h"
 #include "decode/ffmpeg/log.h"
-#include "decode/matroska.h"
-#include "decode/mp4.h"
 #include "decode_harness.h"
 
 /* These are reached only once FFmpeg has opened the file, which the harness forbids. */

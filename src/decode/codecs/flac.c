@@ -220,8 +220,7 @@ static mels_status end_stream(flac *self) {
     if (self->next < self->promised && self->next >= 0)
         return mels_decoder_ended_early(decoder, self->next, self->promised);
     if (self->at_frame)
-        return mels_damage(decoder->report, "truncated: it ends within a frame, at %.3f s",
-                           mels_decoder_seconds(decoder));
+        return mels_decoder_damage(decoder, MELS_CAUSE_CUT_FRAME, NULL);
     return MELS_OK;
 }
 
@@ -229,7 +228,6 @@ static mels_status end_stream(flac *self) {
 static mels_status accept_frame(flac *self) {
     mels_decoder *decoder = &self->decoder;
     const FLAC__FrameHeader *header = &self->header;
-    const double seconds = mels_decoder_seconds(decoder);
     const int64_t number = mels_claimed(header->number.sample_number), gap = self->next < 0 ? 0 : number - self->next;
     /* Nothing is missing from a piece that was cut out of a longer stream, but the header is still that of all of it.
      */
@@ -240,12 +238,11 @@ static mels_status accept_frame(flac *self) {
         MELS_TRY(mels_decoder_change(decoder, header->sample_rate, header->channels, format_of_frame(self)));
     } else if (is_piece) {
         decoder->length = -1;
-        MELS_TRY(
-            mels_damage(decoder->report,
-                        "damaged: frames are missing before its first, as in a piece cut from %.3f s of a longer file",
-                        (double)number / decoder->rate));
+        mels_damage damage = mels_damage_of_numbers(MELS_CAUSE_PIECE, mels_decoder_seconds(decoder), number, 0);
+        damage.rate = decoder->rate;
+        MELS_TRY(mels_report_damage(decoder->report, &damage));
     } else if (gap || self->corrupt) {
-        MELS_TRY(mels_damage(decoder->report, "damaged: frames are missing or corrupt at %.3f s", seconds));
+        MELS_TRY(mels_decoder_damage(decoder, MELS_CAUSE_LOST_FRAMES, NULL));
         mels_decoder_fill_hole(decoder, gap);
     }
     self->next = number + header->blocksize;
@@ -289,8 +286,7 @@ static mels_status advance(flac *self) {
         return decode_frame(self);
     const int64_t untagged = mels_skip_tags(decoder->input, offset);
     if ((p = mels_input_peek(decoder->input, untagged, MARKER)) && mels_begins(p, "fLaC")) {
-        MELS_TRY(mels_damage(decoder->report, "damaged: a second FLAC file is joined to the first at %.3f s",
-                             mels_decoder_seconds(decoder)));
+        MELS_TRY(mels_decoder_damage(decoder, MELS_CAUSE_SECOND_FLAC, NULL));
         const mels_status status = start_stream(self, untagged);
         self->ended = status != MELS_OK;
         return status == MELS_ERR_DAMAGED ? MELS_OK : status;
@@ -301,8 +297,7 @@ static mels_status advance(flac *self) {
         return end_stream(self);
     MELS_TRY(decode_frame(self));
     if (!self->has_frame && decoder->input->size - offset > MELS_LONGEST_PADDING)
-        return mels_damage(decoder->report, "truncated or damaged: no frame follows that at %.3f s",
-                           mels_decoder_seconds(decoder));
+        return mels_decoder_damage(decoder, MELS_CAUSE_NO_NEXT_FRAME, NULL);
     return MELS_OK;
 }
 
@@ -367,6 +362,7 @@ mels_status mels_flac_open(mels_opening *opening) {
     const uint32_t signal = mels_be32(self->preamble + SIGNAL_AT), bits = (signal >> 4 & 31) + 1;
     decoder->format = bits <= 16 ? MELS_S16 : MELS_F32;
     decoder->is_integer = true;
+    decoder->cannot_skip = opening->input->is_pipe;
     decoder->length = self->promised ? self->promised : -1;
     snprintf(decoder->codec, sizeof decoder->codec, "FLAC, %u-bit", bits);
     MELS_TRY(mels_decoder_set_signal(decoder, signal >> 12, (signal >> 9 & 7) + 1));

@@ -124,14 +124,13 @@ static void fill_hole(mp3 *self, int64_t bytes) {
 /* The next bytes are not a frame like the last: a tag, padding, a hole, another kind of audio or the end. */
 static mels_status resynchronise(mp3 *self) {
     mels_decoder *decoder = &self->decoder;
-    const double seconds = mels_decoder_seconds(decoder);
     const uint8_t *p;
     const size_t there = mels_input_view(decoder->input, self->at, MELS_MPEG_HEADER, &p);
     const bool cut_header = there && there < MELS_MPEG_HEADER && *p == 0xFF && self->at < self->end;
     if (there && self->at < self->end && self->part_end == self->at &&
         mels_tag_lies_across(decoder->input, self->at - self->frame.bytes, self->at) &&
         !mels_tag_bytes(decoder->input, self->at))
-        MELS_TRY(mels_damage(decoder->report, "truncated: a tag begins within its frame at %.3f s", seconds));
+        MELS_TRY(mels_decoder_damage(decoder, MELS_CAUSE_TAG_IN_FRAME, NULL));
     const gap crossed = cross_gap(self);
     const bool accounted_for =
         self->summary.frames && part_has_all_frames(self) && self->frames <= self->summary.frames + 1;
@@ -139,7 +138,7 @@ static mels_status resynchronise(mp3 *self) {
         self->ended = true;
         MELS_TRY(end_part(self));
         if (!accounted_for && (cut_header || crossed.lost > MELS_LONGEST_PADDING))
-            return mels_damage(decoder->report, "truncated or damaged: no frame follows that at %.3f s", seconds);
+            return mels_decoder_damage(decoder, MELS_CAUSE_NO_NEXT_FRAME, NULL);
         return MELS_OK;
     }
     const bool same_signal = crossed.next.rate == decoder->rate && crossed.next.channels == decoder->channels;
@@ -149,7 +148,7 @@ static mels_status resynchronise(mp3 *self) {
     p = mels_input_peek(decoder->input, self->at, (size_t)crossed.next.bytes);
     const bool new_file = crossed.has_tag || (p && mels_mpeg_summarise(p, &crossed.next, &summary));
     if (!accounted_for && (new_file ? crossed.lost > MELS_LONGEST_PADDING : crossed.junk > 0))
-        MELS_TRY(mels_damage(decoder->report, "damaged: frames are missing or corrupt at %.3f s", seconds));
+        MELS_TRY(mels_decoder_damage(decoder, MELS_CAUSE_LOST_FRAMES, NULL));
     const bool same_kind =
         same_signal && crossed.next.layer == self->frame.layer && crossed.next.free_bytes == self->frame.free_bytes;
     if (same_kind && crossed.junk && !accounted_for && !new_file)
@@ -176,7 +175,7 @@ static mels_status find_frame(mp3 *self, const uint8_t **data) {
         return MELS_OK;
     self->ended = true;
     MELS_TRY(end_part(self));
-    return mels_damage(decoder->report, "truncated: it ends within a frame, at %.3f s", mels_decoder_seconds(decoder));
+    return mels_decoder_damage(decoder, MELS_CAUSE_CUT_FRAME, NULL);
 }
 
 /* Leaves `block` NULL for a frame that libmpg123 refuses, which is then heard as silence. */
@@ -196,8 +195,7 @@ static mels_status decode_frame(mp3 *self, const uint8_t *data) {
     const int cause = mpg123_errcode(self->codec);
     if (cause == MPG123_OUT_OF_MEM || cause == MPG123_NO_BUFFERS || cause == MPG123_BAD_DECODER_SETUP)
         return fail_memory(self);
-    MELS_TRY(
-        mels_damage(decoder->report, "damaged: a frame at %.3f s cannot be decoded", mels_decoder_seconds(decoder)));
+    MELS_TRY(mels_decoder_damage(decoder, MELS_CAUSE_BAD_FRAME, NULL));
     return mpg123_open_feed(self->codec) == MPG123_OK ? MELS_OK : fail_memory(self);
 }
 
@@ -300,7 +298,7 @@ mels_status mels_mp3_open(mels_opening *opening, int64_t start, int64_t end) {
     self->end = end;
     const gap crossed = cross_gap(self);
     if (!crossed.has_next)
-        return MELS_FAIL(&opening->report->error, MELS_ERR_DAMAGED, "truncated or damaged: it holds no MPEG frames");
+        return MELS_FAIL_RUINED(opening->report, MELS_CAUSE_NO_AUDIO, NULL, "it holds no MPEG frames");
     self->frame = crossed.next;
     snprintf(decoder->codec, sizeof decoder->codec, "MP%d", self->frame.layer);
     MELS_TRY(mels_decoder_set_signal(decoder, self->frame.rate, self->frame.channels));

@@ -50,7 +50,7 @@ static mels_status give_up(ogg *self, const char *cause) {
     self->ended = true;
     if (!decoder->rate)
         return MELS_FAIL_BAD_HEADER(decoder->report, "Ogg", cause);
-    return mels_damage(decoder->report, "damaged at %.3f s: %s", mels_decoder_seconds(decoder), cause);
+    return mels_decoder_damage(decoder, MELS_CAUSE_CODEC_STOPS, cause);
 }
 
 static mels_status start_link(ogg *self, const ogg_page *page) {
@@ -77,6 +77,7 @@ static mels_status start_link(ogg *self, const ogg_page *page) {
 static mels_status feed_page(ogg *self) {
     ogg_page page;
     bool found;
+    self->pages.seconds = mels_decoder_seconds(&self->decoder);
     MELS_TRY(mels_ogg_pages_next(&self->pages, &page, &found));
     self->ended = !found;
     if (found && ogg_page_bos(&page))
@@ -165,11 +166,10 @@ static mels_status advance(ogg *self, int64_t distance) {
     if (!is_ready(self))
         return take_header(self, outcome > 0 ? &packet : NULL);
     /* A hole has been reported by its page numbers. */
-    self->after_hole |= outcome < 0 && self->decoder.report->damage[0];
+    self->after_hole |= outcome < 0 && self->decoder.report->damage_count;
     if (outcome < 0 || self->calls->decode(self->codec, &packet, self->last_granule, distance > LEAD_IN) == MELS_OK)
         return MELS_OK;
-    return mels_damage(self->decoder.report, "damaged: a packet at %.3f s cannot be decoded",
-                       mels_decoder_seconds(&self->decoder));
+    return mels_decoder_damage(&self->decoder, MELS_CAUSE_BAD_PACKET, NULL);
 }
 
 static mels_status read_ogg(mels_decoder *decoder, void *samples, int64_t capacity, int64_t *count) {
@@ -230,5 +230,6 @@ mels_status mels_ogg_open(mels_opening *opening) {
         return MELS_FAIL(&opening->report->error, MELS_ERR_FORMAT, "this Ogg file has no audio stream");
     if (self->ended)
         return MELS_FAIL_CUT_HEADER(opening->report, "Ogg");
+    decoder->cannot_skip = self->calls == &mels_opus_calls;
     return find_length(self);
 }

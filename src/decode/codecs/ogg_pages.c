@@ -3,14 +3,16 @@
 #include "decode/io/bytes.h"
 #include "decode/io/tags.h"
 
-#include <inttypes.h>
 #include <stdio.h>
 
 enum { FEED_BYTES = 16384, LARGEST_PAGE = 65307, USUAL_PAGE = 8192, PAGE_HEADER = 27 };
 
 void mels_ogg_pages_start(mels_ogg_pages *pages, const mels_opening *opening) {
-    *pages = (mels_ogg_pages){
-        .input = opening->input, .report = opening->report, .at = opening->start, .track = opening->tracks->chosen};
+    *pages = (mels_ogg_pages){.input = opening->input,
+                              .report = opening->report,
+                              .seconds = MELS_UNTIMED,
+                              .at = opening->start,
+                              .track = opening->tracks->chosen};
     ogg_sync_init(&pages->sync);
 }
 
@@ -110,6 +112,12 @@ static int64_t offset_of(const mels_ogg_pages *pages, const ogg_page *page) {
     return pages->at - waiting_bytes(pages) - page->body_len - page->header_len;
 }
 
+static mels_status report_loss(const mels_ogg_pages *pages, mels_cause cause, int64_t byte) {
+    mels_damage damage = mels_damage_of(cause, pages->seconds, NULL, NULL);
+    damage.byte = byte;
+    return mels_report_damage(pages->report, &damage);
+}
+
 /* Recorders that are stopped, and programs that split a stream, never write the mark on its last page. */
 static void doubt_end(const mels_ogg_pages *pages) {
     mels_doubt(pages->report,
@@ -120,7 +128,7 @@ static mels_status check_end(const mels_ogg_pages *pages) {
     const bool within_page = waiting_bytes(pages) >= 4 && mels_begins(pages->sync.data + pages->sync.returned, "OggS");
     if (pages->in_link &&
         (within_page || (!pages->closed && (pages->has_junk || waiting_bytes(pages) || !pages->has_audio))))
-        return mels_damage(pages->report, "truncated: the Ogg stream stops before its last page");
+        return report_loss(pages, MELS_CAUSE_CUT_OGG, pages->at);
     if (pages->in_link && !pages->closed)
         doubt_end(pages);
     return MELS_OK;
@@ -135,8 +143,7 @@ static void note_other(mels_ogg_pages *pages, int serial) {
 static mels_status note_opener(mels_ogg_pages *pages, const ogg_page *page, bool *chosen) {
     if (!pages->in_openers) {
         if (pages->in_link && !pages->closed && pages->has_junk)
-            MELS_TRY(mels_damage(pages->report, "damaged: a link of the Ogg chain is cut short before byte %" PRId64,
-                                 offset_of(pages, page)));
+            MELS_TRY(report_loss(pages, MELS_CAUSE_CUT_LINK, offset_of(pages, page)));
         else if (pages->in_link && !pages->closed)
             doubt_end(pages);
         pages->in_link = false;
@@ -169,8 +176,7 @@ static mels_status note_follower(mels_ogg_pages *pages, const ogg_page *page, bo
         mels_doubt(pages->report,
                    "its Ogg pages do not follow on from its headers, as in a broadcast that was joined late");
     else if (!announced || jumps)
-        return mels_damage(pages->report, "damaged: Ogg pages are missing or corrupt before byte %" PRId64,
-                           offset_of(pages, page));
+        return report_loss(pages, MELS_CAUSE_LOST_PAGES, offset_of(pages, page));
     return MELS_OK;
 }
 

@@ -12,6 +12,7 @@ typedef struct mels_ogg_pages {
     mels_input *input;
     mels_report *report;
     ogg_sync_state sync;
+    double seconds;  /* of the audio so far, for reports; its owner may set it */
     int64_t at;      /* the next byte for libogg */
     bool in_link;    /* an audio stream has been chosen */
     bool in_openers; /* the last page began a stream, so the next may begin another of the same link */

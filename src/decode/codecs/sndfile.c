@@ -48,8 +48,7 @@ static mels_status read_sndfile(mels_decoder *decoder, void *samples, int64_t ca
     *count = decoder->format == MELS_S16 ? sf_readf_short(self->file, samples, capacity)
                                          : sf_readf_float(self->file, samples, capacity);
     if (sf_error(self->file) != SF_ERR_NO_ERROR)
-        return mels_damage(decoder->report, "damaged at %.3f s: %s", mels_decoder_seconds(decoder),
-                           sf_error_number(sf_error(self->file)));
+        return mels_decoder_damage(decoder, MELS_CAUSE_CODEC_STOPS, sf_error_number(sf_error(self->file)));
     if (!*count && decoder->position < decoder->length)
         return mels_decoder_ended_early(decoder, decoder->position, decoder->length);
     return MELS_OK;
@@ -64,13 +63,11 @@ static bool seeks_exactly(int format) {
 
 static mels_status skip_sndfile(mels_decoder *decoder, int64_t count) {
     const sndfile *self = (const sndfile *)decoder;
-    SF_INFO info = {0};
-    sf_command(self->file, SFC_GET_CURRENT_SF_INFO, &info, sizeof info);
     count = mels_min(count, decoder->length - 1);
-    if (count <= 0 || !info.seekable || !seeks_exactly(info.format))
+    if (count <= 0 || decoder->cannot_skip)
         return MELS_OK;
     if (sf_seek(self->file, count, SEEK_SET) != count)
-        return MELS_FAIL(&decoder->report->error, MELS_ERR_DAMAGED, "damaged: it cannot be read from the offset on");
+        return MELS_FAIL_RUINED(decoder->report, MELS_CAUSE_FAILED_SEEK, NULL, NULL);
     decoder->position = count;
     return MELS_OK;
 }
@@ -119,6 +116,7 @@ mels_status mels_sndfile_open(mels_opening *opening) {
         return out_of_memory ? MELS_FAIL_MEMORY(&opening->report->error, "libsndfile") : MELS_DECLINED;
     self->decoder.format = fits_16_bits(info.format) ? MELS_S16 : MELS_F32;
     self->decoder.length = mels_min(info.frames, MELS_MAX_POSITION);
+    self->decoder.cannot_skip = !info.seekable || !seeks_exactly(info.format);
     name_codec(&self->decoder, info.format);
     return mels_decoder_set_signal(&self->decoder, info.samplerate, info.channels);
 }

@@ -3,8 +3,8 @@
 #ifndef MELS_DECODE_FFMPEG_FFMPEG_H
 #define MELS_DECODE_FFMPEG_FFMPEG_H
 
+#include "decode/containers/mp4.h"
 #include "decode/identify.h"
-#include "decode/mp4.h"
 
 /* Each declines if it is not installed. The libraries also decline a codec that they lack, and then set the error. */
 mels_status mels_libav_open(mels_opening *opening, const mels_format *format);

@@ -1,9 +1,9 @@
 /* FFmpeg's libraries, through the module. Damage is told by what the calls return and by the packets' times. */
 #include "decode/codecs/amr.h"
+#include "decode/containers/matroska.h"
 #include "decode/ffmpeg/ffmpeg.h"
 #include "decode/ffmpeg/loader.h"
 #include "decode/io/bytes.h"
-#include "decode/matroska.h"
 
 #include <math.h>
 #include <opus.h>
@@ -56,7 +56,7 @@ static size_t give_bytes(void *user, int64_t offset, void *buffer, size_t bytes)
 }
 
 /* Turns a call's failure into damage that can be gone on from. */
-static mels_status note(libav *self, mels_status status, const char *what) {
+static mels_status note(libav *self, mels_status status, mels_cause cause) {
     mels_decoder *decoder = &self->decoder;
     MELS_TRY(decoder->input->failure.status);
     if (status == MELS_ERR_MEMORY)
@@ -67,8 +67,7 @@ static mels_status note(libav *self, mels_status status, const char *what) {
         mels_doubt(decoder->report, "its first packets cannot be decoded, as in a broadcast that was joined late");
         return MELS_OK;
     }
-    return mels_damage(decoder->report, "damaged or truncated: a packet at %.3f s cannot be %s (%s)",
-                       mels_decoder_seconds(decoder), what, self->calls->why(self->av));
+    return mels_decoder_damage(decoder, cause, self->calls->why(self->av));
 }
 
 /* Walking a long film takes time, so it waits for a sign of loss, or for the end. */
@@ -98,7 +97,7 @@ static mels_status mind_time(libav *self) {
     if (has_gap && self->distrusts_gaps && frames > 1)
         mels_doubt(decoder->report, "its times jump by %.3f s at %.3f s, so audio may be missing there",
                    gap / decoder->rate, mels_decoder_seconds(decoder));
-    if (has_gap && decoder->report->damage[0]) {
+    if (has_gap && decoder->report->damage_count) {
         const int64_t before = decoder->silence;
         mels_decoder_fill_hole(decoder, (int64_t)fmin(frames * (double)self->frame_samples, (double)MELS_MAX_POSITION));
         self->made += decoder->silence - before;
@@ -115,12 +114,11 @@ static mels_status read_packet(libav *self) {
     mels_decoder *decoder = &self->decoder;
     mels_status status = MELS_ERR_DAMAGED;
     for (int tries = 0; status != MELS_OK && tries < MOST_FAILED_READS; tries++)
-        MELS_TRY(note(self, status = self->calls->read(self->av, &self->packet), "read"));
+        MELS_TRY(note(self, status = self->calls->read(self->av, &self->packet), MELS_CAUSE_UNREAD_PACKET));
     self->packet_used = 0;
     /* Audio of no stated size ends wherever the input does, which leaves the last packet short. */
     if (self->packet.is_corrupt && !self->container.is_unsized && !(self->is_broadcast && !self->made))
-        MELS_TRY(mels_damage(decoder->report, "damaged or truncated: a packet at %.3f s is incomplete",
-                             mels_decoder_seconds(decoder)));
+        MELS_TRY(mels_decoder_damage(decoder, MELS_CAUSE_SHORT_PACKET, NULL));
     return MELS_OK;
 }
 
@@ -132,7 +130,7 @@ static mels_status send_part(libav *self) {
     const int64_t bytes = frame_bytes ? mels_min(frame_bytes, rest) : rest;
     self->packet_used += bytes;
     if (!self->amr || !mels_amr_is_pause(self->amr, first))
-        return note(self, self->calls->send(self->av, offset, bytes), "decoded");
+        return note(self, self->calls->send(self->av, offset, bytes), MELS_CAUSE_UNDECODED_PACKET);
     self->decoder.silence += self->amr->frame_samples;
     self->made += self->amr->frame_samples;
     return MELS_OK;
@@ -157,7 +155,7 @@ static mels_status receive_frame(libav *self) {
     mels_status status = MELS_ERR_DAMAGED;
     self->frame_used = self->frame.samples = 0;
     for (int tries = 0; status != MELS_OK && !self->frame.samples && tries < MOST_FAILED_READS; tries++)
-        MELS_TRY(note(self, status = self->calls->receive(self->av, &self->frame), "decoded"));
+        MELS_TRY(note(self, status = self->calls->receive(self->av, &self->frame), MELS_CAUSE_UNDECODED_PACKET));
     return self->frame.samples ? accept_frame(self) : MELS_OK;
 }
 
@@ -170,7 +168,7 @@ static mels_status feed_codec(libav *self) {
     if (self->packet.data)
         return send_part(self);
     self->is_draining = true;
-    return note(self, self->calls->send(self->av, 0, 0), "decoded");
+    return note(self, self->calls->send(self->av, 0, 0), MELS_CAUSE_UNDECODED_PACKET);
 }
 
 static bool has_samples(const libav *self) {
@@ -205,18 +203,22 @@ static mels_status read_libav(mels_decoder *decoder, void *samples, int64_t capa
     return MELS_OK;
 }
 
+static bool has_even_packets(const libav *self) {
+    static const char *const even[] = {"aac", "aac_latm", "ac3", "eac3", "alac", "mp2", "mp3"};
+    for (size_t i = 0; i < sizeof even / sizeof *even; i++)
+        if (strcmp(self->codec_name, even[i]) == 0)
+            return true;
+    return false;
+}
+
 /* The samples in the latest packet, for the codecs where that shows without decoding it; else 0. */
 static int64_t packet_samples(const libav *self) {
-    static const char *const even[] = {"aac", "aac_latm", "ac3", "eac3", "alac", "mp2", "mp3"};
     if (self->packet.is_trimmed)
         return 0;
     if (strcmp(self->codec_name, "opus") == 0)
         return mels_max(
             opus_packet_get_nb_samples(self->packet.data, (opus_int32)self->packet.bytes, self->decoder.rate), 0);
-    for (size_t i = 0; i < sizeof even / sizeof *even; i++)
-        if (strcmp(self->codec_name, even[i]) == 0)
-            return self->made - self->packet_began;
-    return 0;
+    return has_even_packets(self) ? self->made - self->packet_began : 0;
 }
 
 /* Decodes and drops whole packets, until the encoder's lead-in is well behind and one has shown its size. */
@@ -277,8 +279,7 @@ static mels_status fail_to_open(libav *self, mels_status status, const char *nam
     if (status == MELS_ERR_MEMORY)
         return MELS_FAIL_MEMORY(error, "FFmpeg's libraries");
     if (status == MELS_ERR_DAMAGED)
-        return MELS_FAIL(error, MELS_ERR_DAMAGED, "damaged or truncated %s file: its header cannot be read (%s)", name,
-                         self->calls->why(self->av));
+        return MELS_FAIL_RUINED(self->decoder.report, MELS_CAUSE_UNREAD_HEADER, name, self->calls->why(self->av));
     mels_error_set(error, MELS_ERR_FORMAT, 0, "ffmpeg has no decoder for this file (%s, %s)", name, self->codec_name);
     return MELS_DECLINED;
 }
@@ -292,8 +293,7 @@ static mels_status find_signal(libav *self, const mels_track *track) {
     if (decoder->rate)
         return MELS_OK;
     if (!track->rate || !track->channels || self->is_broadcast)
-        return MELS_FAIL(&decoder->report->error, MELS_ERR_DAMAGED,
-                         "damaged or truncated: none of its audio can be decoded");
+        return MELS_FAIL_RUINED(decoder->report, MELS_CAUSE_NOTHING_DECODES, NULL, NULL);
     return mels_decoder_set_signal(decoder, track->rate, track->channels);
 }
 
@@ -328,6 +328,7 @@ mels_status mels_libav_open(mels_opening *opening, const mels_format *format) {
     MELS_TRY(mels_tracks_choose(tracks, opening->input->spec, &opening->report->error));
     self->codec_name = tracks->items[tracks->chosen].codec;
     self->amr = mels_amr_named(self->codec_name);
+    self->decoder.cannot_skip = !has_even_packets(self) && strcmp(self->codec_name, "opus") != 0;
     if ((status = module->choose(self->av, tracks->chosen)) != MELS_OK)
         return fail_to_open(self, status, opening->name);
     MELS_TRY(find_signal(self, &tracks->items[tracks->chosen]));

@@ -105,12 +105,13 @@ static mels_status fail_run(const ffmpeg *self, const char *how) {
                              self->log.stray[0] ? ": " : "", self->log.stray);
 }
 
+/* The log runs ahead of the audio, so it does not show the time of the damage. */
 static mels_status check_log(ffmpeg *self) {
-    if (self->log.signal_changed)
-        return mels_damage(self->decoder.report, "the sample rate or the channel count changes midway");
-    if (self->log.complaint[0])
-        return mels_damage(self->decoder.report, "damaged or truncated: ffmpeg reports: %s", self->log.complaint);
-    return MELS_OK;
+    if (!self->log.signal_changed && !self->log.complaint[0])
+        return MELS_OK;
+    const mels_cause cause = self->log.signal_changed ? MELS_CAUSE_NEW_SIGNAL : MELS_CAUSE_FFMPEG_COMPLAINS;
+    const mels_damage damage = mels_damage_of(cause, MELS_UNTIMED, NULL, self->log.complaint);
+    return mels_report_damage(self->decoder.report, &damage);
 }
 
 static void stop_program(ffmpeg *self) {
@@ -182,8 +183,7 @@ static mels_status explain_no_output(ffmpeg *self, const char *name) {
         return MELS_FAIL(error, MELS_ERR_FORMAT, "ffmpeg has no decoder for this file (%s): %s", name,
                          log->first_error);
     if (log->first_error[0])
-        return MELS_FAIL(error, MELS_ERR_DAMAGED, "damaged or truncated %s file: ffmpeg reports: %s", name,
-                         log->first_error);
+        return MELS_FAIL_RUINED(self->decoder.report, MELS_CAUSE_FFMPEG_REFUSES, name, log->first_error);
     return fail_run(self, "failed, and gave no audio");
 }
 
@@ -219,8 +219,7 @@ static mels_status run_again(ffmpeg *self) {
         return fail_run(self, "cannot be started a second time");
     MELS_TRY(status);
     if (self->wav->rate != decoder->rate || self->wav->channels != decoder->channels)
-        return MELS_FAIL(&decoder->report->error, MELS_ERR_DAMAGED,
-                         "the sample rate or the channel count changes midway");
+        return MELS_FAIL_RUINED(decoder->report, MELS_CAUSE_NEW_SIGNAL, NULL, NULL);
     return MELS_OK;
 }
 
@@ -258,7 +257,7 @@ static mels_status read_ffmpeg(mels_decoder *decoder, void *samples, int64_t cap
         if (!self->ended)
             MELS_TRY(follow_change(self, samples, capacity));
     }
-    if (self->fills_pauses && !decoder->report->damage[0])
+    if (self->fills_pauses && !decoder->report->damage_count)
         decoder->silence = mels_max(decoder->length - decoder->position, 0);
     return mels_check_length(decoder, &self->stated, decoder->position + decoder->silence);
 }
@@ -269,7 +268,7 @@ static mels_status skip_ffmpeg(mels_decoder *decoder, int64_t count) {
     ffmpeg *self = (ffmpeg *)decoder;
     const mels_mp4_timing *timing = &self->stated.timing;
     const int64_t seconds = count / decoder->rate - 1, second = timing->ticks_per_second;
-    if (!timing->length || seconds < SHORTEST_SEEK_S || self->fills_pauses || decoder->report->damage[0])
+    if (decoder->cannot_skip || seconds < SHORTEST_SEEK_S)
         return MELS_OK;
     snprintf(self->start, sizeof self->start, "%" PRId64 "us",
              1000000 * seconds + (1000000 * timing->first + second / 2) / second);
@@ -305,5 +304,6 @@ mels_status mels_program_open(mels_opening *opening, const mels_format *format) 
     MELS_TRY(mels_decoder_set_signal(decoder, self->wav->rate, self->wav->channels));
     decoder->speakers = self->wav->speakers;
     self->stated = mels_state_length(decoder, opening, format);
+    decoder->cannot_skip = !self->stated.timing.length || self->fills_pauses || decoder->report->damage_count;
     return MELS_OK;
 }

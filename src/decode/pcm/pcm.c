@@ -4,7 +4,6 @@
 #include "decode/pcm/layout.h"
 #include "os/compiler.h"
 
-#include <inttypes.h>
 #include <stdio.h>
 
 typedef struct pcm {
@@ -107,13 +106,15 @@ static mels_status settle_end(pcm *self) {
     self->last_run = end != self->end;
     self->is_settled = true;
     self->end = end;
-    if (layout->is_raw && held % self->sample_bytes)
-        return mels_damage(decoder->report,
-                           "truncated: it ends within a sample (%" PRId64 " bytes, and a sample has %" PRId64 ")", held,
-                           self->sample_bytes);
+    if (layout->is_raw && held % self->sample_bytes) {
+        const int64_t samples = held / self->sample_bytes;
+        const mels_damage damage =
+            mels_damage_of_numbers(MELS_CAUSE_CUT_SAMPLE, (double)samples / decoder->rate, held, self->sample_bytes);
+        return mels_report_damage(decoder->report, &damage);
+    }
     if (is_cut && held / self->sample_bytes < promised)
         return mels_decoder_ended_early(decoder, held / self->sample_bytes, promised);
-    return size < layout->start ? mels_damage(decoder->report, "truncated: it ends within its header") : MELS_OK;
+    return size < layout->start ? mels_decoder_damage(decoder, MELS_CAUSE_CUT_HEADER, NULL) : MELS_OK;
 }
 
 static int32_t format_of(const mels_layout *layout) {
@@ -148,8 +149,7 @@ static mels_status begin_next_run(pcm *self) {
     if (!found)
         return MELS_OK;
     if (!mels_encoding_bytes(next.encoding) || next.channels < 1 || next.channels > MELS_MAX_CHANNELS)
-        return mels_damage(decoder->report, "damaged: a second WAV with another encoding follows at %.3f s",
-                           mels_decoder_seconds(decoder));
+        return mels_decoder_damage(decoder, MELS_CAUSE_SECOND_WAV_ENCODING, NULL);
     if (next.rate != decoder->rate || next.channels != decoder->channels || next.encoding != self->layout.encoding)
         MELS_TRY(mels_decoder_change(decoder, next.rate, next.channels, format_of(&next)));
     if (next.start == self->end) {
@@ -251,6 +251,7 @@ mels_status mels_pcm_open(mels_opening *opening, const mels_layout *layout) {
     MELS_TRY(mels_decoder_set_signal(decoder, layout->rate, layout->channels));
     decoder->speakers = mels_speakers_of_mask(layout->speaker_mask, layout->channels);
     decoder->format = format_of(layout);
+    decoder->cannot_skip = opening->input->is_pipe;
     snprintf(decoder->codec, sizeof decoder->codec, "%s, %s", opening->name, mels_encoding_name(layout->encoding));
     MELS_TRY(begin_run(self, layout));
     return measure(self);

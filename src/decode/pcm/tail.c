@@ -62,8 +62,7 @@ mels_status mels_check_joined(mels_input *input, mels_report *report, int64_t of
     *joined = format != NULL;
     if (!format)
         return MELS_OK;
-    return mels_damage(report, "damaged: a second file (%s) is joined to the first at byte %" PRId64, format->name,
-                       offset);
+    return mels_report_at_byte(report, MELS_CAUSE_SECOND_FILE, offset, format->name);
 }
 
 /* The size of the chunk at `offset` with its header, or 0. Samples may look like a name, but hardly like a size too. */
@@ -85,7 +84,7 @@ static int64_t padded(mels_chunks chunks, int64_t bytes) {
 }
 
 static mels_status report_unread(mels_report *report, int64_t offset) {
-    return mels_damage(report, "damaged: its header's audio ends, but more follows at byte %" PRId64, offset);
+    return mels_report_at_byte(report, MELS_CAUSE_MORE_AUDIO, offset, NULL);
 }
 
 /* Whether a chunk begins at `offset`. Audio can look like a name, but hardly like a name and a size that fits. */
@@ -103,11 +102,11 @@ mels_status mels_wav_sequel(mels_input *input, mels_report *report, mels_layout 
         at = mels_skip_tags(input, at);
         const uint8_t *p = mels_input_peek(input, at, RIFF_HEADER);
         if (p && mels_is_fourcc(p) && mels_begins(p + 8, "WAVE") && mels_format_at(input, at)) {
-            mels_opening next = {.input = input, .report = report, .start = at, .name = "second WAV"};
+            mels_report unheard = {.error = MELS_INIT(mels_error)};
+            mels_opening next = {.input = input, .report = &unheard, .start = at, .name = "second WAV"};
             *layout = (mels_layout){.origin = at};
             *found = mels_wav_parse(&next, layout) == MELS_OK;
-            return *found ? MELS_OK
-                          : mels_damage(report, "damaged: a second WAV follows, and its header is cut or damaged");
+            return *found ? MELS_OK : mels_report_at_byte(report, MELS_CAUSE_SECOND_WAV_HEADER, at, NULL);
         }
         bool joined;
         MELS_TRY(mels_check_joined(input, report, at, &joined));

@@ -1,11 +1,9 @@
-#include "decode/walk.h"
+#include "decode/containers/walk.h"
 
 #include "decode/io/bytes.h"
 #include "decode/io/filler.h"
 #include "decode/io/tags.h"
 #include "decode/pcm/layout.h"
-
-#include <inttypes.h>
 
 const uint8_t *mels_head_at(const mels_opening *opening, int64_t at, uint8_t head[MELS_HEAD]) {
     const uint8_t *p;
@@ -19,8 +17,11 @@ static mels_status check_size(mels_opening *opening, int64_t needed) {
     const int64_t size = opening->end - opening->start;
     if (needed <= size)
         return MELS_OK;
-    return mels_damage(opening->report, "truncated: this %s file has %" PRId64 " bytes, and needs at least %" PRId64,
-                       opening->name, size, needed);
+    mels_damage damage = mels_damage_of(MELS_CAUSE_SHORT_FILE, MELS_UNTIMED, opening->name, NULL);
+    damage.byte = opening->end;
+    damage.numbers[0] = size;
+    damage.numbers[1] = needed;
+    return mels_report_damage(opening->report, &damage);
 }
 
 mels_status mels_check_end(mels_opening *opening, int64_t end) {
@@ -44,8 +45,7 @@ static mels_status check_rest(mels_walk *walk, int64_t end) {
     const bool is_filler = mels_count_unexplained(opening->input, at, MELS_TEXT_ANY) == 0;
     const bool is_short = opening->end - at <= MELS_LONGEST_PADDING;
     if (end < walk->needed || (is_filler ? !is_short && !walk->is_counted : !is_short || walk->is_strict))
-        return mels_damage(opening->report, "damaged: the structure of this %s file breaks off at byte %" PRId64,
-                           opening->name, at);
+        return mels_report_at_byte(opening->report, MELS_CAUSE_BROKEN_STRUCTURE, at, opening->name);
     if (is_filler)
         opening->end = mels_min(opening->end, opening->start + end);
     return MELS_OK;

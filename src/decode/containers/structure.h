@@ -1,7 +1,7 @@
 /* Checks of a container's outer structure, for the damage that ffmpeg and libsndfile pass over without a word. They
  * read sizes, never audio. */
-#ifndef MELS_DECODE_STRUCTURE_H
-#define MELS_DECODE_STRUCTURE_H
+#ifndef MELS_DECODE_CONTAINERS_STRUCTURE_H
+#define MELS_DECODE_CONTAINERS_STRUCTURE_H
 
 #include "decode/identify.h"
 

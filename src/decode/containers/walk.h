@@ -1,7 +1,7 @@
 /* Walking a container's units (boxes, chunks, frames) by their sizes, to find where it ends and whether it is all
  * there. Offsets count from the container's start, and the input's size must be known. */
-#ifndef MELS_DECODE_WALK_H
-#define MELS_DECODE_WALK_H
+#ifndef MELS_DECODE_CONTAINERS_WALK_H
+#define MELS_DECODE_CONTAINERS_WALK_H
 
 #include "decode/decoder.h"
 

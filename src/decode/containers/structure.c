@@ -1,15 +1,15 @@
-#include "decode/structure.h"
+#include "decode/containers/structure.h"
 
 #include "decode/codecs/amr.h"
 #include "decode/codecs/mpeg.h"
 #include "decode/codecs/ogg_pages.h"
+#include "decode/containers/matroska.h"
+#include "decode/containers/mp4.h"
+#include "decode/containers/walk.h"
 #include "decode/io/bytes.h"
 #include "decode/io/filler.h"
 #include "decode/io/tags.h"
-#include "decode/matroska.h"
-#include "decode/mp4.h"
 #include "decode/pcm/layout.h"
-#include "decode/walk.h"
 
 #include <assert.h>
 

@@ -1,7 +1,7 @@
-#include "decode/matroska.h"
+#include "decode/containers/matroska.h"
 
+#include "decode/containers/walk.h"
 #include "decode/io/bytes.h"
-#include "decode/walk.h"
 
 /* From RFC 9559. */
 enum { EBML = 0x1A45DFA3, SEGMENT = 0x18538067, CLUSTER = 0x1F43B675, VOID = 0xEC, OPEN_SIZE = -1 };

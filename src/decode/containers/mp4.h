@@ -1,6 +1,6 @@
 /* What we read of MP4 and QuickTime ourselves: whether the boxes are all there, and how long a track really is. */
-#ifndef MELS_DECODE_MP4_H
-#define MELS_DECODE_MP4_H
+#ifndef MELS_DECODE_CONTAINERS_MP4_H
+#define MELS_DECODE_CONTAINERS_MP4_H
 
 #include "decode/decoder.h"
 

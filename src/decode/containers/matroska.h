@@ -1,7 +1,7 @@
 /* The structure of Matroska and WebM. Where it is broken, FFmpeg's libraries go on from the next cluster, or end, and
  * return no error. */
-#ifndef MELS_DECODE_MATROSKA_H
-#define MELS_DECODE_MATROSKA_H
+#ifndef MELS_DECODE_CONTAINERS_MATROSKA_H
+#define MELS_DECODE_CONTAINERS_MATROSKA_H
 
 #include "decode/decoder.h"
 

@@ -1,9 +1,8 @@
-#include "decode/mp4.h"
+#include "decode/containers/mp4.h"
 
+#include "decode/containers/walk.h"
 #include "decode/io/bytes.h"
-#include "decode/walk.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
 enum {
@@ -149,8 +148,7 @@ mels_status mels_mp4_check(mels_opening *opening) {
                                                   : 0;
     if (!lost_at)
         return MELS_OK;
-    return mels_damage(opening->report, "damaged: fragments of this %s file are missing at byte %" PRId64,
-                       opening->name, opening->start + lost_at);
+    return mels_report_at_byte(opening->report, MELS_CAUSE_LOST_FRAGMENTS, opening->start + lost_at, opening->name);
 }
 
 /* ---- A track's timing ---- */
