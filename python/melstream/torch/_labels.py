@@ -1,6 +1,7 @@
-"""Collating what goes with the audio, when its lengths differ."""
+"""Collating what goes with the audio, so that no label is lost or rounded."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from numbers import Number
 from typing import Any
 
@@ -10,6 +11,9 @@ from torch.utils.data import default_collate
 
 # What torch's cross entropy ignores.
 IGNORED_LABEL = -100
+
+# What torch and NumPy raise for values that do not go together, or that no tensor can hold.
+_REFUSALS = (KeyError, OverflowError, RuntimeError, TypeError, ValueError)
 
 
 def pad(values: Sequence[Any], fill: float) -> torch.Tensor:
@@ -39,6 +43,56 @@ def _axes(value: Any) -> int | None:
     return 0 if isinstance(value, Number | np.bool_) else None
 
 
+def _shape(value: Any) -> tuple[int, ...]:
+    return (len(value),) if isinstance(value, list) else tuple(getattr(value, "shape", ()))
+
+
+def _flat(value: Any) -> list[Any]:
+    """As Python's own numbers, since those compare exactly whatever their types."""
+    if hasattr(value, "dtype"):
+        return list(value.reshape(-1).tolist())
+    numbers = value if isinstance(value, list) else [value]
+    return [number.item() if isinstance(number, np.generic) else number for number in numbers]
+
+
+def _type_name(value: Any) -> str:
+    return str(getattr(value, "dtype", "")).removeprefix("torch.")
+
+
+def _holds(batch: torch.Tensor, values: Sequence[Any]) -> bool:
+    """Whether each row starts with exactly its value."""
+    for row, value in zip(batch, values, strict=True):
+        if _type_name(value) == _type_name(batch):
+            continue  # It was copied as it is, and may be large.
+        pairs = zip(_flat(row[tuple(map(slice, _shape(value)))]), _flat(value), strict=True)
+        if not all(kept == given or (kept != kept and given != given) for kept, given in pairs):  # NaN is kept too.
+            return False
+    return True
+
+
+def _join_numbers(values: Sequence[Any], axes: int, fill: float) -> Any:
+    """A tensor of the type that torch chooses. If that rounds a value, a wider one; and if that does too, a list."""
+    with suppress(*_REFUSALS):
+        if axes:
+            batch = pad(values, fill)
+        else:
+            batch = default_collate(list(values)) if len(set(map(type, values))) == 1 else torch.tensor(values)
+        if _holds(batch, values):
+            return batch
+    rows = [_flat(value) for value in values]
+    types = [torch.float64]
+    if all(isinstance(number, int) for row in rows for number in row):
+        needs_negative_fill = fill < 0 and len(set(map(_shape, values))) > 1
+        types = [torch.int64] if needs_negative_fill else [torch.int64, torch.uint64]
+    for dtype in types:
+        with suppress(*_REFUSALS):
+            tensors = [torch.tensor(row, dtype=dtype) for row in rows]
+            batch = pad([tensor.reshape(_shape(value)) for tensor, value in zip(tensors, values, strict=True)], fill)
+            if _holds(batch, values):
+                return batch
+    return list(values)
+
+
 def collate_labels(values: Sequence[Any], fill: float = IGNORED_LABEL) -> Any:
     """Numbers become a tensor, padded if need be. Dicts and tuples go part by part, and the rest stays a list."""
     if values and all(isinstance(value, Mapping) for value in values):
@@ -46,9 +100,46 @@ def collate_labels(values: Sequence[Any], fill: float = IGNORED_LABEL) -> Any:
         return {key: collate_labels([value.get(key) for value in values], fill) for key in keys}
     if values and all(isinstance(value, tuple) and len(value) == len(values[0]) for value in values):
         return [collate_labels(part, fill) for part in zip(*values, strict=True)]
-    axes = {_axes(value) for value in values}
-    if len(axes) != 1 or None in axes:
+    axes = _axes(values[0]) if values else None
+    if axes is None or any(_axes(value) != axes for value in values):
         return list(values)
-    if axes == {0} and len({type(value) for value in values}) == 1:
-        return default_collate(list(values))
-    return torch.tensor(values) if axes == {0} else pad(values, fill)
+    return _join_numbers(values, axes, fill)
+
+
+def _is_list(value: Any) -> bool:
+    return isinstance(value, Sequence) and not isinstance(value, str | bytes)
+
+
+def _is_faithful(joined: Any, values: Sequence[Any]) -> bool:
+    """Whether default_collate kept everything. It takes the keys and the type of numbers from the first value alone."""
+    first = values[0]
+    if isinstance(first, Mapping):
+        return all(set(value) == set(first) for value in values) and all(
+            _is_faithful(joined[key], [value[key] for value in values]) for key in first
+        )
+    if _is_list(first):
+        return all(map(_is_list, values)) and all(map(_is_faithful, joined, zip(*values, strict=True)))
+    return _axes(first) is None or _holds(joined, values)
+
+
+def join_labels(labels: list[tuple[Any, ...]], of_dicts: bool, fill: float | None) -> Any:
+    """The labels of a batch: None if there are none, one field, or a list of fields. A missing label is None.
+
+    Args:
+        labels: each item's fields. A dict item has one field, the dict of its labels, or no field.
+        of_dicts: whether any item is a dict.
+        fill: pads numbers. If it is None and the items are tuples, default_collate joins what it can join faithfully.
+    """
+    count = max(map(len, labels), default=0)
+    if count == 0:
+        return None
+    are_dicts = of_dicts and count == 1 and all(isinstance(fields[0], Mapping) for fields in labels if fields)
+    missing: Any = {} if are_dicts else None
+    rows = [(*fields, *[missing] * (count - len(fields))) for fields in labels]
+    values = [row[0] for row in rows] if count == 1 else rows
+    if fill is None and not of_dicts:
+        with suppress(*_REFUSALS):
+            joined = default_collate(values)
+            if _is_faithful(joined, values):
+                return joined
+    return collate_labels(values, IGNORED_LABEL if fill is None else fill)
