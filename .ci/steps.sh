@@ -73,7 +73,7 @@ step_torch_install() {
     install_python "$torch_venv" uv
     quietly "$torch_venv/bin/uv" pip install --system-certs --no-cache --python "$torch_venv" \
         torch torchaudio numpy pytest mypy librosa onnx onnxscript onnxruntime transformers datasets accelerate lhotse \
-        kaldiio webdataset 'ray[data,train]' 'auditwheel<6.5' # later ones refuse Debian 12's patchelf
+        pytorch-lightning kaldiio webdataset 'ray[data,train]' 'auditwheel<6.5' # later ones refuse Debian 12's patchelf
     quietly "$torch_venv/bin/python" -m pip install --no-deps --force-reinstall build/wheel/*.whl
 }
 
@@ -101,6 +101,17 @@ step_wheel() {
 
 step_release_wheel() {
     tools/wheel test
+}
+
+# The pack has to be copied to a GPU's machine, so it must stay small.
+step_gpu_pack() {
+    local mebibytes
+    tools/gpu-check pack
+    mebibytes=$(du --summarize --apparent-size --block-size=1M build/gpu-check | cut -f1)
+    if ((mebibytes >= 45)); then
+        echo "the pack has $mebibytes MiB, but must stay under 45"
+        return 1
+    fi
 }
 
 step_git_url() {
