@@ -10,7 +10,8 @@ target_sources(mels_objects PRIVATE
   pcm/layout.c pcm/tail.c pcm/riff.c pcm/apple.c pcm/au.c pcm/sphere.c pcm/pcm.c
   codecs/flac.c codecs/mp3.c codecs/mpeg.c
   codecs/ogg.c codecs/ogg_pages.c codecs/vorbis.c codecs/opus.c
-  ffmpeg/program.c ffmpeg/log.c ffmpeg/libav.c ffmpeg/loader.c ffmpeg/length.c
+  ffmpeg/program.c ffmpeg/log.c ffmpeg/length.c
+  ffmpeg/libav.c ffmpeg/libav_frames.c ffmpeg/libav_skip.c ffmpeg/backlog.c ffmpeg/loader.c
   ../os/child.c ../os/clock.c ../os/descriptor.c)
 target_include_directories(mels_objects SYSTEM PRIVATE ${MELS_CODECS_INCLUDE_DIRS})
 if(MELS_SNDFILE)

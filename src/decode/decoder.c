@@ -69,6 +69,10 @@ mels_status mels_decoder_read(mels_decoder *decoder, void *samples, int64_t capa
     return MELS_OK;
 }
 
+mels_status mels_decoder_skip_on(mels_decoder *decoder, int64_t start) {
+    return start < decoder->position ? MELS_DECLINED : decoder->calls->skip(decoder, start);
+}
+
 mels_status mels_decoder_damage(mels_decoder *decoder, mels_cause cause, const char *words) {
     const mels_damage damage = mels_damage_of(cause, mels_decoder_seconds(decoder), NULL, words);
     return mels_report_damage(decoder->report, &damage);

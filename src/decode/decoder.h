@@ -20,8 +20,8 @@ typedef struct mels_decoder_calls {
     void (*release)(mels_decoder *decoder);
     /* Only for a decoder whose samples depend on where decoding began. Names the place where decoding begins for a part
      * that starts at sample `start`. It depends on the file and `start` alone, never on what has been read, and two
-     * parts with the same origin have the same samples wherever they overlap. Without this call, the samples after any
-     * skip are bit for bit those of a full decode. */
+     * parts with the same origin have the same samples wherever they overlap. Origin 0 gives the samples of a full
+     * decode, bit for bit, and so does any skip of a decoder without this call. */
     int64_t (*origin)(const mels_decoder *decoder, int64_t start);
     /* Optional, with or without `origin`, and for any time after reads that met no error and no damage. Leaves the
      * decoder as a fresh opening and a skip of `start` samples would: `position` is at most `start`, and the samples
@@ -94,6 +94,9 @@ void mels_decoder_destroy(mels_decoder *decoder);
 mels_status mels_decoder_set_signal(mels_decoder *decoder, int64_t rate, int64_t channels);
 
 mels_status mels_decoder_read(mels_decoder *decoder, void *samples, int64_t capacity, int64_t *count);
+
+/* The `restart` of a decoder whose skips are exact and can begin anywhere. It declines to go back. */
+mels_status mels_decoder_skip_on(mels_decoder *decoder, int64_t start);
 
 /* Reports damage at the decoder's position, as mels_report_damage does. `words` may be NULL. */
 mels_status mels_decoder_damage(mels_decoder *decoder, mels_cause cause, const char *words);

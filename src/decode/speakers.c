@@ -16,16 +16,24 @@ static mels_speakers by_count(const char *const orders[], int64_t channels) {
     return speakers;
 }
 
-mels_speakers mels_speakers_of_mask(uint64_t mask, int64_t channels) {
+mels_speakers mels_speakers_in_order(const uint8_t *order, int64_t count, int64_t channels) {
     static const char of_bit[] = "FFC-SSFFSSS"; /* those overhead follow */
     static const char *const guesses[] = {"FF-", "FFCS", "FFCSS", "FFC-SS", "FFC-SSS", "FFC-SSSS"};
     mels_speakers speakers = {""};
-    int64_t count = 0;
-    for (size_t bit = 0; bit < 64 && count < MELS_MOST_SPEAKERS; bit++)
-        if (mask >> bit & 1)
-            speakers.places[count++] = (char)(bit < strlen(of_bit) ? of_bit[bit] : '-');
+    assert(count <= MELS_MOST_SPEAKERS);
+    for (int64_t c = 0; c < count; c++)
+        speakers.places[c] = (char)(order[c] < strlen(of_bit) ? of_bit[order[c]] : '-');
     return count == channels && count >= FEWEST_NAMED && strpbrk(speakers.places, "CFS") ? speakers
                                                                                          : by_count(guesses, channels);
+}
+
+mels_speakers mels_speakers_of_mask(uint64_t mask, int64_t channels) {
+    uint8_t order[MELS_MOST_SPEAKERS] = {0};
+    int64_t count = 0;
+    for (uint8_t bit = 0; bit < 64 && count < MELS_MOST_SPEAKERS; bit++)
+        if (mask >> bit & 1)
+            order[count++] = bit;
+    return mels_speakers_in_order(order, count, channels);
 }
 
 mels_speakers mels_speakers_of_flac(int64_t channels) {

@@ -15,6 +15,9 @@ typedef struct mels_speakers {
 /* From the channel mask of WAV, which FFmpeg uses too. One that does not fit gives ffmpeg's guess for that count. */
 mels_speakers mels_speakers_of_mask(uint64_t mask, int64_t channels);
 
+/* The same from a list of `count` bit numbers of that mask, one for each channel, in any order. */
+mels_speakers mels_speakers_in_order(const uint8_t *order, int64_t count, int64_t channels);
+
 /* As the FLAC format orders them, and as Vorbis and Opus do. */
 mels_speakers mels_speakers_of_flac(int64_t channels);
 mels_speakers mels_speakers_of_vorbis(int64_t channels);

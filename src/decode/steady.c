@@ -71,6 +71,21 @@ static mels_status skip_steady(mels_decoder *decoder, int64_t count) {
     return MELS_OK;
 }
 
+static int64_t origin_steady(const mels_decoder *decoder, int64_t start) {
+    const mels_decoder *inner = ((const steady *)decoder)->inner.decoder;
+    return inner->calls->origin ? inner->calls->origin(inner, mels_min(start, inner->limit)) : 0;
+}
+
+static mels_status restart_steady(mels_decoder *decoder, int64_t start) {
+    const steady *self = (const steady *)decoder;
+    mels_decoder *inner = self->inner.decoder;
+    if (self->block || !inner->calls->restart)
+        return MELS_DECLINED;
+    MELS_TRY(inner->calls->restart(inner, mels_min(start, inner->limit)));
+    decoder->position = inner->position;
+    return MELS_OK;
+}
+
 static void release_steady(mels_decoder *decoder) {
     steady *self = (steady *)decoder;
     mels_adapter_destroy(self->adapter);
@@ -79,7 +94,11 @@ static void release_steady(mels_decoder *decoder) {
 }
 
 mels_status mels_steady_wrap(mels_opening *opening, const mels_kernels *kernels) {
-    static const mels_decoder_calls calls = {.read = read_steady, .skip = skip_steady, .release = release_steady};
+    static const mels_decoder_calls calls = {.read = read_steady,
+                                             .skip = skip_steady,
+                                             .release = release_steady,
+                                             .origin = origin_steady,
+                                             .restart = restart_steady};
     steady *self = mels_alloc_zeroed(sizeof *self);
     if (!self)
         return MELS_FAIL_MEMORY(&opening->report->error, "a decoder");
@@ -87,6 +106,7 @@ mels_status mels_steady_wrap(mels_opening *opening, const mels_kernels *kernels)
     self->decoder = *opening->decoder;
     self->decoder.calls = &calls;
     self->decoder.limit = MELS_MAX_POSITION;
+    self->decoder.cannot_skip = mels_decoder_decodes_all(opening->decoder);
     self->decoder.silence = 0;
     self->decoder.change.is_due = false;
     opening->decoder = &self->decoder;

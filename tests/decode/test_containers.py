@@ -163,9 +163,10 @@ def test_the_pauses_of_amr_keep_their_length(studio, each_ffmpeg, container):
     assert list(np.flatnonzero(seconds)) == [4, 9]
 
 
-@pytest.mark.parametrize(("name", "error"), [("alac", 0), ("m4a", 0.03), ("aac", 0.03), ("webm", 1e-4), ("ac3", 0.01)])
+@pytest.mark.parametrize(("name", "error"), [("alac", 0), ("m4a", 0.03), ("aac", 0.03), ("webm", 1e-4), ("ac3", 1e-4)])
 def test_a_far_crop_is_aligned_to_the_sample(studio, name, error):
-    content, rate = studio(name, 12, channels=1), KINDS[name].rate
+    recipe = KINDS[name].recipe + " -b:a 448k" * (name == "ac3")  # which leaves hardly a band to be filled with noise
+    content, rate = studio(name, 12, channels=1, recipe=recipe), KINDS[name].rate
     full = whole(content)
     for start in (9 * rate + 123, len(full) - 700, len(full) + 5 * rate):
         ours = whole(content, start=start, length=3000)

@@ -85,7 +85,7 @@ def test_joined_files(studio, name, way):
     parts = [studio(name), studio(name, 0.7), studio(name, 1.3)]
     joined = np.concatenate([whole(part) for part in parts])
     assert_same(whole(b"".join(parts), way), joined)
-    np.testing.assert_allclose(whole(b"".join(parts), way, start=len(joined) - 999), joined[-999:], atol=1e-6)
+    assert_same(whole(b"".join(parts), way, start=len(joined) - 999), joined[-999:])
 
 
 @pytest.mark.parametrize("way", ["path", "trickle"])
@@ -136,8 +136,7 @@ def test_a_selection_is_that_slice(studio, name):
             whole(studio(name), way, start=start, length=length),
             full[start:][: length if length > 0 else None],
         )
-        assert ours.shape == theirs.shape
-        np.testing.assert_allclose(ours, theirs, rtol=0, atol=1e-6 if name.startswith("mp") else 0)
+        assert_same(ours, theirs)
 
 
 @pytest.mark.parametrize("name", ["mp3", "mp3-16k", "vorbis", "opus-16k", "flac-piped"])
@@ -145,7 +144,7 @@ def test_a_selection_far_into_a_file(studio, name):
     full = whole(studio(name, 25))
     for start in np.random.default_rng(0).integers(len(full) // 2, len(full) - 2000, 4):
         ours = whole(studio(name, 25), start=start, length=2000)
-        np.testing.assert_allclose(ours, full[start : start + 2000], rtol=0, atol=1e-6 if name.startswith("mp") else 0)
+        assert_same(ours, full[start : start + 2000])
 
 
 @pytest.mark.parametrize("name", ["wav-s16le", "flac-stereo", "flac-piped"])

@@ -12,9 +12,8 @@
 
 enum {
     FILTER_PERIOD = 8, /* frames after which the synthesis filter adds in the same order again */
-    /* Frames to decode before a wanted one: enough of the smallest to fill the bit reservoir, and two to overlap. */
-    MPEG1_LEAD_IN = 12,
-    MPEG2_LEAD_IN = 260
+    OVERLAP = 3, /* frames before a wanted one that must be decoded rightly, for the filters to hold what they would */
+    SMALLEST_FRAMES = 256 /* of MPEG-2, that together fill the bit reservoir; they have one byte for it each */
 };
 
 typedef struct mp3 {
@@ -31,7 +30,9 @@ typedef struct mp3 {
     int64_t frames;
     int64_t frame_bytes; /* of all those */
     bool varies;         /* in its bit rate */
-    bool unheard;        /* its frames are being counted, not decoded */
+    int64_t unheard;     /* frames that are still to be counted, not decoded */
+    bool has_skipped;    /* some of its frames */
+    int64_t reservoir;   /* bytes of main data that libmpg123 has had since the part began, or since those frames */
     const float *block;
     int64_t block_samples;
 } mp3;
@@ -63,7 +64,8 @@ static mels_status start_part(mp3 *self, const mels_mpeg_summary *summary) {
     self->part_start = self->at;
     self->frames = 0;
     self->frame_bytes = 0;
-    self->varies = false;
+    self->varies = self->has_skipped = false;
+    self->unheard = self->reservoir = 0;
     const long free_body = self->frame.free_bytes ? self->frame.free_bytes - MELS_MPEG_HEADER : -1;
     mpg123_param(self->codec, MPG123_FREEFORMAT_SIZE, free_body, 0);
     mpg123_format_none(self->codec);
@@ -178,10 +180,21 @@ static mels_status find_frame(mp3 *self, const uint8_t **data) {
     return mels_decoder_damage(decoder, MELS_CAUSE_CUT_FRAME, NULL);
 }
 
+/* A frame of layer III begins with data that earlier frames held. If those were skipped, libmpg123 may drop the frame
+ * without running its synthesis filter, which then adds in another order ever after. So it is given a silent one. */
+static bool feed_frame(mp3 *self, const uint8_t *data) {
+    const int64_t reservoir = self->reservoir;
+    self->reservoir += mels_mpeg_main_bytes(data, &self->frame);
+    uint8_t head[MELS_MPEG_LONGEST_HEAD];
+    const size_t replaced = self->has_skipped ? mels_mpeg_mute_if_starved(data, &self->frame, reservoir, head) : 0;
+    return (!replaced || mpg123_feed(self->codec, head, replaced) == MPG123_OK) &&
+           mpg123_feed(self->codec, data + replaced, (size_t)self->frame.bytes - replaced) == MPG123_OK;
+}
+
 /* Leaves `block` NULL for a frame that libmpg123 refuses, which is then heard as silence. */
 static mels_status decode_frame(mp3 *self, const uint8_t *data) {
     mels_decoder *decoder = &self->decoder;
-    if (mpg123_feed(self->codec, data, (size_t)self->frame.bytes) != MPG123_OK)
+    if (!feed_frame(self, data))
         return fail_memory(self);
     unsigned char *audio = NULL;
     size_t bytes = 0;
@@ -210,8 +223,30 @@ static void trim_block(mp3 *self) {
         self->block += first * self->decoder.channels;
 }
 
-/* Takes one frame. The next sample that anyone wants is `distance` samples ahead. */
-static mels_status advance(mp3 *self, int64_t distance) {
+/* Whether the frames from the one at `at` on can go undecoded for a period of the filter, with the first wanted sample
+ * `distance` ahead. Enough must follow to fill the bit reservoir, which a look at their headers shows. */
+static bool can_skip_period(const mp3 *self, int64_t distance) {
+    const int64_t frames = distance / self->frame.samples - OVERLAP, full = mels_mpeg_reservoir(&self->frame);
+    /* A piece of a longer stream begins with frames that libmpg123 drops. A full decode has those too. */
+    if (frames < FILTER_PERIOD || (!self->has_skipped && self->reservoir < full))
+        return false;
+    if (frames >= FILTER_PERIOD + SMALLEST_FRAMES)
+        return true;
+    int64_t at = self->at, bytes = 0;
+    mels_mpeg_frame frame;
+    for (int64_t i = 0; i < frames && (i < FILTER_PERIOD || bytes < full); i++, at += frame.bytes) {
+        const bool is_near = at + MELS_MPEG_HEADER - self->at <= MELS_INPUT_VIEW;
+        const uint8_t *p =
+            is_near ? mels_input_peek(self->decoder.input, self->at, (size_t)(at + MELS_MPEG_HEADER - self->at)) : NULL;
+        if (!p || !mels_mpeg_parse(p + (at - self->at), self->frame.free_bytes, &frame))
+            return false;
+        bytes += i < FILTER_PERIOD ? 0 : mels_mpeg_main_bytes(p + (at - self->at), &frame);
+    }
+    return bytes >= full;
+}
+
+/* Takes one frame. */
+static mels_status advance(mp3 *self, bool is_skipping) {
     const uint8_t *data;
     MELS_TRY(find_frame(self, &data));
     if (!data)
@@ -225,13 +260,13 @@ static mels_status advance(mp3 *self, int64_t distance) {
     self->part_end = self->at += self->frame.bytes;
     if (summarises && !summary.is_audio)
         return MELS_OK;
-    const int64_t lead_in = FILTER_PERIOD + (self->frame.is_mpeg1 ? MPEG1_LEAD_IN : MPEG2_LEAD_IN);
     self->varies |= llabs(self->frame_bytes - self->frames * self->frame.bytes) > self->frames;
     self->frame_bytes += self->frame.bytes;
-    if (self->frames++ % FILTER_PERIOD == 0 || distance == 0)
-        self->unheard = distance > lead_in * self->frame.samples;
+    self->frames++;
     self->block = NULL;
-    if (!self->unheard)
+    if (self->unheard && is_skipping)
+        self->unheard--;
+    else
         MELS_TRY(decode_frame(self, data));
     trim_block(self);
     return MELS_OK;
@@ -252,9 +287,18 @@ static int64_t take(mp3 *self, float *samples, int64_t capacity) {
 static mels_status read_mp3(mels_decoder *decoder, void *samples, int64_t capacity, int64_t *count) {
     mp3 *self = (mp3 *)decoder;
     while (!self->block_samples && !self->ended && !mels_decoder_is_paused(decoder))
-        MELS_TRY(advance(self, 0));
+        MELS_TRY(advance(self, false));
     *count = take(self, samples, capacity);
     return MELS_OK;
+}
+
+static mels_status skip_frame(mp3 *self, int64_t distance) {
+    if (!self->unheard && can_skip_period(self, distance)) {
+        self->unheard = FILTER_PERIOD;
+        self->has_skipped = true;
+        self->reservoir = 0;
+    }
+    return advance(self, true);
 }
 
 /* Counts every frame before the target, so that the position is exact and damage on the way still shows. */
@@ -262,7 +306,8 @@ static mels_status skip_mp3(mels_decoder *decoder, int64_t count) {
     enum { FRAMES_BETWEEN_POLLS = 256 };
     mp3 *self = (mp3 *)decoder;
     while (decoder->position < count && !self->ended && !mels_decoder_is_paused(decoder)) {
-        MELS_TRY(advance(self, count - decoder->position));
+        if (!self->block_samples)
+            MELS_TRY(skip_frame(self, count - decoder->position));
         decoder->position += take(self, NULL, count - decoder->position);
         if (self->frames % FRAMES_BETWEEN_POLLS == 0 && mels_input_cancelled(decoder->input))
             break;
@@ -289,7 +334,8 @@ static int64_t stated_length(const mp3 *self) {
 }
 
 mels_status mels_mp3_open(mels_opening *opening, int64_t start, int64_t end) {
-    static const mels_decoder_calls calls = {.read = read_mp3, .skip = skip_mp3, .release = release_mp3};
+    static const mels_decoder_calls calls = {
+        .read = read_mp3, .skip = skip_mp3, .release = release_mp3, .restart = mels_decoder_skip_on};
     mp3 *self = mels_decoder_create(opening, sizeof *self, &calls);
     if (!self)
         return MELS_ERR_MEMORY;

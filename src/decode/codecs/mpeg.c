@@ -44,6 +44,36 @@ bool mels_mpeg_parse(const uint8_t *header, int free_bytes, mels_mpeg_frame *fra
     return true;
 }
 
+static int side_bytes(const mels_mpeg_frame *frame) {
+    return frame->is_mpeg1 ? (frame->channels == 1 ? 17 : 32) : (frame->channels == 1 ? 9 : 17);
+}
+
+/* A checksum may follow the header. */
+static int side_at(const uint8_t *header) {
+    return MELS_MPEG_HEADER + (header[1] & 1 ? 0 : 2);
+}
+
+int mels_mpeg_reservoir(const mels_mpeg_frame *frame) {
+    return frame->layer != 3 ? 0 : frame->is_mpeg1 ? 511 : 255;
+}
+
+int mels_mpeg_main_bytes(const uint8_t *header, const mels_mpeg_frame *frame) {
+    return (int)mels_max(frame->bytes - side_at(header) - side_bytes(frame), 0);
+}
+
+size_t mels_mpeg_mute_if_starved(const uint8_t *data, const mels_mpeg_frame *frame, int64_t reservoir,
+                                 uint8_t head[MELS_MPEG_LONGEST_HEAD]) {
+    /* The side information begins with the count of those bytes, in nine bits or in eight. */
+    const int at = side_at(data), shift = frame->is_mpeg1 ? 7 : 8;
+    if (frame->layer != 3 || !mels_mpeg_main_bytes(data, frame) || mels_be16(data + at) >> shift <= reservoir)
+        return 0;
+    memset(head, 0, MELS_MPEG_LONGEST_HEAD);
+    memcpy(head, data, (size_t)at);
+    head[at] = (uint8_t)(reservoir << shift >> 8);
+    head[at + 1] = (uint8_t)(reservoir << shift);
+    return (size_t)at + (size_t)side_bytes(frame);
+}
+
 /* With no bit rate in the header, a frame's size is the distance to the next header like it. */
 static int measure_free_frame(mels_input *input, int64_t offset) {
     enum { SMALLEST = 48, ALIKE = 0xFFFFFC };
@@ -108,8 +138,7 @@ static void read_xing(const uint8_t *p, const uint8_t *end, int64_t frame_sample
 }
 
 bool mels_mpeg_summarise(const uint8_t *data, const mels_mpeg_frame *frame, mels_mpeg_summary *summary) {
-    const int side_bytes = frame->is_mpeg1 ? (frame->channels == 1 ? 17 : 32) : (frame->channels == 1 ? 9 : 17);
-    const int xing_at = MELS_MPEG_HEADER + side_bytes, checked_from = MELS_MPEG_HEADER + 2 /* past a checksum */;
+    const int xing_at = MELS_MPEG_HEADER + side_bytes(frame), checked_from = MELS_MPEG_HEADER + 2 /* past a checksum */;
     *summary = (mels_mpeg_summary){0};
     if (frame->layer != 3 || frame->bytes < xing_at + 8 ||
         mels_leading_zeros(data + checked_from, (size_t)(xing_at - checked_from)) < (size_t)(xing_at - checked_from))

@@ -19,6 +19,18 @@ typedef struct mels_mpeg_frame {
 /* `free_bytes` is that of the stream so far. False if these four bytes are no header. */
 bool mels_mpeg_parse(const uint8_t *header, int free_bytes, mels_mpeg_frame *frame);
 
+/* The most bytes of a frame's main data that may lie in earlier frames; 0 in layers I and II. */
+int mels_mpeg_reservoir(const mels_mpeg_frame *frame);
+
+/* The bytes that a frame of layer III has for main data, its own or that of later frames. */
+int mels_mpeg_main_bytes(const uint8_t *header, const mels_mpeg_frame *frame);
+
+/* If a frame needs more than the `reservoir` bytes of main data that came before it, writes the start of a silent frame
+ * that passes those bytes on, and returns how many of the frame's first bytes that replaces. Otherwise returns 0. */
+enum { MELS_MPEG_LONGEST_HEAD = 38 };
+size_t mels_mpeg_mute_if_starved(const uint8_t *data, const mels_mpeg_frame *frame, int64_t reservoir,
+                                 uint8_t head[MELS_MPEG_LONGEST_HEAD]);
+
 /* Where audio is expected, less proof of it is asked for than among junk. */
 typedef enum mels_mpeg_place { MELS_MPEG_AMONG_JUNK, MELS_MPEG_EXPECTED } mels_mpeg_place;
 

@@ -183,11 +183,14 @@ static mels_status read_ogg(mels_decoder *decoder, void *samples, int64_t capaci
 /* Goes through every page, so that damage before the target still shows and chains need no index. */
 static mels_status skip_ogg(mels_decoder *decoder, int64_t count) {
     ogg *self = (ogg *)decoder;
-    while (!self->ended && decoder->position < count && !mels_decoder_is_paused(decoder) &&
-           !mels_input_cancelled(decoder->input)) {
+    while (!self->ended && decoder->position < count && !mels_decoder_is_paused(decoder)) {
+        const int64_t taken = is_ready(self) ? self->calls->take(self->codec, NULL, count - decoder->position) : 0;
+        decoder->position += taken;
+        if (taken)
+            continue;
+        if (mels_input_cancelled(decoder->input))
+            break;
         MELS_TRY(advance(self, count - decoder->position));
-        if (!self->ended && is_ready(self) && !mels_decoder_is_paused(decoder))
-            decoder->position += self->calls->take(self->codec, NULL, count - decoder->position);
     }
     return MELS_OK;
 }
@@ -213,7 +216,8 @@ static mels_status find_length(ogg *self) {
 }
 
 mels_status mels_ogg_open(mels_opening *opening) {
-    static const mels_decoder_calls calls = {.read = read_ogg, .skip = skip_ogg, .release = release_ogg};
+    static const mels_decoder_calls calls = {
+        .read = read_ogg, .skip = skip_ogg, .release = release_ogg, .restart = mels_decoder_skip_on};
     ogg *self = mels_decoder_create(opening, sizeof *self, &calls);
     if (!self)
         return MELS_ERR_MEMORY;

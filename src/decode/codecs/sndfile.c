@@ -64,7 +64,7 @@ static bool seeks_exactly(int format) {
 static mels_status skip_sndfile(mels_decoder *decoder, int64_t count) {
     const sndfile *self = (const sndfile *)decoder;
     count = mels_min(count, decoder->length - 1);
-    if (count <= 0 || decoder->cannot_skip)
+    if (count <= decoder->position || decoder->cannot_skip)
         return MELS_OK;
     if (sf_seek(self->file, count, SEEK_SET) != count)
         return MELS_FAIL_RUINED(decoder->report, MELS_CAUSE_FAILED_SEEK, NULL, NULL);
@@ -96,7 +96,8 @@ static void name_codec(mels_decoder *decoder, int format) {
 }
 
 mels_status mels_sndfile_open(mels_opening *opening) {
-    static const mels_decoder_calls calls = {.read = read_sndfile, .skip = skip_sndfile, .release = release_sndfile};
+    static const mels_decoder_calls calls = {
+        .read = read_sndfile, .skip = skip_sndfile, .release = release_sndfile, .restart = mels_decoder_skip_on};
     /* libsndfile seeks; and a caller's function, run under the lock, could wait for a thread that is forking. */
     MELS_TRY(mels_input_spool(opening->input));
     sndfile *self = mels_decoder_create(opening, sizeof *self, &calls);

@@ -6,10 +6,13 @@
 #include <errno.h>
 #include <libavcodec/avcodec.h>
 #include <libavformat/avformat.h>
+#include <libavutil/intreadwrite.h>
 
 enum {
     BUFFER_BYTES = 16384,
     INDEX_BYTES = 65536, /* of the seek points that a demuxer notes as it reads */
+    TRIM_BYTES = 10,     /* of AV_PKT_DATA_SKIP_SAMPLES */
+    AAC_LC = 1,          /* the profile, whose name differs between versions of FFmpeg */
     UNHEARD = 128        /* added to a message's level, this puts it below any that is printed */
 };
 
@@ -21,7 +24,11 @@ struct mels_av {
     AVFormatContext *format;
     int streams[MELS_MOST_TRACKS]; /* of the audio tracks */
     AVStream *stream;
+    AVCodecParameters *parameters; /* of that stream, with the latest set-up that a packet has brought */
     AVCodecContext *codec;
+    bool has_decoded; /* a frame, with any codec */
+    bool is_renewed;  /* the codec has had no packet yet */
+    AVPacket *primer; /* where the container has no set-up for the codec, the packet that gave the first frame */
     AVPacket *packet;
     AVPacket *part;
     AVFrame *frame;
@@ -137,10 +144,12 @@ static bool allocate(mels_av *av) {
     if (!av->io)
         av_free(buffer);
     av->format = avformat_alloc_context();
+    av->parameters = avcodec_parameters_alloc();
+    av->primer = av_packet_alloc();
     av->packet = av_packet_alloc();
     av->part = av_packet_alloc();
     av->frame = av_frame_alloc();
-    return av->io && av->format && av->packet && av->part && av->frame;
+    return av->io && av->format && av->parameters && av->primer && av->packet && av->part && av->frame;
 }
 
 static mels_status open_container(const mels_av_input *input, const char *demuxer, mels_tracks *tracks,
@@ -175,10 +184,27 @@ static void close_container(mels_av *av) {
     if (av->io)
         av_freep(&av->io->buffer);
     avio_context_free(&av->io);
+    avcodec_parameters_free(&av->parameters);
+    av_packet_free(&av->primer);
     av_packet_free(&av->packet);
     av_packet_free(&av->part);
     av_frame_free(&av->frame);
     av_free(av);
+}
+
+static mels_status open_codec(mels_av *av) {
+    const AVCodec *kind = avcodec_find_decoder(av->parameters->codec_id);
+    if (!kind)
+        return MELS_ERR_UNSUPPORTED;
+    if (!(av->codec = avcodec_alloc_context3(kind)))
+        return MELS_ERR_MEMORY;
+    errno = 0;
+    MELS_TRY(outcome(av, avcodec_parameters_to_context(av->codec, av->parameters)));
+    av->codec->thread_count = 1;
+    av->codec->pkt_timebase = av->stream->time_base;
+    av->codec->log_level_offset = UNHEARD;
+    av->codec->err_recognition = AV_EF_CRCCHECK | AV_EF_EXPLODE; /* without the second, a bad checksum is only logged */
+    return outcome(av, avcodec_open2(av->codec, kind, NULL));
 }
 
 static mels_status choose(mels_av *av, int32_t track) {
@@ -186,18 +212,54 @@ static mels_status choose(mels_av *av, int32_t track) {
         av->format->streams[i]->discard = AVDISCARD_ALL;
     av->stream = av->format->streams[av->streams[track]];
     av->stream->discard = AVDISCARD_DEFAULT;
-    const AVCodec *kind = avcodec_find_decoder(av->stream->codecpar->codec_id);
-    if (!kind)
-        return MELS_ERR_UNSUPPORTED;
-    if (!(av->codec = avcodec_alloc_context3(kind)))
-        return MELS_ERR_MEMORY;
+    return avcodec_parameters_copy(av->parameters, av->stream->codecpar) < 0 ? MELS_ERR_MEMORY : open_codec(av);
+}
+
+/* AAC in ADTS may name its channels in its first packet alone. */
+static mels_status renew(mels_av *av) {
+    avcodec_free_context(&av->codec);
+    MELS_TRY(open_codec(av));
+    av->is_renewed = true;
+    if (!av->primer->size)
+        return MELS_OK;
     errno = 0;
-    MELS_TRY(outcome(av, avcodec_parameters_to_context(av->codec, av->stream->codecpar)));
-    av->codec->thread_count = 1;
-    av->codec->pkt_timebase = av->stream->time_base;
-    av->codec->log_level_offset = UNHEARD;
-    av->codec->err_recognition = AV_EF_CRCCHECK | AV_EF_EXPLODE; /* without the second, a bad checksum is only logged */
-    return outcome(av, avcodec_open2(av->codec, kind, NULL));
+    int code = avcodec_send_packet(av->codec, av->primer);
+    while (code >= 0)
+        code = avcodec_receive_frame(av->codec, av->frame);
+    avcodec_flush_buffers(av->codec);
+    return outcome(av, code) == MELS_ERR_MEMORY ? MELS_ERR_MEMORY : MELS_OK;
+}
+
+/* The codec takes a new set-up from the packet, but a later codec needs it too. */
+static mels_status note_setup(mels_av *av, mels_av_packet *packet) {
+    AVCodecParameters *parameters = av->parameters;
+    size_t bytes = 0;
+    const uint8_t *setup = av_packet_get_side_data(av->packet, AV_PKT_DATA_NEW_EXTRADATA, &bytes);
+    packet->reconfigures =
+        setup && bytes &&
+        (bytes != (size_t)parameters->extradata_size || memcmp(setup, parameters->extradata, bytes) != 0);
+    if (!packet->reconfigures)
+        return MELS_OK;
+    uint8_t *copy = av_mallocz(bytes + AV_INPUT_BUFFER_PADDING_SIZE);
+    if (!copy)
+        return MELS_ERR_MEMORY;
+    av_free(parameters->extradata);
+    parameters->extradata = memcpy(copy, setup, bytes);
+    parameters->extradata_size = (int)bytes;
+    return MELS_OK;
+}
+
+static mels_av_packet describe_packet(const mels_av *av) {
+    const AVPacket *packet = av->packet;
+    size_t bytes = 0;
+    const uint8_t *trims = av_packet_get_side_data(packet, AV_PKT_DATA_SKIP_SAMPLES, &bytes);
+    return (mels_av_packet){.data = packet->data,
+                            .bytes = packet->size,
+                            .time = packet->pts,
+                            .tick = av_q2d(av->stream->time_base),
+                            .trimmed = trims && bytes >= TRIM_BYTES ? (int64_t)AV_RL32(trims) + AV_RL32(trims + 4) : 0,
+                            .is_dropped = packet->flags & AV_PKT_FLAG_DISCARD,
+                            .is_corrupt = packet->flags & AV_PKT_FLAG_CORRUPT};
 }
 
 static mels_status read_packet(mels_av *av, mels_av_packet *packet) {
@@ -208,21 +270,47 @@ static mels_status read_packet(mels_av *av, mels_av_packet *packet) {
         errno = 0;
         code = av_read_frame(av->format, next);
     } while (code == AVERROR(EAGAIN) || (code >= 0 && (next->stream_index != av->stream->index || !next->size)));
-    *packet = (mels_av_packet){next->data,
-                               next->size,
-                               next->pts,
-                               av_q2d(av->stream->time_base),
-                               next->flags & AV_PKT_FLAG_CORRUPT,
-                               next->flags & AV_PKT_FLAG_DISCARD ||
-                                   av_packet_get_side_data(next, AV_PKT_DATA_SKIP_SAMPLES, NULL)};
-    return code == AVERROR_EOF ? MELS_OK : outcome(av, code);
+    *packet = describe_packet(av);
+    if (code < 0)
+        return code == AVERROR_EOF ? MELS_OK : outcome(av, code);
+    return note_setup(av, packet);
+}
+
+static mels_av_copy *keep(const mels_av *av) {
+    return (mels_av_copy *)av_packet_clone(av->packet);
+}
+
+static bool reuse(mels_av *av, const mels_av_copy *copy, mels_av_packet *packet) {
+    av_packet_unref(av->packet);
+    const bool is_copied = av_packet_ref(av->packet, (const AVPacket *)copy) >= 0;
+    *packet = describe_packet(av);
+    return is_copied;
+}
+
+static void drop(mels_av_copy *copy) {
+    AVPacket *packet = (AVPacket *)copy;
+    av_packet_free(&packet);
 }
 
 static bool seek(mels_av *av, int64_t time) {
     return av_seek_frame(av->format, av->stream->index, time, AVSEEK_FLAG_BACKWARD) >= 0;
 }
 
+/* A new codec takes its first packet for the track's first, and drops the encoder's lead-in, unless it is told not to.
+ */
+static bool forbid_trimming(AVPacket *packet) {
+    if (av_packet_get_side_data(packet, AV_PKT_DATA_SKIP_SAMPLES, NULL))
+        return true;
+    uint8_t *trims = av_packet_new_side_data(packet, AV_PKT_DATA_SKIP_SAMPLES, TRIM_BYTES);
+    if (trims)
+        memset(trims, 0, TRIM_BYTES);
+    return trims != NULL;
+}
+
 static mels_status send(mels_av *av, int64_t offset, int64_t bytes) {
+    if (bytes && av->is_renewed && !forbid_trimming(av->packet))
+        return MELS_ERR_MEMORY;
+    av->is_renewed = false;
     errno = 0;
     if (!bytes || bytes == av->packet->size)
         return outcome(av, avcodec_send_packet(av->codec, bytes ? av->packet : NULL));
@@ -241,8 +329,13 @@ static mels_status receive(mels_av *av, mels_av_frame *frame) {
     *frame = (mels_av_frame){0};
     if (code < 0)
         return code == AVERROR(EAGAIN) || code == AVERROR_EOF ? MELS_OK : outcome(av, code);
-    const uint64_t mask = next->ch_layout.order == AV_CHANNEL_ORDER_NATIVE ? next->ch_layout.u.mask : 0;
-    *frame = (mels_av_frame){next->nb_samples, next->sample_rate, next->ch_layout.nb_channels, mask};
+    if (!av->has_decoded && !av->parameters->extradata_size && av->packet->size &&
+        av_packet_ref(av->primer, av->packet) < 0)
+        return MELS_ERR_MEMORY;
+    av->has_decoded = true;
+    const bool is_aac = av->codec->codec_id == AV_CODEC_ID_AAC || av->codec->codec_id == AV_CODEC_ID_AAC_LATM;
+    *frame = (mels_av_frame){next->nb_samples, next->sample_rate, next->ch_layout.nb_channels,
+                             is_aac && av->codec->profile == AAC_LC};
     return outcome(av, next->decode_error_flags || next->flags & AV_FRAME_FLAG_CORRUPT ? AVERROR_INVALIDDATA : 0);
 }
 
@@ -279,8 +372,32 @@ static void copy(const mels_av *av, int64_t first, int64_t count, float *samples
     }
 }
 
+static int64_t list_speakers(const mels_av *av, uint8_t *order, int64_t capacity) {
+    const AVChannelLayout *layout = &av->frame->ch_layout;
+    const bool is_named = layout->order == AV_CHANNEL_ORDER_NATIVE || layout->order == AV_CHANNEL_ORDER_CUSTOM;
+    if (!is_named || layout->nb_channels > capacity)
+        return 0;
+    for (int c = 0; c < layout->nb_channels; c++)
+        order[c] = (uint8_t)FFMIN((unsigned)av_channel_layout_channel_from_index(layout, (unsigned)c), UINT8_MAX);
+    return layout->nb_channels;
+}
+
 const mels_av_calls *mels_av_module(void) {
-    static const mels_av_calls calls = {
-        MELS_VERSION, silence, open_container, close_container, choose, read_packet, seek, send, receive, copy, why};
+    static const mels_av_calls calls = {.release = MELS_VERSION,
+                                        .silence = silence,
+                                        .open = open_container,
+                                        .close = close_container,
+                                        .choose = choose,
+                                        .renew = renew,
+                                        .read = read_packet,
+                                        .keep = keep,
+                                        .reuse = reuse,
+                                        .drop = drop,
+                                        .seek = seek,
+                                        .send = send,
+                                        .receive = receive,
+                                        .copy = copy,
+                                        .speakers = list_speakers,
+                                        .why = why};
     return &calls;
 }

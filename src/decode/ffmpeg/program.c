@@ -13,8 +13,15 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 
-enum { DEFAULT_STALL_MS = 30000, SHORTEST_SEEK_S = 60 /* starting again costs as much as decoding this */ };
+enum {
+    DEFAULT_STALL_MS = 30000,
+    SHORTEST_SEEK_S = 60, /* starting again costs as much as decoding this */
+    /* Between the places where decoding of lossy audio may begin. A start of the program costs about half as much as
+     * this many samples of AAC, so parts that tile a file cost about 1.5 times the whole of it. */
+    GRID_SAMPLES = 1 << 22
+};
 
 typedef struct ffmpeg {
     mels_decoder decoder;
@@ -24,7 +31,10 @@ typedef struct ffmpeg {
     bool follows_changes;
     bool ended;
     bool fills_pauses; /* of AMR, whose frames ffmpeg refuses */
-    char start[32];    /* the time to seek to, or "" */
+    bool is_lossless;
+    char start[32];  /* the time to seek to, or "" */
+    int64_t dropped; /* samples from there on that it leaves out */
+    int64_t origin;  /* of this run */
     mels_stated_length stated;
     mels_child child;
     mels_ffmpeg_log log;
@@ -139,8 +149,9 @@ static mels_status start_program(ffmpeg *self, const char *name) {
     static const char input_url[] = MELS_CHILD_PROTOCOL ":" MELS_CHILD_INPUT;
     const mels_source_spec *spec = self->decoder.input->spec;
     const char *demuxer = self->format->demuxer, *arguments[64], **next = arguments;
-    char track[32];
+    char track[32], trim[48];
     snprintf(track, sizeof track, "0:a:%d", spec->track);
+    snprintf(trim, sizeof trim, "atrim=start_sample=%" PRId64, self->dropped);
     append(&next, WORDS("ffmpeg", "-nostdin", "-hide_banner", "-nostats", "-loglevel", "level+info", "-progress",
                         "pipe:2", "-filter_threads", "1", "-threads", "1", "-err_detect", "crccheck"));
     if (!self->follows_changes)
@@ -154,6 +165,8 @@ static mels_status start_program(ffmpeg *self, const char *name) {
         append(&next, WORDS("-max_error_rate", "1", "-af", "aresample=async=1:min_hard_comp=0.001:first_pts=0"));
     else if (self->follows_changes) /* makes the weights add up to 1, or mono and stereo would differ by 3 dB */
         append(&next, WORDS("-af", "aresample=rematrix_maxval=0.5:rematrix_volume=2"));
+    else if (self->dropped)
+        append(&next, WORDS("-af", trim));
     append(&next, WORDS("-map_metadata", "-1", "-c:a", "pcm_f32le", "-flush_packets", "0", "-f", "wav", "pipe:1"));
 
     const mels_structure structure = self->format->structure;
@@ -225,7 +238,8 @@ static mels_status run_again(ffmpeg *self) {
 
 /* ffmpeg either fails at a change of signal or converts it without a word. So it fails first, and is then run again. */
 static mels_status follow_change(ffmpeg *self, void *scratch, int64_t capacity) {
-    int64_t delivered = self->wav->position;
+    int64_t delivered = self->dropped + self->wav->position;
+    self->dropped = 0;
     self->follows_changes = true;
     self->decoder.limit = MELS_MAX_POSITION;
     MELS_TRY(run_again(self));
@@ -262,23 +276,59 @@ static mels_status read_ffmpeg(mels_decoder *decoder, void *samples, int64_t cap
     return mels_check_length(decoder, &self->stated, decoder->position + decoder->silence);
 }
 
-/* Starts it again, a second early for the codec's state to settle, where the times are exact enough to find a sample.
- */
-static mels_status skip_ffmpeg(mels_decoder *decoder, int64_t count) {
-    ffmpeg *self = (ffmpeg *)decoder;
+/* The second at which a lossy part begins to be decoded: one before a line of the grid, for the codec to settle. */
+static int64_t origin_ffmpeg(const mels_decoder *decoder, int64_t start) {
+    if (decoder->cannot_skip || ((const ffmpeg *)decoder)->is_lossless)
+        return 0;
+    const int64_t step = GRID_SAMPLES / decoder->rate;
+    return mels_max(start / decoder->rate / step * step - 1, 0);
+}
+
+/* Starts it again at `seconds`, and has it drop what comes before `start`, which costs less than piping that. */
+static mels_status start_at(ffmpeg *self, int64_t seconds, int64_t start) {
     const mels_mp4_timing *timing = &self->stated.timing;
-    const int64_t seconds = count / decoder->rate - 1, second = timing->ticks_per_second;
-    if (decoder->cannot_skip || seconds < SHORTEST_SEEK_S)
+    const int64_t second = timing->ticks_per_second, first = seconds * self->decoder.rate;
+    self->start[0] = '\0';
+    if (seconds)
+        snprintf(self->start, sizeof self->start, "%" PRId64 "us",
+                 1000000 * seconds + (1000000 * timing->first + second / 2) / second);
+    self->origin = origin_ffmpeg(&self->decoder, start);
+    self->dropped = start - first;
+    self->ended = false;
+    const mels_report before = *self->decoder.report;
+    mels_status status = run_again(self);
+    /* A change of signal among the dropped samples ends it before it has given any. */
+    if (status == MELS_ERR_DAMAGED && self->dropped) {
+        *self->decoder.report = before;
+        self->dropped = 0;
+        status = run_again(self);
+    }
+    self->decoder.position = first + self->dropped;
+    return status;
+}
+
+/* It seeks only where the times are exact enough to find a sample. It goes on where that gives the same for less. */
+static mels_status restart_ffmpeg(mels_decoder *decoder, int64_t start) {
+    ffmpeg *self = (ffmpeg *)decoder;
+    const int64_t origin = origin_ffmpeg(decoder, start), ahead = start - decoder->position;
+    if (self->follows_changes || (decoder->cannot_skip && ahead < 0))
+        return MELS_DECLINED;
+    const bool is_far = self->is_lossless && ahead > (int64_t)SHORTEST_SEEK_S * decoder->rate;
+    if (decoder->cannot_skip || (origin == self->origin && ahead >= 0 && !is_far))
         return MELS_OK;
-    snprintf(self->start, sizeof self->start, "%" PRId64 "us",
-             1000000 * seconds + (1000000 * timing->first + second / 2) / second);
-    MELS_TRY(run_again(self));
-    decoder->position = seconds * decoder->rate;
-    return MELS_OK;
+    return start_at(self, self->is_lossless ? mels_max(start / decoder->rate - 1, 0) : origin, start);
+}
+
+static bool is_lossless(const char *codec) {
+    return strcmp(codec, "alac") == 0 || strcmp(codec, "flac") == 0;
 }
 
 mels_status mels_program_open(mels_opening *opening, const mels_format *format) {
-    static const mels_decoder_calls calls = {.read = read_ffmpeg, .skip = skip_ffmpeg, .release = release_ffmpeg};
+    static const mels_decoder_calls calls = {.read = read_ffmpeg,
+                                             .skip = restart_ffmpeg,
+                                             .release = release_ffmpeg,
+                                             .origin = origin_ffmpeg,
+                                             .restart = restart_ffmpeg};
     const mels_source_spec *spec = opening->input->spec;
     ffmpeg *self = mels_decoder_create(opening, sizeof *self, &calls);
     if (!self)
@@ -303,6 +353,7 @@ mels_status mels_program_open(mels_opening *opening, const mels_format *format) 
     *opening->tracks = *tracks;
     MELS_TRY(mels_decoder_set_signal(decoder, self->wav->rate, self->wav->channels));
     decoder->speakers = self->wav->speakers;
+    self->is_lossless = tracks->count && is_lossless(tracks->items[tracks->chosen].codec);
     self->stated = mels_state_length(decoder, opening, format);
     decoder->cannot_skip = !self->stated.timing.length || self->fills_pauses || decoder->report->damage_count;
     return MELS_OK;

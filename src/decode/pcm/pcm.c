@@ -243,7 +243,7 @@ static mels_status measure(pcm *self) {
 }
 
 mels_status mels_pcm_open(mels_opening *opening, const mels_layout *layout) {
-    static const mels_decoder_calls calls = {.read = read_pcm, .skip = skip_pcm};
+    static const mels_decoder_calls calls = {.read = read_pcm, .skip = skip_pcm, .restart = mels_decoder_skip_on};
     pcm *self = mels_decoder_create(opening, sizeof *self, &calls);
     if (!self)
         return MELS_ERR_MEMORY;
