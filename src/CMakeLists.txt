@@ -31,6 +31,7 @@ set(mels_libraries ${mels_samplerate} Threads::Threads m)
 include(fft/Fftw.cmake)
 add_subdirectory(cuts)
 add_subdirectory(decode)
+add_subdirectory(encode)
 add_subdirectory(engine)
 add_subdirectory(inverse)
 

@@ -14,6 +14,7 @@ from ._extractor import Extractor
 from ._inverse import InverseStream
 from ._native import DecodeError
 from ._options import Option, options, presets
+from ._save import save
 from ._segment import Segment
 from ._stream import Stream
 from ._types import Options, Preset
@@ -42,4 +43,5 @@ __all__ = [
     "options",
     "presets",
     "resample",
+    "save",
 ]

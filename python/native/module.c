@@ -99,6 +99,7 @@ static PyObject *seconds_to_samples(PyObject *Py_UNUSED(module), PyObject *args)
 }
 
 static PyMethodDef functions[] = {{"load_settings", mels_py_load_settings, METH_VARARGS, NULL},
+                                  {"encode", mels_py_encode, METH_VARARGS, NULL},
                                   {"seconds_to_samples", seconds_to_samples, METH_VARARGS, NULL},
                                   {"option_at", option_at, METH_VARARGS, NULL},
                                   {"preset_at", preset_at, METH_VARARGS, NULL},

@@ -1,0 +1,5 @@
+if(MELS_SNDFILE)
+  mels_add_test(encode SOURCES test_encode.c LIBRARIES mels_test_support)
+else()
+  mels_add_test(encode_absent SOURCES test_absent.c LIBRARIES mels_test_support LABELS portable bare)
+endif()
