@@ -1,21 +1,35 @@
 """The tables that torchaudio and librosa hand out: in double precision, also for rates that the engine refuses."""
 
+import math
+
 import numpy as np
 
 from ._arrays import Array
 
-_SLANEY_STEP = np.log(6.4) / 27
+_HTK_FACTOR = 2595 / math.log(10)
+_SLANEY_STEP = math.log(6.4) / 27
+
+
+def to_mel(hz: Array, htk: bool) -> Array:
+    """HTK's scale, or Slaney's, which is linear up to 15 at 1 kHz and logarithmic above."""
+    if htk:
+        mels: Array = np.log1p(hz / 700) * _HTK_FACTOR
+        return mels
+    return np.where(hz < 1000, hz / 200 * 3, 15 + np.log(np.maximum(hz / 1000, 1)) / _SLANEY_STEP)
+
+
+def to_hz(mels: Array, htk: bool) -> Array:
+    if htk:
+        hz: Array = np.expm1(mels / _HTK_FACTOR) * 700
+        return hz
+    return np.where(mels < 15, mels * 200.0 / 3, 1000 * np.exp((mels - 15.0) * _SLANEY_STEP))
 
 
 def mel_corners(n_mels: int, f_min: float, f_max: float, htk: bool) -> Array:
     """n_mels + 2 frequencies, evenly spaced in mel."""
     ends = np.array([f_min, f_max], np.float64)
-    if htk:
-        corners: Array = np.geomspace(700 + ends[0], 700 + ends[1], n_mels + 2) - 700
-    else:
-        low, high = np.where(ends < 1000, ends * 3 / 200, 15 + np.log(np.maximum(ends, 1000) / 1000) / _SLANEY_STEP)
-        mels = np.linspace(low, high, n_mels + 2)
-        corners = np.where(mels < 15, mels * 200 / 3, 1000 * np.exp((mels - 15) * _SLANEY_STEP))
+    low, high = to_mel(ends, htk)
+    corners = to_hz(np.linspace(low, high, n_mels + 2), htk)
     corners[[0, -1]] = ends  # Rounding must not let a bin at either end into a filter.
     return corners
 

@@ -31,6 +31,9 @@ NAMES = [
     "feature.mfcc",
     "feature.delta",
     "filters.mel",
+    *["to_mono", "db_to_power", "db_to_amplitude", "fft_frequencies", "mel_frequencies", "hz_to_mel", "mel_to_hz"],
+    *["effects.trim", "effects.split", "feature.rms"],
+    *["util.normalize", "util.frame", "util.fix_length", "util.pad_center", "util.tiny"],
 ]
 WINDOWS = [
     *["hamming", "blackman", "blackmanharris", "nuttall", "flattop", "ones", "bartlett", "triang", "cosine", "tukey"],
@@ -79,14 +82,14 @@ def compare(name, tolerance, *arguments, **keywords):
         warned.append({str(warning.message)[:30] for warning in caught if warning.category is UserWarning})
     assert warned[0] == warned[1]
     assert (np.shape(results[0]), np.result_type(results[0])) == (np.shape(results[1]), np.result_type(results[1]))
-    np.testing.assert_allclose(*results, rtol=0, atol=tolerance * np.abs(results[1]).max())
+    np.testing.assert_allclose(*results, rtol=0, atol=tolerance * np.abs(results[1]).max(initial=0))
 
 
 @pytest.mark.parametrize("name", NAMES)
 def test_arguments_and_defaults(name):
     def parameters(library):
         listed = inspect.signature(attrgetter(name)(library)).parameters.values()
-        return [(p.name, p.kind, p.name == "filename" or p.default) for p in listed]
+        return [(p.name, p.kind, p.name == "filename" or p.default) for p in listed if p.name != "axes"]
 
     assert parameters(ours) == parameters(theirs)
 
@@ -160,6 +163,104 @@ def test_decibels(name, seed):
     compare(name, 1e-6, values, top_db=rng.choice([None, 80.0, 20]), **arguments)
 
 
+@pytest.mark.parametrize("name", ["power_to_db", "amplitude_to_db"])
+@pytest.mark.parametrize("ref", [1.0, np.max, np.median])
+def test_decibels_along_axes(name, ref):
+    values = np.random.default_rng(0).uniform(0, 1, (2, 9, 7)) ** 9 * np.array([1, 1e-4])[:, None, None]
+    convert, original = getattr(ours, name), getattr(theirs, name)
+    for axes in "auto", (-2, -1), (1, 2):
+        np.testing.assert_allclose(
+            convert(values, ref=ref, top_db=20, axes=axes),
+            [original(channel, ref=ref, top_db=20) for channel in values],
+            atol=1e-9,
+        )
+    np.testing.assert_allclose(
+        convert(values[0], ref=ref, top_db=20, axes=-1),
+        [original(row, ref=ref, top_db=20) for row in values[0]],
+        atol=1e-9,
+    )
+    for few in values[0, 0], 0.3:
+        np.testing.assert_allclose(convert(few, ref=ref, axes="auto"), original(few, ref=ref), atol=1e-9)
+
+
+def test_mfcc_of_each_channel_by_itself():
+    y = np.random.default_rng(0).uniform(-1, 1, (2, 5000)) * [[1], [1e-5]]
+    alone = np.array([theirs.feature.mfcc(y=channel) for channel in y])
+    np.testing.assert_allclose(ours.feature.mfcc(y=y, axes="auto"), alone, atol=1e-4)
+    assert abs(ours.feature.mfcc(y=y) - alone).max() > 10
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_conversions(seed):
+    rng = random.Random(seed)
+    values, htk = abs(signal(rng)), rng.random() < 0.5
+    compare("to_mono", 1e-6, values)
+    for name in "db_to_power", "db_to_amplitude":
+        compare(name, 2e-6, rng.choice([60 * values - 50, -3.0, 20, np.arange(9)]), ref=rng.choice([1.0, 0.3]))
+    compare("hz_to_mel", 1e-6, rng.choice([8000 * values, 440, 4000.5, [0, 999, 1000, 9000]]), htk=htk)
+    # For low mels in float32, librosa's own rounding is larger than ours, so its double result is the reference.
+    exact = theirs.mel_to_hz(60 * values.astype(np.float64), htk=htk).astype(values.dtype)
+    np.testing.assert_allclose(ours.mel_to_hz(60 * values, htk=htk), exact, rtol=2e-6)
+    compare("mel_to_hz", 1e-13, rng.choice([3, 40.5, [0, 14, 15, 50]]), htk=htk)
+    compare("fft_frequencies", 1e-15, sr=rng.choice([8000, 22050, 5512.5]), n_fft=rng.randrange(2, 999))
+    compare(
+        "mel_frequencies", 1e-14, rng.randrange(1, 99), fmin=rng.choice([0, 20.5]), fmax=rng.uniform(500, 9000), htk=htk
+    )
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_rms(seed):
+    rng = random.Random(seed)
+    y, length, dtype = signal(rng, 512), rng.randrange(16, 512), rng.choice([np.float32, np.float64])
+    frames = {
+        "hop_length": rng.randrange(8, 600),
+        "center": rng.random() < 0.7,
+        "pad_mode": rng.choice(["constant", "reflect", "edge"]),
+    }
+    compare(
+        "feature.rms", 2e-6, y=rng.choice([y, (y * 30000).astype(np.int16)]), frame_length=length, dtype=dtype, **frames
+    )
+    bins = theirs.stft(y, n_fft=length)
+    compare("feature.rms", 2e-6, S=rng.choice([bins, abs(bins)]), frame_length=length, dtype=dtype)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_trim_and_split(seed):
+    rng = random.Random(seed)
+    y = signal(rng)
+    y *= np.repeat(rng.choices([0, 1e-4, 1e-2, 1], k=10), 500)[: y.shape[-1]]
+    arguments = {
+        "top_db": rng.choice([20, 60]),
+        "ref": rng.choice([np.max, np.max, 1.0, 1e4]),
+        "aggregate": rng.choice([np.max, np.mean]),
+    }
+    arguments |= {"frame_length": rng.choice([64, 255, 2048]), "hop_length": rng.choice([16, 100, 512])}
+    compare("effects.split", 0, y, **arguments)
+    for actual, expected in zip(ours.effects.trim(y, **arguments), theirs.effects.trim(y, **arguments), strict=True):
+        np.testing.assert_array_equal(actual, expected, strict=True)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_util(seed):
+    rng = random.Random(seed)
+    data = signal(rng, 20)[..., :40]
+    axis = rng.randrange(-data.ndim, data.ndim)
+    count, padding = data.shape[axis], rng.choice([{}, {"mode": "edge"}, {"constant_values": 3}])
+    compare("util.pad_center", 0, data, size=count + rng.randrange(9), axis=axis, **padding)
+    compare("util.fix_length", 0, data, size=rng.randrange(2 * count), axis=axis, **padding)
+    frames = {"frame_length": rng.randint(1, count), "hop_length": rng.randint(1, 5), "axis": axis}
+    compare("util.frame", 0, data, **frames)
+    view = ours.util.frame(data, **frames)
+    assert np.shares_memory(view, data) and not view.flags.writeable
+
+    data[..., 3] = 0
+    values = rng.choice([data, data * (1 + 2j), 0 * data, (data * 9).astype(int)])
+    norm, threshold = rng.choice([np.inf, -np.inf, 0, 1, 2, 0.5, None]), rng.choice([None, 0.9])
+    fill = rng.choice([None, False, norm != 0])
+    compare("util.normalize", 1e-6, values, norm=norm, axis=rng.choice([axis, None]), threshold=threshold, fill=fill)
+    compare("util.tiny", 0, values)
+
+
 def soxr_tolerance(source, target):
     """soxr works in stages, which one filter matches closely only when it divides the rate by a small whole number."""
     return 2e-4 if source / target in (1, 2, 3) else 1e-2
@@ -220,6 +321,15 @@ Y = np.zeros(4000, np.float32)
         ("feature.mfcc", {"lifter": -1, "y": Y}),
         ("feature.delta", {"width": 4, "data": Y}),
         ("feature.delta", {"mode": "far", "data": Y}),
+        ("feature.rms", {"frame_length": 64, "S": np.ones((9, 9))}),
+        ("to_mono", {"y": Y + np.nan}),
+        ("util.frame", {"frame_length": 4001, "hop_length": 1, "x": Y}),
+        ("util.frame", {"hop_length": 0, "frame_length": 9, "x": Y}),
+        ("util.pad_center", {"size": 9, "data": Y}),
+        ("util.normalize", {"S": Y + np.inf}),
+        ("util.normalize", {"norm": -1, "S": Y}),
+        ("util.normalize", {"threshold": 0, "S": Y}),
+        ("util.normalize", {"fill": True, "norm": 0, "S": Y}),
     ],
     ids=lambda value: value if isinstance(value, str) else next(iter(value)),
 )

@@ -6,21 +6,48 @@ float32 samples are transformed by melstream's engine, and float64 samples by Nu
 that cannot be honoured raises ParameterError, which names it.
 """
 
-from . import feature, filters
-from ._audio import get_duration, load, resample
+from .._missing import refusal
+from . import core, effects, feature, filters, util
 from ._checks import ParameterError
-from ._decibels import amplitude_to_db, power_to_db
-from ._spectrum import istft, stft
+from .core import (
+    amplitude_to_db,
+    db_to_amplitude,
+    db_to_power,
+    fft_frequencies,
+    get_duration,
+    hz_to_mel,
+    istft,
+    load,
+    mel_frequencies,
+    mel_to_hz,
+    power_to_db,
+    resample,
+    stft,
+    to_mono,
+)
+
+__version__ = "0.11.0"  # Programs choose their calls by this, so it names the release of librosa that is followed.
 
 __all__ = [
     "ParameterError",
     "amplitude_to_db",
+    "core",
+    "db_to_amplitude",
+    "db_to_power",
+    "effects",
     "feature",
+    "fft_frequencies",
     "filters",
     "get_duration",
+    "hz_to_mel",
     "istft",
     "load",
+    "mel_frequencies",
+    "mel_to_hz",
     "power_to_db",
     "resample",
     "stft",
+    "to_mono",
+    "util",
 ]
+__getattr__ = refusal(__name__, __all__)

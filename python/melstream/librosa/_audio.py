@@ -1,4 +1,4 @@
-"""Loading, resampling and measuring audio."""
+"""Loading, mixing, resampling and measuring audio."""
 
 import math
 import os
@@ -71,6 +71,11 @@ def load(
         y = _audio.load(file, None, start, count, mono)[0]
         y = y if sr is None else resample(y, orig_sr=rate, target_sr=sr, res_type=res_type)
     return (y[0] if y.ndim == 2 and len(y) == 1 else y).astype(dtype, copy=False), rate if sr is None else sr
+
+
+def to_mono(y: Array) -> Array:
+    """The mean of the channels of (..., time)."""
+    return y if check_audio(y).ndim == 1 else y.mean(tuple(range(y.ndim - 1)))
 
 
 def _whole_rates(orig_sr: float, target_sr: float) -> tuple[int, int]:

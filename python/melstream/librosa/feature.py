@@ -1,18 +1,21 @@
-"""librosa.feature's melspectrogram, mfcc and delta."""
+"""librosa.feature's melspectrogram, mfcc, delta and rms."""
 
 import math
 from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from .._arrays import Array
 from .._filters import dct_matrix, lifter_weights
-from . import filters
+from .._missing import refusal
+from . import filters, util
 from ._checks import ParameterError, positive_int
-from ._decibels import power_to_db
+from ._decibels import Axes, power_to_db
 from ._spectrum import Frames, transform
 
-__all__ = ["delta", "melspectrogram", "mfcc"]
+__all__ = ["delta", "melspectrogram", "mfcc", "rms"]
+__getattr__ = refusal(__name__, __all__)
 
 # SciPy's names for what lies past the ends, and NumPy's.
 _DELTA_MODES: dict[str, Any] = {"nearest": "edge", "mirror": "reflect", "wrap": "wrap", "constant": "constant"}
@@ -93,14 +96,18 @@ def mfcc(
     norm: str | None = "ortho",
     lifter: float = 0,
     mel_norm: str | float | None = "slaney",
+    axes: Axes = None,
     **kwargs: Any,
 ) -> Array:
-    """Cepstra, (..., n_mfcc, frames), of mel bands `S` in decibels or of samples `y`. `kwargs` go to melspectrogram."""
+    """Cepstra, (..., n_mfcc, frames), of mel bands `S` in decibels or of samples `y`.
+
+    `kwargs` go to melspectrogram, and `axes` to power_to_db: "auto" clamps each channel by itself, as librosa 1.0 does.
+    """
     if not lifter >= 0:
         raise ParameterError(f"lifter={lifter} must not be negative")
     if norm not in (None, "backward", "ortho"):
         raise ParameterError(f"norm={norm!r} must be 'ortho' or None")
-    levels = power_to_db(melspectrogram(y=y, sr=sr, norm=mel_norm, **kwargs)) if S is None else S
+    levels = power_to_db(melspectrogram(y=y, sr=sr, norm=mel_norm, **kwargs), axes=axes) if S is None else S
     count = min(positive_int("n_mfcc", n_mfcc), levels.shape[-2])
     matrix = _cosines(count, levels.shape[-2], dct_type, norm == "ortho")
     matrix = matrix * lifter_weights(np.arange(1, count + 1), lifter)
@@ -142,3 +149,37 @@ def delta(data: Array, *, width: int = 9, order: int = 1, axis: int = -1, mode: 
         result[..., :reach] = values[..., : len(rows)] @ rows[:reach].T
         result[..., -reach:] = values[..., -len(rows) :] @ rows[-reach:].T
     return np.moveaxis(result, -1, axis).astype(np.float32 if values.dtype == np.float32 else np.float64)
+
+
+def rms(
+    *,
+    y: Array | None = None,
+    S: Array | None = None,
+    frame_length: int = 2048,
+    hop_length: int = 512,
+    center: bool = True,
+    pad_mode: Any = "constant",
+    dtype: DTypeLike = np.float32,
+) -> Array:
+    """Each frame's root mean square, (..., 1, frames), from samples `y` or from the magnitudes `S` of their STFT."""
+    if y is not None:
+        padded = util.pad_center(y, size=y.shape[-1] + frame_length // 2 * 2, mode=pad_mode) if center else y
+        # Squaring before framing keeps the overlap from multiplying the memory.
+        means = util.frame(_squares(padded, dtype), frame_length=frame_length, hop_length=hop_length).mean(-2)
+    elif S is not None:
+        if S.shape[-2] != frame_length // 2 + 1:
+            raise ParameterError(
+                f"S has {S.shape[-2]} bins, but frame_length={frame_length} gives {frame_length // 2 + 1}"
+            )
+        squares = _squares(S, dtype)
+        mirrored = squares[..., 1 : (frame_length + 1) // 2, :]  # These bins stand for the other side too.
+        means = (squares.sum(-2) + mirrored.sum(-2)) / frame_length**2
+    else:
+        raise ParameterError("one of y and S must be given")
+    roots: Array = np.sqrt(means)[..., None, :]
+    return roots
+
+
+def _squares(values: Array, dtype: DTypeLike) -> Array:
+    squares: Array = np.square(np.abs(values) if values.dtype.kind == "c" else values, dtype=dtype)
+    return squares

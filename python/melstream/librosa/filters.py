@@ -9,9 +9,11 @@ from numpy.typing import DTypeLike
 
 from .._arrays import Array
 from .._filters import mel_corners, triangles
+from .._missing import refusal
 from ._checks import ParameterError
 
 __all__ = ["mel"]
+__getattr__ = refusal(__name__, __all__)
 
 
 def mel(
