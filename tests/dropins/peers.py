@@ -1,11 +1,14 @@
 """torch, torchaudio and their stand-ins, for tests that are skipped without them."""
 
+import inspect
+
 import numpy as np
 import pytest
 
 torch = pytest.importorskip("torch")
 theirs = pytest.importorskip("torchaudio.transforms")
 ours = pytest.importorskip("melstream.torch")
+faithful = pytest.importorskip("melstream.torchaudio.transforms")
 
 torch.set_num_threads(1)
 
@@ -18,6 +21,31 @@ def assert_near(actual, expected, tolerance, least=0):
     """The tolerance is relative to the largest value, or to `least` if that is more."""
     largest = expected.abs().max().item() if expected.numel() else 0
     torch.testing.assert_close(actual, expected, rtol=0, atol=tolerance * max(largest, least))
+
+
+def memory_order(tensor):
+    """The axes from the outermost in memory to the innermost."""
+    return sorted((axis for axis, size in enumerate(tensor.shape) if size > 1), key=tensor.stride, reverse=True)
+
+
+def parameters(function):
+    return [(p.name, p.kind, p.default) for p in inspect.signature(function).parameters.values()]
+
+
+def compare_calls(function, original, values, tolerance, slack=1, in_order=True):
+    """The result without a gradient and with one, and the gradient, which may be `slack` times as far off."""
+    needy = values.clone().requires_grad_()
+
+    def run(transform, given):
+        torch.manual_seed(0)
+        return transform(given)
+
+    plain, actual, expected = run(function, values), run(function, needy), run(original, needy)
+    for result in plain, actual:
+        assert_near(result, expected, tolerance)
+        assert not in_order or memory_order(result) == memory_order(expected)
+    weights = torch.randn_like(expected)
+    assert_near(*(torch.autograd.grad(result, needy, weights)[0] for result in (actual, expected)), slack * tolerance)
 
 
 def samples(count):

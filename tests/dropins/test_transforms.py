@@ -1,10 +1,9 @@
 """torchaudio's classes against torchaudio, on the engine and as torch operations."""
 
-import inspect
 import random
 
 import pytest
-from peers import EXAMPLES, assert_near, noise, ours, theirs, torch
+from peers import EXAMPLES, assert_near, compare_calls, faithful, noise, ours, parameters, theirs, torch
 
 pytestmark = [pytest.mark.torch, pytest.mark.filterwarnings("ignore:At least one mel filterbank")]
 
@@ -56,28 +55,22 @@ def rate(rng):
 
 
 def compare(name, arguments, values, tolerance, *rest, slack=1):
-    """The result without a gradient and with one, and the gradient, which may be `slack` times as far off."""
-    module, original = (getattr(library, name)(**arguments) for library in (ours, theirs))
-    needy = values.clone().requires_grad_()
+    """Both melstream.torch's class and melstream.torchaudio's, which must also have torchaudio's memory order."""
 
-    def run(transform, given):
-        torch.manual_seed(0)
-        return transform(given, *rest)
+    def made(library):
+        module = getattr(library, name)(**arguments)
+        return lambda given: module(given, *rest)
 
-    plain, actual, expected = run(module, values), run(module, needy), run(original, needy)
-    assert_near(plain, expected, tolerance)
-    assert_near(actual, expected, tolerance)
-    weights = torch.randn_like(expected)
-    assert_near(*(torch.autograd.grad(result, needy, weights)[0] for result in (actual, expected)), slack * tolerance)
+    original = made(theirs)
+    compare_calls(made(ours), original, values, tolerance, slack, in_order=False)
+    compare_calls(made(faithful), original, values, tolerance, slack)
 
 
+@pytest.mark.parametrize("library", [ours, faithful])
 @pytest.mark.parametrize("name", NAMES)
-def test_arguments_and_defaults_are_torchaudios(name):
-    def parameters(function):
-        return [(p.name, p.kind, p.default) for p in inspect.signature(function).parameters.values()]
-
-    assert parameters(getattr(ours, name)) == parameters(getattr(theirs, name))
-    assert parameters(getattr(ours, name).forward) == parameters(getattr(theirs, name).forward)
+def test_arguments_and_defaults_are_torchaudios(name, library):
+    assert parameters(getattr(library, name)) == parameters(getattr(theirs, name))
+    assert parameters(getattr(library, name).forward) == parameters(getattr(theirs, name).forward)
 
 
 @pytest.mark.parametrize("name", NAMES[:4])
@@ -225,6 +218,14 @@ def test_masks_are_torchaudios_under_one_seed(seed):
     compare("SpecAugment", counts | {"iid_masks": each, "p": p, "zero_masking": True}, values, 0)
     masked = ours.SpecAugment(**counts)(values)
     assert ((masked == values) | (masked == values.mean())).all() and not torch.equal(masked, values)
+
+
+@pytest.mark.parametrize("shape", [(128, 64), (2, 128, 64), (70, 33)])
+def test_many_short_clips_are_not_taken_for_channels(shape):
+    compare("Resample", {"orig_freq": 48000}, noise(*shape), 1e-4)
+    compare("Spectrogram", {"n_fft": 32}, noise(*shape), 3e-6)
+    compare("MelSpectrogram", {"n_fft": 32, "n_mels": 4}, noise(*shape), 1e-4)
+    compare("MFCC", {"n_mfcc": 3, "log_mels": True, "melkwargs": {"n_fft": 32, "n_mels": 4}}, noise(*shape), 2e-4)
 
 
 def test_settings_beyond_the_engines_limits_run_as_torch_operations():

@@ -25,7 +25,7 @@ def _overlapped(frames: Tensor, hop: int) -> Tensor:
     return total.flatten(1)
 
 
-def _istft(pairs: Tensor, window: Tensor, n_fft: int, hop: int, center: bool, length: int | None) -> Tensor:
+def istft(pairs: Tensor, window: Tensor, n_fft: int, hop: int, center: bool, length: int | None) -> Tensor:
     """As torch.istft, of (clips, frames, n_fft // 2 + 1, 2). That function is slower, and cannot be traced."""
     offset, start = (n_fft - window.shape[0]) // 2, n_fft // 2 if center else 0
     window = pad(window, [offset, n_fft - window.shape[0] - offset])
@@ -45,6 +45,23 @@ def _istft(pairs: Tensor, window: Tensor, n_fft: int, hop: int, center: bool, le
     if _ops.is_traced() or size > count:
         return _ops.first(pad(samples[:, start:], [0, size]), size)
     return samples[:, start : start + size]
+
+
+def as_pairs(spectrogram: Tensor, n_fft: int, onesided: bool) -> Tensor:
+    """Complex (..., bins, frames) as real (clips, n_fft // 2 + 1, frames, 2)."""
+    if not spectrogram.is_complex():
+        raise ValueError("the spectrogram must have a complex dtype, as Spectrogram(power=None) gives")
+    expected = n_fft // 2 + 1 if onesided else n_fft
+    pairs = torch.view_as_real(spectrogram if _ops.is_exported() else spectrogram.resolve_conj())
+    if pairs.shape[-3] != expected:
+        raise RuntimeError(f"the spectrogram has {pairs.shape[-3]} bins, but n_fft calls for {expected}")
+    rows = _ops.widened(pairs).unsqueeze(0).flatten(0, -4)
+    return rows if onesided else rows[:, : n_fft // 2 + 1]
+
+
+def unpadded(samples: Tensor, spectrogram: Tensor, length: int | None, padding: int) -> Tensor:
+    """Rows of samples with the spectrogram's leading axes. As in torchaudio, padding goes only if a length is given."""
+    return _ops.with_lead(samples if length is None else samples.narrow(1, padding, length), spectrogram, 2)
 
 
 class InverseSpectrogram(Tables):
@@ -69,27 +86,17 @@ class InverseSpectrogram(Tables):
         vars(self).update(pad=pad, normalized=normalized, center=center, pad_mode=pad_mode, onesided=onesided)
 
     def forward(self, spectrogram: Tensor, length: int | None = None) -> Tensor:
-        if not spectrogram.is_complex():
-            raise ValueError("the spectrogram must have a complex dtype, as Spectrogram(power=None) gives")
-        expected = self.n_fft // 2 + 1 if self.onesided else self.n_fft
-        pairs = torch.view_as_real(spectrogram if _ops.is_exported() else spectrogram.resolve_conj())
-        if pairs.shape[-3] != expected:
-            raise RuntimeError(f"the spectrogram has {pairs.shape[-3]} bins, but n_fft calls for {expected}")
-        rows = _ops.widened(pairs).unsqueeze(0).flatten(0, -4)
-        if not self.onesided:
-            rows = rows[:, : self.n_fft // 2 + 1]
-        if length is None:
-            return _ops.with_lead(self._samples(rows, None), pairs, 3)
-        return _ops.with_lead(self._samples(rows, length + 2 * self.pad).narrow(1, self.pad, length), pairs, 3)
+        pairs = as_pairs(spectrogram, self.n_fft, self.onesided)
+        samples = self._samples(pairs, None if length is None else length + 2 * self.pad)
+        return unpadded(samples, spectrogram, length, self.pad)
 
     def _samples(self, pairs: Tensor, length: int | None) -> Tensor:
         if not _ops.is_scripting():
             served = self._served(torch.view_as_complex(pairs), length) if is_plain(pairs) else None
             if served is not None:
                 return served
-        window = self.window.to(pairs)
-        window = window / _ops.norm_of(window, self.n_fft, self.normalized)
-        return _istft(pairs.transpose(1, 2), window, self.n_fft, self.hop_length, self.center, length)
+        window = _ops.scaled_window(self.window, pairs, self.win_length, self.n_fft, self.normalized)
+        return istft(pairs.transpose(1, 2), window, self.n_fft, self.hop_length, self.center, length)
 
     def _served(self, bins: Tensor, length: int | None) -> Tensor | None:
         # Where frames leave an end of the clip without weight, the engine would give 0 in place of an error.
@@ -101,6 +108,45 @@ class InverseSpectrogram(Tables):
         options = frame_options(self, engines) | {"power": 0, "framing": "center"}
         inverter = engines.get(bins.device, options, lambda: Inverter(extractor_of(options, "cpu")._engine))
         return None if inverter is None else torch.from_numpy(inverter(bins.numpy(force=True), length))
+
+
+def _check_momentum(momentum: float) -> None:
+    if momentum < 0 or not momentum < 1:
+        raise ValueError(f"momentum is {momentum}, but must be in the range [0, 1)")
+
+
+def griffinlim(
+    specgram: Tensor,
+    window: Tensor,
+    n_fft: int,
+    hop_length: int,
+    win_length: int,
+    power: float,
+    n_iter: int,
+    momentum: float,
+    length: int | None,
+    rand_init: bool,
+) -> Tensor:
+    """The function behind GriffinLim: (..., n_fft // 2 + 1, frames) with no phase, to (..., time)."""
+    _check_momentum(momentum)
+    wanted = _ops.widened(specgram).reshape(-1, specgram.shape[-2], specgram.shape[-1])
+    wanted = _ops.raised(wanted, 1 / power).unsqueeze(3)
+    window = _ops.scaled_window(window, wanted, win_length, n_fft, False)
+    # Complex numbers are pairs here, along the last axis.
+    if rand_init:
+        phases = torch.rand(list(wanted.shape[:3]) + [2], dtype=wanted.dtype, device=wanted.device)
+    else:
+        phases = pad(torch.ones_like(wanted), [0, 1])
+    wanted = wanted.transpose(1, 2).contiguous()
+    samples = istft(wanted * phases.transpose(1, 2), window, n_fft, hop_length, True, length)
+    before = torch.zeros_like(wanted)
+    for _ in range(n_iter):
+        bins = _ops.stft(samples, window, n_fft, hop_length, "reflect", None)
+        ahead = bins.sub(before, alpha=momentum / (1 + momentum))
+        sizes = _ops.magnitudes(ahead, 1.0).unsqueeze(3)
+        samples = istft(ahead * (wanted / sizes.masked_fill(sizes == 0, 1)), window, n_fft, hop_length, True, length)
+        before = bins
+    return _ops.with_lead(samples, specgram, 2)
 
 
 class GriffinLim(Tables):
@@ -123,29 +169,21 @@ class GriffinLim(Tables):
         rand_init: bool = True,
     ) -> None:
         super().__init__()
-        if not 0 <= momentum < 1:
-            raise ValueError(f"momentum is {momentum}, but must be in the range [0, 1)")
+        _check_momentum(momentum)
         set_frames(self, n_fft, win_length, hop_length, window_fn, wkwargs)
         vars(self).update(n_iter=whole("n_iter", n_iter), power=power, momentum=momentum)
         vars(self).update(length=length, rand_init=rand_init)
 
     def forward(self, specgram: Tensor) -> Tensor:
-        wanted = _ops.widened(specgram).reshape(-1, specgram.shape[-2], specgram.shape[-1])
-        wanted, window = _ops.raised(wanted, 1 / self.power).unsqueeze(3), self.window.to(wanted)
-        # Complex numbers are pairs here, along the last axis.
-        if self.rand_init:
-            phases = torch.rand(list(wanted.shape[:3]) + [2], dtype=wanted.dtype, device=wanted.device)
-        else:
-            phases = pad(torch.ones_like(wanted), [0, 1])
-        wanted = wanted.transpose(1, 2).contiguous()
-        samples = self._samples(wanted * phases.transpose(1, 2), window)
-        before = torch.zeros_like(wanted)
-        for _ in range(self.n_iter):
-            bins = _ops.stft(samples, window, self.n_fft, self.hop_length, "reflect", None)
-            ahead = bins.sub(before, alpha=self.momentum / (1 + self.momentum))
-            sizes = _ops.magnitudes(ahead, 1.0).unsqueeze(3)
-            samples, before = self._samples(ahead * (wanted / sizes.masked_fill(sizes == 0, 1)), window), bins
-        return _ops.with_lead(samples, specgram, 2)
-
-    def _samples(self, pairs: Tensor, window: Tensor) -> Tensor:
-        return _istft(pairs, window, self.n_fft, self.hop_length, True, self.length)
+        return griffinlim(
+            specgram,
+            self.window,
+            self.n_fft,
+            self.hop_length,
+            self.win_length,
+            float(self.power),
+            self.n_iter,
+            float(self.momentum),
+            self.length,
+            self.rand_init,
+        )

@@ -6,13 +6,21 @@ from torch import Tensor
 from ._ops import is_traced
 
 
-def _band(specgram: Tensor, axis: int, limit: int, share: float, each: bool) -> Tensor:
-    """Marks a random stretch along axis -1 or -2: one for all spectrograms, or with `each` one for every one."""
+def check_dimensions(specgram: Tensor, each: bool) -> None:
     if specgram.dim() < (3 if each else 2):
         raise ValueError("a spectrogram must have at least two dimensions, and with iid_masks at least three")
+
+
+def masks_nothing(size: int, limit: int, share: float) -> bool:
+    return limit < 1 or (not is_traced() and share != 1 and size * share < 1)
+
+
+def _band(specgram: Tensor, axis: int, limit: int, share: float, each: bool) -> Tensor:
+    """Marks a random stretch along axis -1 or -2: one for all spectrograms, or with `each` one for every one."""
+    check_dimensions(specgram, each)
     size = specgram.shape[axis]
     places = torch.arange(size, device=specgram.device).reshape([1, -1] if axis == -1 else [-1, 1])
-    if limit < 1 or (not is_traced() and share != 1 and size * share < 1):
+    if masks_nothing(size, limit, share):
         return places < 0
     like = specgram if each else torch.empty(0, device="cpu")  # which says where to draw, and in what type
     shape = list(specgram.shape[:-2]) + [1, 1] if each else [1]
@@ -27,8 +35,16 @@ def _band(specgram: Tensor, axis: int, limit: int, share: float, each: bool) -> 
     return (places >= 0) & (places < width.long().to(specgram.device))
 
 
-def _check_share(p: float) -> float:
-    if not 0 <= p <= 1:
+def masked(specgram: Tensor, value: float | Tensor, axis: int, limit: int, share: float, each: bool) -> Tensor:
+    """The spectrogram with `value` in one stretch that _band draws."""
+    marks = _band(specgram, axis, limit, share, each)
+    if isinstance(value, Tensor):
+        return torch.where(marks, value.to(specgram), specgram)
+    return specgram.masked_fill(marks, value)
+
+
+def check_share(p: float) -> float:
+    if p < 0 or not p <= 1:
         raise ValueError(f"p is {p}, but must be between 0.0 and 1.0")
     return float(p)
 
@@ -39,13 +55,10 @@ class _Masking(torch.nn.Module):
         self.mask_param = mask_param
         self.axis = axis  # of (channels, frequency, time)
         self.iid_masks = iid_masks
-        self.p = _check_share(p)
+        self.p = check_share(p)
 
     def forward(self, specgram: Tensor, mask_value: float | Tensor = 0.0) -> Tensor:
-        marks = _band(specgram, self.axis - 3, self.mask_param, self.p, self.iid_masks)
-        if isinstance(mask_value, Tensor):
-            return torch.where(marks, mask_value.to(specgram), specgram)
-        return specgram.masked_fill(marks, mask_value)
+        return masked(specgram, mask_value, self.axis - 3, self.mask_param, self.p, self.iid_masks)
 
 
 class FrequencyMasking(_Masking):
@@ -81,7 +94,7 @@ class SpecAugment(torch.nn.Module):
         self.n_freq_masks = n_freq_masks
         self.freq_mask_param = freq_mask_param
         self.iid_masks = iid_masks
-        self.p = _check_share(p)
+        self.p = check_share(p)
         self.zero_masking = zero_masking
 
     def forward(self, specgram: Tensor) -> Tensor:

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from .._arrays import FLOAT32, Array
+from .._arrays import FLOAT32, Array, check_time_is_last
 from ._ops import is_watched
 
 _Made = TypeVar("_Made")
@@ -35,8 +35,16 @@ def remembered(build: Callable[..., Array]) -> Callable[..., Array]:
     return table_of
 
 
+def new_table(values: Array) -> Tensor:
+    """A contiguous copy, in torch's default type and on its default device."""
+    return torch.tensor(values, dtype=torch.get_default_dtype()).contiguous()
+
+
 class Tables(torch.nn.Module):
     """A module whose buffers follow `to` to any device, but to no type narrower than float32."""
+
+    # Set by the subclasses in melstream.torchaudio. They keep torchaudio's memory order, and let NaN through.
+    _is_faithful = False
 
     if TYPE_CHECKING:  # Many attributes are set through vars, which is quicker than Module.__setattr__.
 
@@ -64,6 +72,16 @@ def needs_gradient(tensor: Tensor) -> bool:
 
 def as_tensor(features: Array | Tensor) -> Tensor:
     return features if isinstance(features, Tensor) else torch.from_numpy(features)
+
+
+def apart(waveform: Tensor, is_faithful: bool) -> Tensor:
+    """(..., 1, time). The extra axis keeps the engine from taking many short clips for (samples, channels).
+
+    melstream.torch still refuses a last axis that is no longer than 7.1 sound has channels.
+    """
+    if not is_faithful and waveform.dim() and waveform.shape[-1] <= 8:
+        check_time_is_last(tuple(waveform.shape))
+    return waveform.unsqueeze(-2) if waveform.dim() else waveform
 
 
 def is_stock(module: torch.nn.Module, kind: type[torch.nn.Module]) -> bool:

@@ -273,7 +273,7 @@ def slope(padded: Tensor, reach: int) -> Tensor:
     return total * scale
 
 
-def norm_of(window: Tensor, n_fft: int, normalized: bool | str) -> Tensor:
+def _norm_of(window: Tensor, n_fft: int, normalized: bool | str) -> Tensor:
     """What torchaudio's `normalized` divides bins by."""
     if isinstance(normalized, str):
         if normalized == "frame_length":
@@ -281,6 +281,14 @@ def norm_of(window: Tensor, n_fft: int, normalized: bool | str) -> Tensor:
     elif not normalized:
         return window.new_ones([1])
     return window.square().sum().sqrt()
+
+
+def scaled_window(window: Tensor, values: Tensor, win_length: int, n_fft: int, normalized: bool | str) -> Tensor:
+    """A window with torchaudio's `normalized` in it, on the device of `values` and in the type they are widened to."""
+    if window.shape[0] != win_length:
+        raise ValueError(f"the window has {window.shape[0]} weights, but win_length is {win_length}")
+    window = window.to(values.device, torch.float64 if values.dtype == torch.float64 else torch.float32)
+    return window / _norm_of(window, n_fft, normalized)
 
 
 def stft(rows: Tensor, window: Tensor, n_fft: int, hop: int, pad_mode: str, power: float | None) -> Tensor:

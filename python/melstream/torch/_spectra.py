@@ -12,6 +12,8 @@ from .._filters import mel_corners, triangles
 from . import _ops
 from ._modules import Released, Tables, remembered
 
+PAD_MODES = "reflect", "constant", "replicate", "circular"
+
 
 def check_choice(name: str, value: object, *choices: object) -> None:
     if value not in choices:
@@ -19,7 +21,7 @@ def check_choice(name: str, value: object, *choices: object) -> None:
 
 
 @remembered
-def _filterbank(bins: int, rate: int, f_min: float, f_max: float, n_mels: int, norm: str | None, scale: str) -> Array:
+def filterbank(bins: int, rate: int, f_min: float, f_max: float, n_mels: int, norm: str | None, scale: str) -> Array:
     check_choice("norm", norm, None, "slaney")
     check_choice("mel_scale", scale, "htk", "slaney")
     if not f_min < f_max:
@@ -29,14 +31,14 @@ def _filterbank(bins: int, rate: int, f_min: float, f_max: float, n_mels: int, n
 
 
 def _set_filters(module: Tables, *design: Any) -> None:
-    """Gives a module the attributes and the buffer of the arguments of _filterbank."""
+    """Gives a module the attributes and the buffer of the arguments of filterbank."""
     names = "n_stft", "sample_rate", "f_min", "f_max", "n_mels", "norm", "mel_scale"
-    table = _filterbank(*design)
+    table = filterbank(*design)
     vars(module).update(zip(names, design, strict=True), _original=table)
     module._buffers["fb"] = torch.from_numpy(table.copy())
 
 
-def _warn_of_empty_filters(table: Array) -> None:
+def warn_of_empty_filters(table: Array) -> None:
     if not table.any(0).all():
         # Programs filter this warning by the way that it starts.
         message = "At least one mel filterbank has all zero values: lower n_mels, or raise n_stft"
@@ -59,7 +61,7 @@ class MelScale(Released):
         mel_scale: str = "htk",
     ) -> None:
         self._design(n_mels, sample_rate, f_min, f_max, n_stft, norm, mel_scale)
-        _warn_of_empty_filters(vars(self)["_original"])
+        warn_of_empty_filters(vars(self)["_original"])
 
     def _design(self, n_mels: int, rate: int, f_min: float, f_max: Any, bins: int, norm: Any, scale: str) -> None:
         super().__init__()
@@ -98,9 +100,13 @@ class InverseMelScale(Tables):
         check_choice("driver", driver, "gels", "gelsy", "gelsd", "gelss")
         self.driver = driver
         _set_filters(self, n_stft, sample_rate, f_min, f_max or float(sample_rate // 2), n_mels, norm, mel_scale)
-        _warn_of_empty_filters(vars(self).pop("_original"))
+        warn_of_empty_filters(vars(self).pop("_original"))
 
     def forward(self, melspec: Tensor) -> Tensor:
+        return self._solve(melspec)
+
+    def _solve(self, melspec: Tensor) -> Tensor:
+        """Apart from `forward` for a subclass to call, since TorchScript has no super()."""
         if melspec.shape[-2] != self.n_mels:
             raise ValueError(f"the input has {melspec.shape[-2]} mel bins, but n_mels is {self.n_mels}")
         bands = _ops.widened(melspec)
@@ -130,6 +136,19 @@ def _pseudo_inverse(matrix: Tensor) -> Tensor:
     return inverse.to(matrix)
 
 
+def amplitude_to_DB(
+    x: Tensor, multiplier: float, amin: float, db_multiplier: float, top_db: float | None = None
+) -> Tensor:
+    """multiplier * (log10(max(x, amin)) - db_multiplier), at most `top_db` below the peak of the last three axes."""
+    levels = _ops.widened(x).clamp(min=amin).log10() * multiplier
+    if db_multiplier != 0:
+        levels = levels - multiplier * db_multiplier
+    if top_db is not None:
+        peaks = levels.amax([-3, -2, -1] if x.dim() > 2 else [-2, -1], keepdim=True)
+        levels = torch.maximum(levels, peaks - top_db)
+    return levels.to(x.dtype) if x.is_floating_point() else levels
+
+
 class AmplitudeToDB(torch.nn.Module):
     """As torchaudio.transforms.AmplitudeToDB. `top_db` counts from the maximum over the last three axes."""
 
@@ -145,13 +164,19 @@ class AmplitudeToDB(torch.nn.Module):
         self.db_multiplier = 0.0
 
     def forward(self, x: Tensor) -> Tensor:
-        levels = _ops.widened(x).clamp(min=self.amin).log10() * self.multiplier
-        if self.db_multiplier != 0:
-            levels = levels - self.multiplier * self.db_multiplier
-        if self.top_db is not None:
-            peaks = levels.amax([-3, -2, -1] if x.dim() > 2 else [-2, -1], keepdim=True)
-            levels = torch.maximum(levels, peaks - self.top_db)
-        return levels.to(x.dtype) if x.is_floating_point() else levels
+        top_db = None if self.top_db is None else float(self.top_db)
+        return amplitude_to_DB(x, self.multiplier, self.amin, self.db_multiplier, top_db)
+
+
+def compute_deltas(specgram: Tensor, win_length: int = 5, mode: str = "replicate") -> Tensor:
+    """The slope of (..., frames) over `win_length` frames. `mode` says what lies past the ends."""
+    if not _ops.is_scripting():
+        check_choice("mode", mode, *PAD_MODES)
+    if win_length < 3:
+        raise ValueError(f"win_length is {win_length}, but must be at least 3")
+    reach = (win_length - 1) // 2
+    rows = _ops.extended(_ops.as_rows(specgram), reach, reach, mode)
+    return _ops.slope(rows, reach).reshape(specgram.shape).to(specgram.dtype)
 
 
 class ComputeDeltas(torch.nn.Module):
@@ -159,13 +184,9 @@ class ComputeDeltas(torch.nn.Module):
 
     def __init__(self, win_length: int = 5, mode: str = "replicate") -> None:
         super().__init__()
-        check_choice("mode", mode, "replicate", "reflect", "constant", "circular")
+        check_choice("mode", mode, *PAD_MODES)
         self.win_length = win_length
         self.mode = mode
 
     def forward(self, specgram: Tensor) -> Tensor:
-        if self.win_length < 3:
-            raise ValueError(f"win_length is {self.win_length}, but must be at least 3")
-        reach = (self.win_length - 1) // 2
-        rows = _ops.extended(_ops.as_rows(specgram), reach, reach, self.mode)
-        return _ops.slope(rows, reach).reshape(specgram.shape).to(specgram.dtype)
+        return compute_deltas(specgram, self.win_length, self.mode)

@@ -14,9 +14,9 @@ from .._arrays import FLOAT32, Array, whole
 from .._extractor import Extractor
 from .._filters import dct_matrix
 from . import _ops
-from ._modules import Engines, Released, Tables, as_tensor, is_plain, is_stock, needs_gradient, remembered
+from ._modules import Engines, Released, Tables, apart, as_tensor, is_plain, is_stock, needs_gradient, remembered
 from ._resample import Resample as Resample  # Pickles of 0.1.0 look for it here.
-from ._spectra import AmplitudeToDB, MelScale, check_choice
+from ._spectra import PAD_MODES, AmplitudeToDB, MelScale, check_choice, warn_of_empty_filters
 
 NORMALIZATIONS = {False: "none", True: "window", "window": "window", "frame_length": "length"}
 _ENGINE_PAD_MODES = {"reflect": "reflect", "constant": "zero"}
@@ -67,11 +67,15 @@ def extractor_of(options: dict[str, Any], device: object) -> Extractor:
     return Extractor("spectrogram", **{**options, **tables}, device=device)
 
 
-def _served(engines: Engines, waveform: Tensor, stft: "Spectrogram", later: dict[str, Any]) -> Tensor | None:
-    """The engine's result, if it can give one. `later` has the options of the steps after the spectrogram."""
+def served_spectrogram(engines: Engines, waveform: Tensor, stft: Any, later: dict[str, Any]) -> Tensor | None:
+    """The engine's result, if it can give one.
+
+    `stft` has the attributes of a Spectrogram, and `later` the options of the steps after the spectrogram.
+    """
     if stft.power not in (None, 1, 2) or not stft.onesided or needs_gradient(stft.window):
         return None
-    options = {**frame_options(stft, engines), "power": stft.power or 0, **later}
+    layout = "frames-bins" if stft._is_faithful else "bins-frames"
+    options = {**frame_options(stft, engines), "power": stft.power or 0, "layout": layout, **later}
     extractor = engines.get(waveform.device, options, lambda: extractor_of(options, waveform.device))
     if extractor is None:
         return None
@@ -80,7 +84,37 @@ def _served(engines: Engines, waveform: Tensor, stft: "Spectrogram", later: dict
     if stft.center and stft.pad_mode not in _ENGINE_PAD_MODES:
         rows = _ops.extended(_ops.as_rows(waveform), stft.n_fft // 2, stft.n_fft // 2, stft.pad_mode)
         waveform = _ops.with_lead(rows, waveform, 1)
-    return as_tensor(extractor(waveform))
+    try:
+        features = extractor(apart(waveform, stft._is_faithful))[..., 0, :, :]
+    except ValueError:  # a sample that is not finite, or features that overflow
+        if stft._is_faithful:
+            return None
+        raise
+    return as_tensor(features.swapaxes(-1, -2) if stft._is_faithful else features)
+
+
+def check_stft(normalized: bool | str, pad_mode: str, return_complex: bool | None) -> None:
+    check_choice("normalized", normalized, *NORMALIZATIONS)
+    check_choice("pad_mode", pad_mode, *PAD_MODES)
+    if return_complex is not None:
+        warnings.warn("`return_complex` argument is now deprecated: power=None gives complex bins", stacklevel=3)
+
+
+def computed_spectrogram(
+    waveform: Tensor, pad: int, window: Tensor, n_fft: int, hop: int, power: float | None, pad_mode: str, onesided: bool
+) -> Tensor:
+    """By torch's operations. Without a `pad_mode` the frames are not centred."""
+    rows = _ops.as_rows(waveform)
+    if pad > 0:
+        rows = torch.nn.functional.pad(rows, [pad, pad])
+    bins = _ops.stft(rows, window, n_fft, hop, pad_mode, power)
+    if not onesided:
+        mirrored = bins[:, :, 1 : (n_fft + 1) // 2].flip(2)
+        if power is None:
+            mirrored = torch.stack([mirrored[..., 0], -mirrored[..., 1]], 3)
+        bins = torch.cat([bins, mirrored], 2)
+    bins = _ops.with_lead(bins.transpose(1, 2), waveform, 1)
+    return torch.view_as_complex(bins) if power is None else bins
 
 
 def _released_frames(state: dict[str, Any]) -> dict[str, Any]:
@@ -119,10 +153,7 @@ class Spectrogram(Released):
         return_complex: bool | None = None,
     ) -> None:
         super().__init__()
-        check_choice("normalized", normalized, *NORMALIZATIONS)
-        check_choice("pad_mode", pad_mode, "reflect", "constant", "replicate", "circular")
-        if return_complex is not None:
-            warnings.warn("`return_complex` argument is now deprecated: power=None gives complex bins", stacklevel=2)
+        check_stft(normalized, pad_mode, return_complex)
         set_frames(self, n_fft, win_length, hop_length, window_fn, wkwargs)
         vars(self).update(
             pad=pad, power=power, normalized=normalized, center=center, pad_mode=pad_mode, onesided=onesided
@@ -130,25 +161,13 @@ class Spectrogram(Released):
 
     def forward(self, waveform: Tensor) -> Tensor:
         if not _ops.is_scripting():
-            served = _served(self._engines, waveform, self, {}) if is_plain(waveform) else None
+            served = served_spectrogram(self._engines, waveform, self, {}) if is_plain(waveform) else None
             if served is not None:
                 return served
-        rows = _ops.as_rows(waveform)
-        if self.pad > 0:
-            rows = torch.nn.functional.pad(rows, [self.pad, self.pad])
-        window = self.window.to(rows)
-        if window.shape[0] != self.win_length:
-            raise ValueError(f"the window has {window.shape[0]} weights, but win_length is {self.win_length}")
-        window = window / _ops.norm_of(window, self.n_fft, self.normalized)
+        window = _ops.scaled_window(self.window, waveform, self.win_length, self.n_fft, self.normalized)
         power = None if self.power is None else float(self.power)
-        bins = _ops.stft(rows, window, self.n_fft, self.hop_length, self.pad_mode if self.center else "", power)
-        if not self.onesided:
-            mirrored = bins[:, :, 1 : (self.n_fft + 1) // 2].flip(2)
-            if power is None:
-                mirrored = torch.stack([mirrored[..., 0], -mirrored[..., 1]], 3)
-            bins = torch.cat([bins, mirrored], 2)
-        bins = _ops.with_lead(bins.transpose(1, 2), waveform, 1)
-        return torch.view_as_complex(bins) if power is None else bins
+        mode = self.pad_mode if self.center else ""
+        return computed_spectrogram(waveform, self.pad, window, self.n_fft, self.hop_length, power, mode, self.onesided)
 
     def _rebuild(self, state: dict[str, Any]) -> None:
         Spectrogram.__init__(self, **_released_frames(state))
@@ -156,6 +175,8 @@ class Spectrogram(Released):
 
 class MelSpectrogram(Released):
     """As torchaudio.transforms.MelSpectrogram: (..., time) to (..., n_mels, frames)."""
+
+    _Spectrogram = Spectrogram
 
     def __init__(
         self,
@@ -182,9 +203,13 @@ class MelSpectrogram(Released):
             raise ValueError("power is None, but mel filters cannot take complex bins")
         if onesided is not None:
             warnings.warn("Argument 'onesided' has been deprecated: mel filters take one side", stacklevel=2)
-        stft = Spectrogram(n_fft, win_length, hop_length, pad, window_fn, power, normalized, wkwargs, center, pad_mode)
+        stft = self._Spectrogram(
+            n_fft, win_length, hop_length, pad, window_fn, power, normalized, wkwargs, center, pad_mode
+        )
         filters = MelScale.__new__(MelScale)  # Without its warning, which the default arguments would raise.
         filters._design(n_mels, sample_rate, f_min, f_max, stft.n_fft // 2 + 1, norm, mel_scale)
+        if self._is_faithful:
+            warn_of_empty_filters(vars(filters)["_original"])
         self._modules.update(spectrogram=stft, mel_scale=filters)
         shared = "n_fft", "win_length", "hop_length", "pad", "power", "normalized", "center", "pad_mode"
         vars(self).update({name: getattr(stft, name) for name in shared}, _engines=Engines())
@@ -200,13 +225,13 @@ class MelSpectrogram(Released):
 
     def _served(self, engines: Engines, waveform: Tensor, later: dict[str, Any]) -> Tensor | None:
         stft, filters = self.spectrogram, self.mel_scale
-        if not (is_stock(stft, Spectrogram) and is_stock(filters, MelScale)):
+        if not (is_stock(stft, self._Spectrogram) and is_stock(filters, MelScale)):
             return None
         table, original = filters.fb, vars(filters)["_original"]
         if needs_gradient(table) or table.shape != original.shape or len(original) != stft.n_fft // 2 + 1:
             return None
         options = dict(vars(filters)["_options"], custom_filterbank=engines.edits("fb", table, original))
-        return _served(engines, waveform, stft, options | later)
+        return served_spectrogram(engines, waveform, stft, options | later)
 
     def _rebuild(self, state: dict[str, Any]) -> None:
         MelSpectrogram.__init__(self, state["sample_rate"], **_released_mel(state))
@@ -220,6 +245,7 @@ class MFCC(Released):
     """
 
     dct_mat: Tensor
+    _MelSpectrogram = MelSpectrogram
 
     def __init__(
         self,
@@ -235,7 +261,7 @@ class MFCC(Released):
         check_choice("norm", norm, "ortho", None)
         self.top_db = 80.0
         self.amplitude_to_DB = AmplitudeToDB("power", self.top_db)
-        self.MelSpectrogram = mel = MelSpectrogram(sample_rate, **(melkwargs or {}))
+        self.MelSpectrogram = mel = self._MelSpectrogram(sample_rate, **(melkwargs or {}))
         original = _dct(whole("n_mfcc", n_mfcc, 1, mel.n_mels), mel.n_mels, norm == "ortho")
         self._buffers["dct_mat"] = torch.from_numpy(original.copy())
         shared = "n_fft", "win_length", "hop_length", "pad", "power", "normalized", "center", "pad_mode"
@@ -243,6 +269,9 @@ class MFCC(Released):
         vars(self).update(sample_rate=sample_rate, n_mfcc=n_mfcc, dct_type=dct_type, norm=norm, log_mels=log_mels)
 
     def forward(self, waveform: Tensor) -> Tensor:
+        return self._clip_by_clip(waveform)
+
+    def _clip_by_clip(self, waveform: Tensor) -> Tensor:
         if not _ops.is_scripting():
             served = self._served(waveform) if is_plain(waveform) else None
             if served is not None:
@@ -255,9 +284,9 @@ class MFCC(Released):
 
     def _served(self, waveform: Tensor) -> Tensor | None:
         mel, levels, (n_mels, n_mfcc) = self.MelSpectrogram, self.amplitude_to_DB, self._original.shape
-        if not (is_stock(mel, MelSpectrogram) and is_stock(levels, AmplitudeToDB)) or needs_gradient(self.dct_mat):
+        if not (is_stock(mel, self._MelSpectrogram) and is_stock(levels, AmplitudeToDB)):
             return None
-        if (levels.multiplier, levels.db_multiplier) != (10, 0) or levels.top_db == 0:
+        if needs_gradient(self.dct_mat) or (levels.multiplier, levels.db_multiplier) != (10, 0) or levels.top_db == 0:
             return None
         if self._engines.edits("dct", self.dct_mat, self._original) is not None:
             return None

@@ -15,9 +15,9 @@ from .._arrays import FLOAT32, Array, power_of_two
 from .._extractor import Extractor
 from .._filters import dct_matrix, lifter_weights, triangles
 from . import _ops
-from ._modules import Engines, as_tensor, is_plain, remembered
+from ._modules import Engines, as_tensor, is_plain, new_table, remembered
 
-__all__ = ["BLACKMAN", "HAMMING", "HANNING", "POVEY", "RECTANGULAR", "WINDOWS", "fbank", "mfcc"]
+__all__ = ["BLACKMAN", "HAMMING", "HANNING", "POVEY", "RECTANGULAR", "WINDOWS", "fbank", "get_mel_banks", "mfcc"]
 
 WINDOWS = HAMMING, HANNING, POVEY, RECTANGULAR, BLACKMAN = "hamming", "hanning", "povey", "rectangular", "blackman"
 
@@ -41,9 +41,8 @@ def _window(kind: str, length: int, blackman: float) -> Array:
     return weights
 
 
-@remembered
-def _filterbank(bands: int, size: int, rate: float, low: float, high: float, vtln: tuple[float, ...]) -> Array:
-    """The filters' sides are straight in mel, which is a multiple of log(1 + f / 700)."""
+def _corners(bands: int, rate: float, low: float, high: float, vtln: tuple[float, ...]) -> Array:
+    """The filters' corners as log(1 + f / 700), of which mel is a multiple."""
     high += rate / 2 if high <= 0 else 0
     _require(bands > 3, f"num_mel_bins is {bands}, but must be more than 3")
     _require(0 <= low < high <= rate / 2, f"low_freq {low} and high_freq {high} must rise, from 0 to {rate / 2} Hz")
@@ -56,9 +55,32 @@ def _filterbank(bands: int, size: int, rate: float, low: float, high: float, vtl
         _require(low < lower < upper < high, "vtln_low and vtln_high must rise, between low_freq and high_freq")
         warped = np.interp(700 * np.expm1(corners), [low, *knees, high], [low, knees[0] / warp, knees[1] / warp, high])
         corners = np.log1p(warped / 700)
-    filters = triangles(np.log1p(np.fft.rfftfreq(size, 1 / rate) / 700), corners)
+    return corners
+
+
+@remembered
+def _filterbank(bands: int, size: int, rate: float, low: float, high: float, vtln: tuple[float, ...]) -> Array:
+    """The filters' sides are straight in mel."""
+    filters = triangles(np.log1p(np.fft.rfftfreq(size, 1 / rate) / 700), _corners(bands, rate, low, high, vtln))
     filters[:, -1] = 0
     return filters
+
+
+def get_mel_banks(
+    num_bins: int,
+    window_length_padded: int,
+    sample_freq: float,
+    low_freq: float,
+    high_freq: float,
+    vtln_low: float,
+    vtln_high: float,
+    vtln_warp_factor: float,
+) -> tuple[Tensor, Tensor]:
+    """Kaldi's filters as (num_bins, window_length_padded // 2), and their centres in Hz as (num_bins, 1)."""
+    _require(window_length_padded % 2 == 0, f"window_length_padded is {window_length_padded}, but must be even")
+    band = sample_freq, low_freq, high_freq, (vtln_warp_factor, vtln_low, vtln_high)
+    filters = _filterbank(num_bins, window_length_padded, *band)[:, :-1]
+    return new_table(filters), new_table(700 * np.expm1(_corners(num_bins, *band)[1:-1, None]))
 
 
 @remembered
