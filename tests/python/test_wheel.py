@@ -42,6 +42,24 @@ for name in sys.argv[1:]:
     numpy.save(name + ".npy", melstream.load(name)[0])
 """
 
+# The threads of a batch open their first decoders together. The features go into one file for each number of threads.
+BATCH = """
+import sys, numpy, melstream
+numpy.save(sys.argv[1], melstream.Extractor().batch(sys.argv[2:], threads=int(sys.argv[1])).features)
+"""
+
+# Between two chunks the decoder is open, so any thread of its own would be there.
+COUNT_THREADS = """
+import os, sys, melstream
+extractor, before = melstream.Extractor(), len(os.listdir("/proc/self/task"))
+for name in sys.argv[1:]:
+    for _ in extractor.chunks(name, 1):
+        assert len(os.listdir("/proc/self/task")) == before, name
+"""
+
+# FFmpeg fills its shared tables once in a process, so each try of a race needs a new one.
+RACES = int(os.environ.get("MELSTREAM_RACES", 20))
+
 # One file for each kind of decoder that the wheel builds for itself, with the ffmpeg options that make it.
 ENCODINGS = {
     "aac.m4a": "-c:a aac",
@@ -237,10 +255,16 @@ def test_release_is_small_and_licensed(released):
     assert exported(module) == {"mels_av_module"}
 
 
-@pytest.mark.release
-def test_release_decodes_without_ffmpeg(released):
+@pytest.fixture(scope="module")
+def encoded(released):
     for name, options in ENCODINGS.items():
         run("ffmpeg", "-i", SPEECH, *options.split(), name, cwd=released)
+
+
+@pytest.mark.release
+@pytest.mark.usefixtures("encoded")
+def test_release_decodes_without_ffmpeg(released):
+    for name in ENCODINGS:
         run("ffmpeg", "-i", name, "-f", "f32le", f"{name}.raw", cwd=released)
     run_alone("python", "-c", DECODE, *ENCODINGS, cwd=released)
     for name in ENCODINGS:
@@ -250,6 +274,48 @@ def test_release_decodes_without_ffmpeg(released):
     run_alone("melstream", "extract", "aac.m4a", "-o", "aac.npy", cwd=released)
     run_alone("melstream", "plot", "opus.webm", "-o", "opus.png", cwd=released)
     assert np.load(released / "aac.npy").std() > 0.1 and (released / "opus.png").read_bytes()[1:4] == b"PNG"
+
+
+@pytest.mark.release
+@pytest.mark.usefixtures("encoded")
+def test_release_has_ffmpegs_locks_but_not_its_threads(released):
+    needed = run("nm", "-D", "--undefined-only", installed(released, "melstream/libmelstream_libav.so"), cwd=released)
+    assert "pthread_once" in needed and "pthread_mutex_lock" in needed
+    run_alone("python", "-c", COUNT_THREADS, *ENCODINGS, cwd=released)
+
+
+@pytest.fixture(scope="module")
+def m4a_files(released):
+    (released / "m4a").mkdir()
+    names = [f"m4a/{index}.m4a" for index in range(8)]
+    for index, name in enumerate(names):
+        run("ffmpeg", "-i", SPEECH, "-ss", index / 2, "-t", 1, name, cwd=released)
+    return names
+
+
+@pytest.mark.release
+def test_release_command_decodes_m4a_on_several_threads(released, m4a_files):
+    def features(jobs):
+        shutil.rmtree(released / "out", ignore_errors=True)
+        run(released / "venv/bin/melstream", "extract", "--jobs", jobs, "m4a", "-o", "out", cwd=released, PATH="")
+        return [path.read_bytes() for path in sorted(released.glob("out/*.npy"))]
+
+    alone = features(1)
+    assert len(set(alone)) == len(m4a_files)
+    for race in range(RACES):
+        assert features(8 if race % 2 else 2) == alone
+
+
+@pytest.mark.release
+def test_release_package_decodes_m4a_on_several_threads(released, m4a_files):
+    def features(threads):
+        run(released / "venv/bin/python", "-I", "-c", BATCH, threads, *m4a_files, cwd=released, PATH="")
+        return np.load(released / f"{threads}.npy")
+
+    alone = features(1)
+    assert len(alone) == len(m4a_files) and alone.std() > 0.1
+    for race in range(RACES):
+        np.testing.assert_array_equal(features(8 if race % 2 else 2), alone)
 
 
 @pytest.mark.release
