@@ -8,7 +8,7 @@ target_sources(mels_objects PRIVATE
   containers/structure.c containers/walk.c containers/mp4.c containers/matroska.c
   io/input.c io/damage.c io/report.c io/tags.c io/filler.c
   pcm/layout.c pcm/tail.c pcm/riff.c pcm/apple.c pcm/au.c pcm/sphere.c pcm/pcm.c
-  codecs/flac.c codecs/mp3.c codecs/mpeg.c
+  codecs/flac.c codecs/flac_lanes.c codecs/flac_syntax.c codecs/mp3.c codecs/mpeg.c
   codecs/ogg.c codecs/ogg_pages.c codecs/vorbis.c codecs/opus.c
   ffmpeg/program.c ffmpeg/log.c ffmpeg/length.c
   ffmpeg/libav.c ffmpeg/libav_frames.c ffmpeg/libav_skip.c ffmpeg/backlog.c ffmpeg/loader.c

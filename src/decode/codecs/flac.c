@@ -1,6 +1,8 @@
 /* FLAC, through libFLAC. We walk the metadata ourselves and show libFLAC the STREAMINFO block alone, so that pictures
- * and seek tables cost no memory; and we look between frames, to tell tags from damage. */
+ * and seek tables cost no memory; and we look between frames, to tell tags from damage. Between two frames,
+ * the lanes (flac_lanes.h) may take over. libFLAC then starts afresh at the first frame that they do not give. */
 #include "base/memory.h"
+#include "decode/codecs/flac_lanes.h"
 #include "decode/decoder.h"
 #include "decode/io/bytes.h"
 #include "decode/io/tags.h"
@@ -14,6 +16,7 @@ enum {
     MARKER = 4,
     BLOCK_HEADER = 4,
     PREAMBLE = MARKER + BLOCK_HEADER + 34,  /* up to the end of STREAMINFO */
+    BLOCKS_AT = MARKER + BLOCK_HEADER,      /* 16 bits each of the least and the most samples in a frame */
     SIGNAL_AT = MARKER + BLOCK_HEADER + 10, /* 20 bits of rate, 3 of channels, 5 of depth, 36 of length */
     FEED_BYTES = MELS_INPUT_HISTORY / 2     /* so that the next frame's start is still at hand in a pipe */
 };
@@ -36,8 +39,12 @@ typedef struct flac {
     FLAC__FrameHeader header;
     void *block; /* the last frame, interleaved, in the format that it needs */
     size_t block_bytes;
+    const void *samples; /* `block`, or a frame that the lanes hold */
     int64_t block_samples;
     int64_t block_used;
+    mels_flac_lanes lanes;
+    int64_t wanted;                 /* samples, by the read in progress */
+    int64_t lanes_start, lanes_end; /* the input's offsets of the last frame; the end is 0 unless the lanes gave it */
 } flac;
 
 static FLAC__StreamDecoderReadStatus give_bytes(const FLAC__StreamDecoder *codec, FLAC__byte *buffer, size_t *bytes,
@@ -145,6 +152,7 @@ static FLAC__StreamDecoderWriteStatus take_frame(const FLAC__StreamDecoder *code
         return FLAC__STREAM_DECODER_WRITE_STATUS_ABORT;
     }
     interleave(self, planes);
+    self->samples = self->block;
     return FLAC__STREAM_DECODER_WRITE_STATUS_CONTINUE;
 }
 
@@ -158,7 +166,7 @@ static mels_status check_memory(flac *self) {
 /* Starts libFLAC on the preamble and the frames at `offset`. */
 static mels_status start_codec(flac *self, int64_t offset) {
     self->frames_at = offset;
-    self->fed = 0;
+    self->fed = self->lanes_end = 0;
     self->corrupt = false;
     if (self->codec)
         FLAC__stream_decoder_delete(self->codec);
@@ -186,6 +194,15 @@ static uint32_t find_speaker_mask(mels_input *input, int64_t offset, int64_t byt
     return (uint32_t)strtoul(digits, NULL, 16);
 }
 
+static mels_flac_stream describe_stream(const uint8_t *preamble) {
+    const uint32_t least = mels_be16(preamble + BLOCKS_AT), most = mels_be16(preamble + BLOCKS_AT + 2);
+    const uint32_t signal = mels_be32(preamble + SIGNAL_AT);
+    return (mels_flac_stream){.block = least == most ? (int32_t)most : 0,
+                              .rate = (int32_t)(signal >> 12),
+                              .channels = (int32_t)(signal >> 9 & 7) + 1,
+                              .depth = (int32_t)(signal >> 4 & 31) + 1};
+}
+
 /* Reads the header of the stream at `offset`, and starts on its frames. */
 static mels_status start_stream(flac *self, int64_t offset) {
     mels_decoder *decoder = &self->decoder;
@@ -199,6 +216,8 @@ static mels_status start_stream(flac *self, int64_t offset) {
     self->promised = (int64_t)(mels_be64(p + SIGNAL_AT) & 0xFFFFFFFFF);
     self->next = self->promised ? 0 : -1;
     self->origin = -1;
+    const mels_flac_stream stream = describe_stream(self->preamble);
+    MELS_TRY(mels_flac_lanes_start(&self->lanes, &stream, &decoder->report->error));
     offset += MARKER;
     for (bool last = false; !last;) {
         if (!(p = mels_input_peek(decoder->input, offset, BLOCK_HEADER)))
@@ -251,12 +270,26 @@ static mels_status accept_frame(flac *self) {
     return MELS_OK;
 }
 
-static mels_status decode_frame(flac *self) {
+static mels_status run_codec(flac *self) {
     self->has_frame = self->corrupt = false;
     for (bool going = true; going && !self->has_frame;)
         going = FLAC__stream_decoder_process_single(self->codec) &&
                 FLAC__stream_decoder_get_state(self->codec) < FLAC__STREAM_DECODER_END_OF_STREAM;
-    MELS_TRY(check_memory(self));
+    return check_memory(self);
+}
+
+/* What libFLAC makes of a hole depends on the frame before it. So where holes are kept, it decodes that one again. */
+static mels_status take_back_from_lanes(flac *self) {
+    if (!self->decoder.report->keep)
+        return start_codec(self, self->lanes_end);
+    MELS_TRY(start_codec(self, self->lanes_start));
+    return run_codec(self);
+}
+
+static mels_status decode_frame(flac *self) {
+    if (self->lanes_end)
+        MELS_TRY(take_back_from_lanes(self));
+    MELS_TRY(run_codec(self));
     return self->has_frame ? accept_frame(self) : end_stream(self);
 }
 
@@ -264,12 +297,42 @@ static bool is_frame(const uint8_t *p, size_t bytes) {
     return bytes && p[0] == 0xFF && (bytes == 1 || (p[1] & 0xFE) == 0xF8);
 }
 
+/* The lanes only continue from a sound frame. So the first is libFLAC's, and so is every seek. */
+static bool take_from_lanes(flac *self, int64_t offset) {
+    const mels_decoder *decoder = &self->decoder;
+    const int64_t left = self->promised ? self->promised - self->next : INT64_MAX;
+    mels_flac_frame frame;
+    if (self->origin < 0 || self->corrupt || left <= 0 || decoder->format != MELS_S16 ||
+        !mels_flac_lanes_are_worthwhile(&self->lanes, self->wanted))
+        return false;
+    if (!mels_flac_lanes_read(&self->lanes, decoder->input, offset, self->next, &frame) || frame.count > left)
+        return false;
+    const mels_flac_stream *stream = &self->lanes.stream;
+    self->header = (FLAC__FrameHeader){.blocksize = (uint32_t)frame.count,
+                                       .sample_rate = (uint32_t)stream->rate,
+                                       .channels = (uint32_t)stream->channels,
+                                       .bits_per_sample = (uint32_t)stream->depth,
+                                       .number.sample_number = (FLAC__uint64)self->next};
+    self->samples = frame.samples;
+    self->lanes_start = offset;
+    self->lanes_end = frame.end;
+    return true;
+}
+
+static int64_t end_of_frame(const flac *self) {
+    if (self->lanes_end)
+        return self->lanes_end;
+    FLAC__uint64 fed = 0;
+    FLAC__stream_decoder_get_decode_position(self->codec, &fed);
+    return self->frames_at + (int64_t)fed - PREAMBLE;
+}
+
 /* Goes on from the end of a frame: to the next, to the end, or to what should not be there. */
 static mels_status advance(flac *self) {
     mels_decoder *decoder = &self->decoder;
-    FLAC__uint64 fed = 0;
-    FLAC__stream_decoder_get_decode_position(self->codec, &fed);
-    int64_t offset = self->frames_at + (int64_t)fed - PREAMBLE;
+    const int64_t offset = end_of_frame(self);
+    if (take_from_lanes(self, offset))
+        return accept_frame(self);
     const uint8_t *p;
     const size_t there = mels_input_view(decoder->input, offset, 2, &p);
     self->at_frame = is_frame(p, there);
@@ -303,12 +366,14 @@ static mels_status advance(flac *self) {
 
 static mels_status read_flac(mels_decoder *decoder, void *samples, int64_t capacity, int64_t *count) {
     flac *self = (flac *)decoder;
+    self->wanted = capacity;
     while (self->block_used == self->block_samples && !self->ended)
         MELS_TRY(advance(self));
     const size_t sample_bytes = mels_sample_bytes(decoder->format, decoder->channels);
     if (!mels_decoder_is_paused(decoder) && self->block_used < self->block_samples) {
         *count = mels_min(capacity, self->block_samples - self->block_used);
-        memcpy(samples, (char *)self->block + (size_t)self->block_used * sample_bytes, (size_t)*count * sample_bytes);
+        memcpy(samples, (const char *)self->samples + (size_t)self->block_used * sample_bytes,
+               (size_t)*count * sample_bytes);
         self->block_used += *count;
     }
     return MELS_OK;
@@ -347,6 +412,7 @@ static void release_flac(mels_decoder *decoder) {
     if (self->codec)
         FLAC__stream_decoder_delete(self->codec);
     mels_dealloc(self->block);
+    mels_flac_lanes_release(&self->lanes);
 }
 
 mels_status mels_flac_open(mels_opening *opening) {
@@ -359,13 +425,13 @@ mels_status mels_flac_open(mels_opening *opening) {
         return MELS_ERR_MEMORY;
     MELS_TRY(start_stream(self, opening->start));
     mels_decoder *decoder = &self->decoder;
-    const uint32_t signal = mels_be32(self->preamble + SIGNAL_AT), bits = (signal >> 4 & 31) + 1;
-    decoder->format = bits <= 16 ? MELS_S16 : MELS_F32;
+    const mels_flac_stream stream = describe_stream(self->preamble);
+    decoder->format = stream.depth <= 16 ? MELS_S16 : MELS_F32;
     decoder->is_integer = true;
     decoder->cannot_skip = opening->input->is_pipe;
     decoder->length = self->promised ? self->promised : -1;
-    snprintf(decoder->codec, sizeof decoder->codec, "FLAC, %u-bit", bits);
-    MELS_TRY(mels_decoder_set_signal(decoder, signal >> 12, (signal >> 9 & 7) + 1));
+    snprintf(decoder->codec, sizeof decoder->codec, "FLAC, %d-bit", stream.depth);
+    MELS_TRY(mels_decoder_set_signal(decoder, stream.rate, stream.channels));
     decoder->speakers = self->speaker_mask ? mels_speakers_of_mask(self->speaker_mask, decoder->channels)
                                            : mels_speakers_of_flac(decoder->channels);
     /* Only the first frame shows whether the header's length is that of a longer file. */
