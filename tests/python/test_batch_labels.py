@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from collections import namedtuple
 from decimal import Decimal
 
 import numpy as np
@@ -87,10 +88,21 @@ def test_padded_numbers_are_not_rounded(join):
     assert join([[2**24 + 1, 2], torch.tensor([0.5])]).tolist() == [[2**24 + 1, 2], [0.5, -100]]
 
 
-def test_tuples_are_left_to_default_collate_where_it_is_faithful():
+def test_tuples_are_left_to_default_collate():
     values = [("a", [1, 2], {"id": 7}), ("b", [3, 4], {"id": 8})]
     texts, tokens, rest = labels.join_labels(values, False, None)
     assert texts == ("a", "b") and plain(tokens) == [[1, 3], [2, 4]] and rest["id"].tolist() == [7, 8]
+
+
+def test_a_wider_type_leaves_default_collates_arrangement_alone():
+    span = namedtuple("span", "start end")
+    texts, lists, spans = labels.join_labels([("a", [1, 2], span(0, 1)), ("b", [0.1, 4], span(0.1, 2))], False, None)
+    assert texts == ("a", "b") and plain(lists) == [[1, 0.1], [2, 4]] and spans.start.tolist() == [0, 0.1]
+
+
+@pytest.mark.parametrize("values", [[{"id": 1}, np.int32(3)], [[], {}], [["a"], "b"], [("a",), {"b": 1}]])
+def test_labels_of_different_kinds_stay_a_list(values):
+    assert as_tuples(values) == values
 
 
 @pytest.mark.parametrize("fill", [None, 0])

@@ -1,5 +1,6 @@
 """Collating what goes with the audio, so that no label is lost or rounded."""
 
+import operator
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from numbers import Number
@@ -13,7 +14,7 @@ from torch.utils.data import default_collate
 IGNORED_LABEL = -100
 
 # What torch and NumPy raise for values that do not go together, or that no tensor can hold.
-_REFUSALS = (KeyError, OverflowError, RuntimeError, TypeError, ValueError)
+_REFUSALS = (LookupError, OverflowError, RuntimeError, TypeError, ValueError)
 
 
 def pad(values: Sequence[Any], fill: float) -> torch.Tensor:
@@ -44,14 +45,14 @@ def _axes(value: Any) -> int | None:
 
 
 def _shape(value: Any) -> tuple[int, ...]:
-    return (len(value),) if isinstance(value, list) else tuple(getattr(value, "shape", ()))
+    return (len(value),) if isinstance(value, Sequence) else tuple(getattr(value, "shape", ()))
 
 
 def _flat(value: Any) -> list[Any]:
     """As Python's own numbers, since those compare exactly whatever their types."""
     if hasattr(value, "dtype"):
         return list(value.reshape(-1).tolist())
-    numbers = value if isinstance(value, list) else [value]
+    numbers = value if isinstance(value, Sequence) else [value]
     return [number.item() if isinstance(number, np.generic) else number for number in numbers]
 
 
@@ -106,20 +107,25 @@ def collate_labels(values: Sequence[Any], fill: float = IGNORED_LABEL) -> Any:
     return _join_numbers(values, axes, fill)
 
 
-def _is_list(value: Any) -> bool:
-    return isinstance(value, Sequence) and not isinstance(value, str | bytes)
+def _mended(joined: Any, values: Sequence[Any]) -> Any:
+    """What default_collate made of the values, with each part that it spoilt joined again.
 
-
-def _is_faithful(joined: Any, values: Sequence[Any]) -> bool:
-    """Whether default_collate kept everything. It takes the keys and the type of numbers from the first value alone."""
+    It takes the keys of dicts, and the type of numbers, from the first value alone.
+    """
     first = values[0]
     if isinstance(first, Mapping):
-        return all(set(value) == set(first) for value in values) and all(
-            _is_faithful(joined[key], [value[key] for value in values]) for key in first
-        )
-    if _is_list(first):
-        return all(map(_is_list, values)) and all(map(_is_faithful, joined, zip(*values, strict=True)))
-    return _axes(first) is None or _holds(joined, values)
+        if any(set(value) != set(first) for value in values):
+            return collate_labels(values)
+        entries = {key: _mended(joined[key], [value[key] for value in values]) for key in first}
+        return joined if all(entries[key] is joined[key] for key in first) else entries
+    if isinstance(first, Sequence) and not isinstance(first, str | bytes):
+        if any(isinstance(value, str | bytes | Mapping) for value in values):
+            return list(values)
+        parts = list(map(_mended, joined, zip(*values, strict=True)))
+        if all(map(operator.is_, parts, joined)):
+            return joined
+        return joined._make(parts) if hasattr(joined, "_make") else parts
+    return joined if _axes(first) is None or _holds(joined, values) else collate_labels(values)
 
 
 def join_labels(labels: list[tuple[Any, ...]], of_dicts: bool, fill: float | None) -> Any:
@@ -128,7 +134,7 @@ def join_labels(labels: list[tuple[Any, ...]], of_dicts: bool, fill: float | Non
     Args:
         labels: each item's fields. A dict item has one field, the dict of its labels, or no field.
         of_dicts: whether any item is a dict.
-        fill: pads numbers. If it is None and the items are tuples, default_collate joins what it can join faithfully.
+        fill: pads numbers. If it is None and the items are tuples, default_collate joins them where it can.
     """
     count = max(map(len, labels), default=0)
     if count == 0:
@@ -139,7 +145,5 @@ def join_labels(labels: list[tuple[Any, ...]], of_dicts: bool, fill: float | Non
     values = [row[0] for row in rows] if count == 1 else rows
     if fill is None and not of_dicts:
         with suppress(*_REFUSALS):
-            joined = default_collate(values)
-            if _is_faithful(joined, values):
-                return joined
+            return _mended(default_collate(values), values)
     return collate_labels(values, IGNORED_LABEL if fill is None else fill)
