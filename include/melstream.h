@@ -5,6 +5,8 @@
  *   mels_workspace  all that a transform mutates, in one block; one thread at a time
  *   mels_source     decoded audio from a path, memory, a descriptor or callbacks; one thread at a time
  *
+ * For the features of files, start with melstream_request.h, which puts these together in one call.
+ *
  * Conventions
  * - A call that can fail returns a mels_status and, when it fails, fills the mels_error that it is given (or NULL).
  * - Every struct begins with its size, so that later releases can add fields at its end. Make each one with
@@ -61,7 +63,8 @@ typedef enum mels_status {
     MELS_ERR_DAMAGED = 9,      /* the input is audio, but not whole */
     MELS_ERR_CANCELLED = 10,   /* one of the caller's callbacks asked to stop */
     MELS_ERR_UNSUPPORTED = 11, /* this build or this processor cannot do it */
-    MELS_ERR_DEVICE = 12       /* the GPU or its driver is missing or failed */
+    MELS_ERR_DEVICE = 12,      /* the GPU or its driver is missing or failed */
+    MELS_ERR_TOO_LONG = 13     /* the audio decodes to more than max_seconds */
 } mels_status;
 
 /* Whose fault an error is. A program that works through many inputs may pass over those with MELS_FAULT_INPUT. Any
@@ -88,7 +91,8 @@ enum {
     MELS_WARN_CUT = 1,       /* clip_samples, out_frames or MELS_CLIP_CUT_TO_FIT left audio out */
     MELS_WARN_NO_FRAMES = 2, /* no real frame: the clip is empty, too short, or ends before first_frame */
     MELS_WARN_DAMAGED = 4,   /* MELS_DAMAGE_KEEP passed over damage; mels_source_info.damage says what it was */
-    MELS_WARN_DOUBT = 8      /* a label of the file is in doubt; mels_source_info.doubt says why */
+    MELS_WARN_DOUBT = 8,     /* a label of the file is in doubt; mels_source_info.doubt says why */
+    MELS_WARN_SHORT = 16     /* a request's segment starts after the audio has ended, or ends over 0.06 s after it */
 };
 
 /* ---- Settings ------------------------------------------------------------------------------------------------ */
@@ -326,7 +330,7 @@ typedef struct mels_loaded {
 MELS_API mels_status mels_config_load(mels_config *config, const char *path, const char *const *given,
                                       mels_loaded **loaded, mels_error *error);
 
-/* Frees what mels_config_json or mels_config_load gave. */
+/* Frees what mels_config_json or mels_config_load gave, or the array of an outcome. */
 MELS_API void mels_free(void *memory);
 
 /* ---- Plans --------------------------------------------------------------------------------------------------- */
@@ -552,6 +556,13 @@ typedef struct mels_source_spec {
     /* Switch off the log of FFmpeg's libraries, for the whole process, if this source needs them. It is for a program
      * that has no other use for them. */
     int64_t silence_ffmpeg;
+
+    /* Since release 0.3.0. A read fails with MELS_ERR_TOO_LONG as soon as the selection has decoded to more than this
+     * many seconds, whatever a header says; 0: no limit. */
+    double max_seconds;
+    /* The audio is this range of the bytes of a path or a descriptor, such as a member of a tar archive. */
+    int64_t first_byte;
+    int64_t byte_count; /* 0: to the end */
 } mels_source_spec;
 
 MELS_API mels_status mels_source_open(const mels_source_spec *spec, mels_source **source, mels_error *error);

@@ -32,7 +32,7 @@ MELS_API mels_status mels_device_memory(int32_t device, size_t *free_bytes, size
 typedef struct mels_engine_spec {
     size_t size;
     const mels_config *config;
-    const mels_plan *plan; /* made from `config` */
+    const mels_plan *plan; /* made from `config`; NULL: the engine makes its own */
     int32_t device;        /* MELS_DEVICE_ */
     int32_t reserved;
     size_t max_device_bytes; /* as in mels_cuda_spec */

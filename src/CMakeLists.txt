@@ -36,11 +36,11 @@ target_link_libraries(mels_objects PRIVATE mels_common ${mels_samplerate})
 # fft/ and decode/ add their libraries to mels_libraries.
 set(mels_libraries ${mels_samplerate} Threads::Threads m)
 include(fft/Fftw.cmake)
-add_subdirectory(cuts)
 add_subdirectory(decode)
 add_subdirectory(encode)
 add_subdirectory(engine)
 add_subdirectory(inverse)
+add_subdirectory(request)
 
 foreach(library melstream melstream_static)
   if(library STREQUAL melstream AND NOT EMSCRIPTEN)

@@ -52,6 +52,7 @@ static int usual_fault(mels_status status, int os_error) {
     case MELS_ERR_SAMPLE:
     case MELS_ERR_FORMAT:
     case MELS_ERR_DAMAGED:
+    case MELS_ERR_TOO_LONG:
         return MELS_FAULT_INPUT;
     case MELS_ERR_IO:
         return is_shortage(os_error) ? MELS_FAULT_MACHINE : MELS_FAULT_INPUT;
@@ -92,4 +93,15 @@ void mels_error_prefix(mels_error *error, const char *name) {
     const size_t dropped = length > NAME_BYTES ? length - NAME_BYTES : 0;
     const int written = snprintf(error->message, sizeof error->message, "%s%s: ", dropped ? "..." : "", name + dropped);
     snprintf(error->message + written, sizeof error->message - (size_t)written, "%s", cause);
+}
+
+mels_status mels_error_pass_on(mels_error *error, const mels_error *cause, const char *name) {
+    if (!error)
+        return cause->status;
+    mels_error_set(error, cause->status, 0, "%s", cause->message);
+    error->os_error = cause->os_error;
+    mels_error_blame(error, (int)cause->fault);
+    if (name)
+        mels_error_prefix(error, name);
+    return cause->status;
 }

@@ -14,6 +14,9 @@ void mels_error_blame(mels_error *error, int fault);
 /* Puts "name: " in front of the message. A long name loses its beginning, so that the cause always fits. */
 void mels_error_prefix(mels_error *error, const char *name);
 
+/* Copies a whole error of ours into the caller's, with `name` in front unless that is NULL. Returns its status. */
+mels_status mels_error_pass_on(mels_error *error, const mels_error *cause, const char *name);
+
 /* `return MELS_FAIL(error, MELS_ERR_CONFIG, "n_fft is %d", n);` Macros, so that analysers see the status. */
 #define MELS_FAIL(error, status, ...) (mels_error_set(error, status, 0, __VA_ARGS__), status)
 

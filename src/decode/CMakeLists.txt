@@ -4,7 +4,7 @@ if(NOT MELS_DECODE)
 endif()
 
 target_sources(mels_objects PRIVATE
-  source.c adapter.c selection.c open.c identify.c decoder.c steady.c tracks.c speakers.c
+  source.c spec.c adapter.c selection.c open.c identify.c decoder.c steady.c tracks.c speakers.c
   containers/structure.c containers/walk.c containers/mp4.c containers/matroska.c
   io/input.c io/damage.c io/report.c io/tags.c io/filler.c
   pcm/layout.c pcm/tail.c pcm/riff.c pcm/apple.c pcm/au.c pcm/sphere.c pcm/pcm.c

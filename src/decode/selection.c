@@ -24,16 +24,17 @@ static mels_status decode(mels_selection *selection, void *samples, int64_t capa
     return decoder->input->failure.status;
 }
 
-static mels_status go_to_start(mels_selection *selection) {
+static mels_status go_to_first(mels_selection *selection) {
     mels_decoder *decoder = selection->decoder;
+    const bool can_skip = !selection->started && selection->first && decoder->calls->skip;
     selection->started = true;
-    if (selection->start && decoder->calls->skip)
-        MELS_TRY(decoder->calls->skip(decoder, mels_min(selection->start, decoder->limit)));
-    while (decoder->position < selection->start && !selection->ended) {
+    if (can_skip)
+        MELS_TRY(decoder->calls->skip(decoder, mels_min(selection->first, decoder->limit)));
+    while (decoder->position < selection->first && !selection->ended) {
         MELS_TRY(need_scratch(selection));
         int64_t count;
         MELS_TRY(decode(selection, selection->scratch,
-                        mels_min(selection->start - decoder->position, MELS_SELECTION_SCRATCH / decoder->channels),
+                        mels_min(selection->first - decoder->position, MELS_SELECTION_SCRATCH / decoder->channels),
                         &count));
     }
     return MELS_OK;
@@ -74,8 +75,7 @@ mels_status mels_selection_read(mels_selection *selection, int32_t format, void 
     mels_decoder *decoder = selection->decoder;
     assert(format == MELS_F32 || format == decoder->format);
     *count = 0;
-    if (!selection->started)
-        MELS_TRY(go_to_start(selection));
+    MELS_TRY(go_to_first(selection));
     capacity = mels_min(mels_min(capacity, STEP_VALUES / decoder->channels), selection->end - decoder->position);
     if (selection->ended || capacity <= 0)
         return MELS_OK;

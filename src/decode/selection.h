@@ -11,7 +11,8 @@ typedef struct mels_selection {
     mels_decoder *decoder;
     const mels_kernels *kernels;
     int64_t start;
-    int64_t end; /* MELS_MAX_POSITION: all */
+    int64_t end;   /* MELS_MAX_POSITION: all */
+    int64_t first; /* that is delivered: `start`, unless the source has jumped */
     bool started;
     bool ended;
     void *scratch; /* allocated when first needed */

@@ -6,9 +6,12 @@
 #include "base/memory.h"
 #include "base/sized.h"
 #include "decode/adapter.h"
+#include "decode/spec.h"
 #include "decode/steady.h"
 
+#include <assert.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -25,74 +28,16 @@ struct mels_source {
     int32_t channels;
     int32_t format;
     int64_t position;
+    int64_t most; /* of the decoder's samples that max_seconds allows */
     bool ended;
+    bool is_derived;
     char strings[];
 };
 
-static mels_status check_origin(const mels_source_spec *spec, mels_error *error) {
-    const char *problem = NULL;
-    if (spec->from < MELS_FROM_PATH || spec->from > MELS_FROM_CALLBACKS)
-        problem = "`from` is none of MELS_FROM_";
-    else if (spec->from == MELS_FROM_PATH && !spec->path)
-        problem = "`path` is NULL";
-    else if (spec->from == MELS_FROM_MEMORY &&
-             ((!spec->data && spec->bytes) || spec->bytes > (uint64_t)MELS_MAX_POSITION))
-        problem = "`data` is NULL, or `bytes` is absurd";
-    else if (spec->from == MELS_FROM_FD && spec->fd < 0)
-        problem = "`fd` is negative";
-    else if (spec->from == MELS_FROM_CALLBACKS && !spec->read)
-        problem = "`read` is NULL";
-    return problem ? MELS_FAIL(error, MELS_ERR_ARGUMENT, "in the mels_source_spec, %s", problem) : MELS_OK;
-}
-
-static mels_status check_range(const char *name, int32_t value, int32_t low, int32_t high, mels_error *error) {
-    if (value >= low && value <= high)
-        return MELS_OK;
-    return MELS_FAIL(error, MELS_ERR_ARGUMENT, "%s is %d, and must be from %d to %d", name, value, low, high);
-}
-
-static mels_status check_spec(const mels_source_spec *spec, mels_error *error) {
-    MELS_TRY(check_origin(spec, error));
-    MELS_TRY(check_range("raw", spec->raw, MELS_RAW_NONE, MELS_RAW_ALAW, error));
-    if (spec->raw != MELS_RAW_NONE) {
-        MELS_TRY(check_range("the rate of raw PCM", spec->raw_rate, MELS_MIN_RATE, MELS_MAX_RATE, error));
-        MELS_TRY(check_range("the channel count of raw PCM", spec->raw_channels ? spec->raw_channels : 1, 1,
-                             MELS_MAX_CHANNELS, error));
-    }
-    MELS_TRY(check_range("on_damage", spec->on_damage, MELS_DAMAGE_ERROR, MELS_DAMAGE_KEEP, error));
-    MELS_TRY(check_range("ffmpeg_stall_ms", spec->ffmpeg_stall_ms, 0, INT32_MAX, error));
-    MELS_TRY(check_range("track", spec->has_track ? spec->track : 0, 0, INT32_MAX, error));
-    MELS_TRY(check_range("resampler", spec->resampler, MELS_RESAMPLER_HQ, MELS_RESAMPLER_SRC_FASTEST, error));
-    return spec->sample_rate ? check_range("sample_rate", spec->sample_rate, MELS_MIN_RATE, MELS_MAX_RATE, error)
-                             : MELS_OK;
-}
-
-static const char *name_of(const mels_source_spec *spec) {
-    if (spec->name)
-        return spec->name;
-    if (spec->from == MELS_FROM_FD)
-        return spec->fd == 0 ? "standard input" : "audio from a descriptor";
-    if (spec->from == MELS_FROM_PATH && spec->path)
-        return spec->path;
-    return spec->from == MELS_FROM_MEMORY ? "audio in memory" : "audio input";
-}
-
 static mels_source *allocate(const mels_source_spec *spec) {
-    const char *texts[] = {name_of(spec), spec->from == MELS_FROM_PATH ? spec->path : NULL, spec->temp_dir};
-    size_t bytes = sizeof(mels_source);
-    for (int i = 0; i < 3; i++)
-        bytes += texts[i] ? strlen(texts[i]) + 1 : 0;
-    mels_source *source = mels_alloc_zeroed(bytes);
-    if (!source)
-        return NULL;
-    source->spec = *spec;
-    const char **copies[] = {&source->spec.name, &source->spec.path, &source->spec.temp_dir};
-    char *next = source->strings;
-    for (int i = 0; i < 3; i++) {
-        *copies[i] = texts[i] ? next : NULL;
-        if (texts[i])
-            next = (char *)memcpy(next, texts[i], strlen(texts[i]) + 1) + strlen(texts[i]) + 1;
-    }
+    mels_source *source = mels_alloc_zeroed(sizeof *source + mels_spec_string_bytes(spec));
+    if (source)
+        mels_spec_copy(&source->spec, spec, source->strings);
     return source;
 }
 
@@ -106,15 +51,7 @@ static mels_status conclude(mels_source *source, mels_status status, mels_error 
         source->report.error = source->input.failure;
     else if (status == MELS_OK)
         return MELS_OK;
-    const mels_error *cause = &source->report.error;
-    source->failure = cause->status;
-    if (error) {
-        mels_error_set(error, cause->status, 0, "%s", cause->message);
-        error->os_error = cause->os_error;
-        mels_error_blame(error, (int)cause->fault);
-        mels_error_prefix(error, source->spec.name);
-    }
-    return cause->status;
+    return source->failure = mels_error_pass_on(error, &source->report.error, source->spec.name);
 }
 
 /* Decoding knows more of the chosen track than its label tells, and most formats have no label. */
@@ -130,52 +67,76 @@ static mels_status describe_track(mels_source *source, const mels_decoder *decod
     return MELS_OK;
 }
 
-static mels_status open_decoder(mels_source *source, mels_opening *opening) {
-    MELS_TRY(mels_open_by_content(opening));
-    MELS_TRY(describe_track(source, opening->decoder));
-    MELS_TRY(mels_isa_choose(&source->selection.kernels, &source->report.error));
-    return source->report.keep ? mels_steady_wrap(opening, source->selection.kernels) : MELS_OK;
+/* It leaves a decoder in `*decoder` even if it fails. */
+static mels_status open_decoder(mels_source *source, mels_decoder **decoder) {
+    mels_opening opening = {.input = &source->input, .report = &source->report, .tracks = &source->tracks};
+    mels_status status = mels_open_by_content(&opening);
+    if (status == MELS_OK)
+        status = describe_track(source, opening.decoder);
+    if (status == MELS_OK && source->report.keep)
+        status = mels_steady_wrap(&opening, source->selection.kernels);
+    if (status == MELS_OK)
+        mels_input_commit(&source->input);
+    *decoder = opening.decoder;
+    return status;
+}
+
+static mels_report empty_report(const mels_source_spec *spec) {
+    return (mels_report){.keep = spec->on_damage == MELS_DAMAGE_KEEP, .error = MELS_INIT(mels_error)};
+}
+
+/* `stored_rate` is that by which max_seconds counts. */
+static mels_status start_delivery(mels_source *source, const mels_adaptation *how, int32_t stored_rate) {
+    const mels_decoder *decoder = source->selection.decoder;
+    const double limit = source->spec.max_seconds;
+    source->selection.end = MELS_MAX_POSITION;
+    source->most = limit > 0 && isfinite(limit) ? mels_seconds_to_samples(limit, stored_rate) : INT64_MAX;
+    source->spec.resampler = how->resampler;
+    source->rate = how->rate;
+    source->channels = mels_adaptation_channels(how, decoder);
+    MELS_TRY(mels_adapter_create(&source->selection, how, &source->adapter));
+    source->format = source->adapter ? MELS_F32 : decoder->format;
+    return MELS_OK;
 }
 
 static mels_status open_stages(mels_source *source) {
     const mels_source_spec *spec = &source->spec;
-    source->report = (mels_report){.keep = spec->on_damage == MELS_DAMAGE_KEEP, .error = MELS_INIT(mels_error)};
+    source->report = empty_report(spec);
     MELS_TRY(mels_input_open(&source->input, spec));
-    mels_opening opening = {.input = &source->input, .report = &source->report, .tracks = &source->tracks};
-    const mels_status status = open_decoder(source, &opening);
-    source->selection.decoder = opening.decoder;
-    source->selection.end = MELS_MAX_POSITION;
-    MELS_TRY(status);
-    mels_input_commit(&source->input);
-    const mels_decoder *decoder = opening.decoder;
-    source->rate = spec->sample_rate ? spec->sample_rate : decoder->rate;
-    source->channels = spec->mono ? 1 : decoder->channels;
-    const bool adapts = source->rate != decoder->rate || source->channels != decoder->channels;
-    source->format = adapts ? MELS_F32 : decoder->format;
-    return adapts ? mels_adapter_create(&source->selection, source->channels, source->rate, spec->resampler,
-                                        &source->adapter)
-                  : MELS_OK;
+    MELS_TRY(mels_isa_choose(&source->selection.kernels, &source->report.error));
+    MELS_TRY(open_decoder(source, &source->selection.decoder));
+    const int32_t rate = source->selection.decoder->rate;
+    const mels_adaptation how = {.channel = spec->mono ? MELS_CHANNEL_MEAN : MELS_CHANNEL_ALL,
+                                 .rate = spec->sample_rate ? spec->sample_rate : rate,
+                                 .resampler = spec->resampler};
+    return start_delivery(source, &how, rate);
+}
+
+mels_status mels_source_open_noting(const mels_source_spec *spec, mels_source **source, mels_damage *damage,
+                                    mels_error *error) {
+    mels_source *opened = allocate(spec);
+    if (!opened) {
+        (void)MELS_FAIL_MEMORY(error, "a source");
+        mels_error_prefix(error, spec->name);
+        return MELS_ERR_MEMORY;
+    }
+    const mels_status status = conclude(opened, open_stages(opened), error);
+    *damage = opened->report.latest;
+    if (status == MELS_OK)
+        *source = opened;
+    else
+        mels_source_close(opened);
+    return status;
 }
 
 mels_status mels_source_open(const mels_source_spec *spec, mels_source **source, mels_error *error) {
     if (!source)
         return MELS_FAIL(error, MELS_ERR_ARGUMENT, "the place for the source is NULL");
     *source = NULL;
-    mels_source_spec ours = MELS_INIT(mels_source_spec);
-    MELS_TRY(mels_sized_read(&ours, sizeof ours, spec, "mels_source_spec", error));
-    mels_status status = check_spec(&ours, error);
-    mels_source *opened = status == MELS_OK ? allocate(&ours) : NULL;
-    if (!opened) {
-        status = status == MELS_OK ? MELS_FAIL_MEMORY(error, "a source") : status;
-        mels_error_prefix(error, name_of(&ours));
-        return status;
-    }
-    status = conclude(opened, open_stages(opened), error);
-    if (status == MELS_OK)
-        *source = opened;
-    else
-        mels_source_close(opened);
-    return status;
+    mels_source_spec ours;
+    mels_damage damage;
+    MELS_TRY(mels_spec_read(spec, &ours, error));
+    return mels_source_open_noting(&ours, source, &damage, error);
 }
 
 void mels_source_close(mels_source *source) {
@@ -250,6 +211,7 @@ mels_status mels_source_select(mels_source *source, int64_t start, int64_t lengt
     if (selection->started)
         return REFUSE(source, error, MELS_ERR_STATE, "a selection must be made before the first read");
     selection->start += mels_min(start, selection->end - selection->start);
+    selection->first = selection->start;
     if (length >= 0)
         selection->end = selection->start + mels_min(length, selection->end - selection->start);
     return MELS_OK;
@@ -263,6 +225,9 @@ static mels_status read_steps(mels_source *source, int32_t format, char *samples
         int64_t step;
         MELS_TRY(source->adapter ? mels_adapter_read(source->adapter, next, capacity - *count, &step)
                                  : mels_selection_read(&source->selection, format, next, capacity - *count, &step));
+        if (source->selection.decoder->position - source->selection.first > source->most)
+            return MELS_FAIL(&source->report.error, MELS_ERR_TOO_LONG, "it is longer than the limit of %g s",
+                             source->spec.max_seconds);
         source->ended = step == 0;
         *count += step;
     }
@@ -313,40 +278,100 @@ mels_status mels_source_poll(mels_source *source, mels_error *error) {
     return mels_input_cancelled(&source->input) ? conclude(source, MELS_ERR_CANCELLED, error) : MELS_OK;
 }
 
-const mels_source_spec *mels_source_spec_to_reopen(const mels_source *source) {
-    const bool is_all = source->selection.start == 0 && source->selection.end == MELS_MAX_POSITION && !source->adapter;
-    const int32_t from = source->spec.from;
-    return is_all && !source->input.is_pipe && source->input.spool < 0 &&
-                   (from == MELS_FROM_PATH || (from == MELS_FROM_MEMORY && source->spec.data))
-               ? &source->spec
-               : NULL;
+/* ---- For requests ---- */
+
+const char *mels_source_name(const mels_source *source) {
+    return source->spec.name;
 }
 
-mels_report *mels_source_report(mels_source *source) {
+int64_t mels_source_bytes(const mels_source *source) {
+    return source->input.size;
+}
+
+const mels_report *mels_source_report(const mels_source *source) {
     return &source->report;
-}
-
-mels_status mels_source_derive(const mels_source *parent, mels_decoder *decoder, mels_source **source,
-                               mels_error *error) {
-    mels_source_spec spec = parent->spec;
-    spec.from = MELS_FROM_MEMORY; /* of no bytes: its input serves only to notice a cancellation */
-    spec.data = NULL;
-    spec.bytes = 0;
-    mels_source *made = *source = allocate(&spec);
-    if (!made)
-        return MELS_FAIL_MEMORY(error, "a source");
-    made->report.error = MELS_INIT(mels_error);
-    made->selection =
-        (mels_selection){.decoder = decoder, .kernels = parent->selection.kernels, .end = MELS_MAX_POSITION};
-    made->tracks = parent->tracks;
-    made->rate = decoder->rate;
-    made->channels = decoder->channels;
-    made->format = decoder->format;
-    decoder->input = &made->input;
-    decoder->report = &made->report;
-    return mels_input_open(&made->input, &made->spec);
 }
 
 const mels_decoder *mels_source_decoder(const mels_source *source) {
     return source->selection.decoder;
+}
+
+bool mels_source_can_jump(const mels_source *source) {
+    return !source->input.is_pipe && !source->adapter && !source->is_derived;
+}
+
+static int64_t in_decoder(const mels_selection *selection, int64_t position) {
+    return mels_min(selection->start + position, selection->end);
+}
+
+int64_t mels_source_origin(const mels_source *source, int64_t position) {
+    const mels_decoder *decoder = source->selection.decoder;
+    return decoder->calls->origin ? decoder->calls->origin(decoder, in_decoder(&source->selection, position)) : 0;
+}
+
+/* The old decoder stays if this fails, so that the source can still be described. */
+static mels_status replace_decoder(mels_source *source) {
+    mels_decoder *old = source->selection.decoder, *fresh = NULL;
+    source->report = empty_report(&source->spec);
+    source->input.failure = MELS_INIT(mels_error);
+    source->failure = MELS_OK;
+    *source->damage = '\0';
+    source->tracks.count = 0;
+    mels_input_hold(&source->input);
+    mels_status status = open_decoder(source, &fresh);
+    if (status == MELS_OK &&
+        (fresh->rate != old->rate || fresh->channels != old->channels || fresh->format != old->format))
+        status = MELS_FAIL_RUINED(&source->report, MELS_CAUSE_REWRITTEN, NULL, NULL);
+    mels_decoder_destroy(status == MELS_OK ? old : fresh);
+    MELS_TRY(status);
+    source->selection.decoder = fresh;
+    source->selection.started = false;
+    return MELS_OK;
+}
+
+mels_status mels_source_jump(mels_source *source, int64_t position, bool may_restart) {
+    mels_selection *selection = &source->selection;
+    mels_decoder *decoder = selection->decoder;
+    assert(!source->adapter && (!selection->started || mels_source_can_jump(source)));
+    selection->first = in_decoder(selection, position);
+    selection->ended = source->ended = false;
+    source->position = position;
+    if (!selection->started && source->failure == MELS_OK)
+        return MELS_OK;
+    const mels_status status = may_restart && decoder->calls->restart
+                                   ? decoder->calls->restart(decoder, mels_min(selection->first, decoder->limit))
+                                   : MELS_DECLINED;
+    return conclude(source, status == MELS_DECLINED ? replace_decoder(source) : status, NULL);
+}
+
+mels_status mels_source_derive(const mels_source *parent, const mels_derivation *derivation, mels_source **source,
+                               mels_error *error) {
+    mels_decoder *decoder = derivation->decoder;
+    mels_source_spec spec = parent->spec;
+    spec.from = MELS_FROM_MEMORY; /* of no bytes: its input serves only to notice a cancellation */
+    spec.data = NULL;
+    spec.bytes = 0;
+    spec.max_seconds = derivation->max_seconds;
+    mels_source *made = allocate(&spec);
+    if (!made) {
+        mels_decoder_destroy(decoder);
+        return MELS_FAIL_MEMORY(error, "a source");
+    }
+    mels_input_open(&made->input, &made->spec);
+    made->input.is_pipe = parent->input.is_pipe; /* so that a read hands over what has come */
+    made->is_derived = true;
+    made->report = *derivation->report;
+    made->selection = (mels_selection){.decoder = decoder, .kernels = parent->selection.kernels};
+    made->tracks = parent->tracks;
+    decoder->input = &made->input;
+    decoder->report = &made->report;
+    const mels_adaptation as_it_is = {.channel = MELS_CHANNEL_ALL, .rate = decoder->rate};
+    if (start_delivery(made, derivation->adaptation ? derivation->adaptation : &as_it_is, parent->rate) != MELS_OK) {
+        const mels_status status = mels_error_pass_on(error, &made->report.error, NULL);
+        mels_source_close(made);
+        return status;
+    }
+    made->most -= derivation->spent;
+    *source = made;
+    return conclude(made, MELS_OK, error);
 }

@@ -27,9 +27,10 @@ static mels_status follow_change(steady *self) {
     self->inner.ended = inner->change.is_due = false;
     inner->format = change.format;
     mels_status status = mels_decoder_set_signal(inner, change.rate, change.channels);
-    if (status == MELS_OK && (inner->rate != outer->rate || inner->channels != outer->channels))
-        status = mels_adapter_create(&self->inner, inner->channels == outer->channels ? outer->channels : 1,
-                                     outer->rate, MELS_RESAMPLER_HQ, &self->adapter);
+    const mels_adaptation how = {.channel = inner->channels == outer->channels ? MELS_CHANNEL_ALL : MELS_CHANNEL_MEAN,
+                                 .rate = outer->rate};
+    if (status == MELS_OK)
+        status = mels_adapter_create(&self->inner, &how, &self->adapter);
     self->ended = status != MELS_OK;
     return status == MELS_ERR_MEMORY ? status : MELS_OK;
 }

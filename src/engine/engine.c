@@ -1,12 +1,13 @@
 /* The CPU or a GPU, chosen once. It works through the public interfaces of both. */
-#include "base/memory.h"
-#include "melstream_engine.h"
+#include "engine/engine.h"
 
 #include "base/error.h"
+#include "base/memory.h"
 #include "base/sized.h"
 #include "clip/clip.h"
 #include "decode/source.h"
 #include "engine/gpu.h"
+#include "features/plan.h"
 
 #include <stdbool.h>
 #include <stdlib.h>
@@ -14,6 +15,7 @@
 
 struct mels_engine {
     int32_t device;
+    mels_plan *plan;
     mels_workspace *cpu; /* one of these two is NULL */
     mels_cuda_workspace *gpu;
     mels_cuda_calls cuda;
@@ -71,8 +73,12 @@ mels_status mels_engine_check(const mels_engine_spec *spec, mels_cuda_memory *me
 }
 
 static mels_status start(mels_engine *engine, const mels_engine_spec *spec, mels_error *error) {
+    if (spec->plan)
+        engine->plan = mels_plan_hold(spec->plan);
+    else
+        MELS_TRY(mels_plan_create(spec->config, &engine->plan, error));
     if (spec->device == MELS_DEVICE_CPU)
-        return mels_workspace_create(spec->plan, NULL, 0, &engine->cpu, error);
+        return mels_workspace_create(engine->plan, NULL, 0, &engine->cpu, error);
     mels_cuda_spec gpu = {.size = sizeof gpu, .max_device_bytes = spec->max_device_bytes};
     /* First, so that settings that no GPU takes are refused as such on a machine that has none. */
     MELS_TRY(mels_engine_check(spec, NULL, error));
@@ -92,7 +98,7 @@ mels_status mels_engine_create(const mels_engine_spec *spec, mels_engine **engin
     if (status == MELS_OK)
         *engine = made;
     else
-        mels_dealloc(made);
+        mels_engine_destroy(made);
     return status;
 }
 
@@ -102,7 +108,12 @@ void mels_engine_destroy(mels_engine *engine) {
     mels_workspace_destroy(engine->cpu);
     if (engine->gpu)
         engine->cuda.workspace_destroy(engine->gpu, NULL);
+    mels_plan_destroy(engine->plan);
     mels_dealloc(engine);
+}
+
+const mels_plan *mels_engine_plan(const mels_engine *engine) {
+    return engine ? engine->plan : NULL;
 }
 
 int32_t mels_engine_device(const mels_engine *engine) {

@@ -27,6 +27,11 @@ static void carve(mels_standalone *standalone, const mels_ratio *ratio) {
 
 mels_status mels_standalone_create(int32_t resampler, int32_t source_rate, int32_t target_rate,
                                    mels_standalone **standalone, mels_error *error) {
+    return mels_standalone_create_as(resampler, false, source_rate, target_rate, standalone, error);
+}
+
+mels_status mels_standalone_create_as(int32_t resampler, bool low_latency, int32_t source_rate, int32_t target_rate,
+                                      mels_standalone **standalone, mels_error *error) {
     mels_ratio ratio;
     const mels_kernels *kernels = NULL;
     *standalone = NULL;
@@ -41,7 +46,6 @@ mels_status mels_standalone_create(int32_t resampler, int32_t source_rate, int32
         return MELS_FAIL_MEMORY(error, "a resampler");
     *made = (mels_standalone){.arena.block = mels_align(made + 1)};
     carve(made, &ratio);
-    const bool low_latency = false;
     mels_status status = mels_resampler_open(&made->resampler, resampler, kernels, error);
     if (status == MELS_OK)
         status = mels_method_fetch(&ratio, low_latency, &router, &made->method, error);

@@ -4,11 +4,17 @@
 
 #include "melstream.h"
 
+#include <stdbool.h>
+
 typedef struct mels_standalone mels_standalone;
 
 /* Validates its arguments. */
 mels_status mels_standalone_create(int32_t resampler, int32_t source_rate, int32_t target_rate,
                                    mels_standalone **standalone, mels_error *error);
+
+/* The same, for the samples of a transform with this value of low_latency. */
+mels_status mels_standalone_create_as(int32_t resampler, bool low_latency, int32_t source_rate, int32_t target_rate,
+                                      mels_standalone **standalone, mels_error *error);
 void mels_standalone_destroy(mels_standalone *standalone);
 
 /* Takes up to `count` samples and returns how many it took: 0 only when output is waiting to be read. */

@@ -8,6 +8,7 @@
 
 #include <assert.h>
 #include <errno.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -32,6 +33,21 @@ bool mels_input_cancelled(mels_input *input) {
     return input->failure.status == MELS_ERR_CANCELLED;
 }
 
+static bool is_range(const mels_source_spec *spec) {
+    return spec->first_byte || spec->byte_count;
+}
+
+static mels_status narrow_to_range(mels_input *input) {
+    const mels_source_spec *spec = input->spec;
+    if (input->is_pipe || spec->first_byte > input->size || spec->byte_count > input->size - spec->first_byte)
+        return MELS_FAIL_INPUT(&input->failure, MELS_ERR_ARGUMENT,
+                               "%" PRId64 " bytes from byte %" PRId64 " are asked for, but it is %s", spec->byte_count,
+                               spec->first_byte, input->is_pipe ? "empty, or not a file" : "shorter than that");
+    input->base += spec->first_byte;
+    input->size = spec->byte_count ? spec->byte_count : input->size - spec->first_byte;
+    return MELS_OK;
+}
+
 static mels_status open_descriptor(mels_input *input) {
     const mels_source_spec *spec = input->spec;
     input->fd = spec->from == MELS_FROM_FD ? spec->fd : mels_fd_open(spec->path);
@@ -40,11 +56,11 @@ static mels_status open_descriptor(mels_input *input) {
         return MELS_FAIL_OS(&input->failure, errno, "cannot open");
     /* Files that are made up as they are read, like those of /proc, claim to be empty. */
     input->is_pipe = size == 0;
-    if (input->is_pipe)
-        return MELS_OK;
-    input->base = spec->from == MELS_FROM_FD ? mels_max(mels_fd_offset(input->fd), 0) : 0;
-    input->size = mels_max(size - input->base, 0);
-    return MELS_OK;
+    if (!input->is_pipe) {
+        input->base = spec->from == MELS_FROM_FD ? mels_max(mels_fd_offset(input->fd), 0) : 0;
+        input->size = mels_max(size - input->base, 0);
+    }
+    return is_range(spec) ? narrow_to_range(input) : MELS_OK;
 }
 
 static void open_callbacks(mels_input *input) {
@@ -273,7 +289,7 @@ int mels_input_as_file(mels_input *input, int64_t start, int64_t end) {
     if (mels_input_spool(input) != MELS_OK)
         return -1;
     const int held = input->spool >= 0 ? input->spool : input->fd;
-    if (held < 0 || input->base + start != 0 || end != input->size)
+    if (held < 0 || is_range(input->spec) || input->base + start != 0 || end != input->size)
         return copy_to_file(input, start, end);
     const int fd = mels_fd_duplicate(held);
     if (fd < 0)

@@ -56,7 +56,8 @@ typedef struct cli_request {
     double offset, duration;  /* seconds; a duration below 0: to the end */
     double chunk, chunk_step; /* seconds, or 0 */
     double speed;
-    int64_t track; /* or -1 */
+    double max_seconds; /* or 0 */
+    int64_t track;      /* or -1 */
     int64_t first_frame, frame_count;
     const char *temp_dir;
 

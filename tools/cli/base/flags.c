@@ -49,6 +49,8 @@ static const cli_flag flags[] = {
     {"shard", 0, EXTRACT, FIELD(SHARD, shard), "I/N", "convert share I of N, counted from 0", 1, 1000000},
     {"offset", 0, AUDIO, FIELD(SECONDS, offset), "SECONDS", "start this far into each input", 0, 0},
     {"duration", 0, AUDIO, FIELD(SECONDS, duration), "SECONDS", "read no more than this of each input", 0, 0},
+    {"max-seconds", 0, AUDIO, FIELD(SPAN, max_seconds), "SECONDS", "refuse an input that decodes to more than this", 0,
+     0},
     {"chunk", 0, MANY, FIELD(SPAN, chunk), "SECONDS", "cut each input into clips of this length, along a leading axis",
      0, 0},
     {"chunk-step", 0, MANY, FIELD(SPAN, chunk_step), "SECONDS", "from one chunk's start to the next (default: --chunk)",

@@ -213,7 +213,8 @@ mels_status mels_cli_info(const cli_recipe *recipe, mels_error *error) {
     const cli_request *request = recipe->request;
     const cli_audio audio = mels_cli_audio_at(request->inputs[0], CLI_NO_SEGMENT);
     const mels_source_spec spec = mels_cli_source_spec(request, &audio);
-    CLI_TRY(mels_cli_open_source(&spec, &source, error));
+    CLI_TRY(mels_cli_refuse_terminal(&spec, error));
+    CLI_TRY(mels_source_open(&spec, &source, error));
     mels_status status = mels_source_select_seconds(source, request->offset, request->duration, error);
     if (status == MELS_OK)
         status = measure(recipe, source, &clip, error);

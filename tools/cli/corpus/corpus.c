@@ -61,7 +61,7 @@ static int is_readable(const void *request, const cli_row *input) {
     if (stat(input->source, &status) == 0 && !S_ISREG(status.st_mode))
         return 1; /* a pipe can be read only once */
     const mels_status opened = input->is_tar ? mels_cli_tar_open(input->source, NULL, &tar, &ignored)
-                                             : mels_cli_open_source(&spec, &source, &ignored);
+                                             : mels_source_open(&spec, &source, &ignored);
     mels_cli_tar_close(tar);
     mels_source_close(source);
     return opened == MELS_OK;

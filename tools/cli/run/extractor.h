@@ -1,8 +1,8 @@
-/* One thread's way from audio to blocks of frames. */
+/* One thread's way from audio to blocks of frames: it makes a request of the flags, and words its outcome. */
 #ifndef MELS_CLI_EXTRACTOR_H
 #define MELS_CLI_EXTRACTOR_H
 
-#include "melstream_cuts.h"
+#include "melstream_request.h"
 #include "progress.h"
 #include "recipe.h"
 
@@ -40,12 +40,10 @@ typedef struct cli_extractor {
     cli_progress *progress;
     float *frames;
     size_t floats;
-    mels_source *watched; /* whose position the progress shows, or NULL */
 
     /* Segments of one recording share a decoding, if they come in a row and in the order of time. */
     double overlap; /* for the caller to set, before the first of them: see cli_batch */
-    mels_source *recording;
-    mels_cuts *segments;
+    mels_cursor *cursor;
 } cli_extractor;
 
 /* Close the extractor even if this fails. A zeroed one can be closed too. */

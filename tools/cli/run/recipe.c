@@ -147,14 +147,14 @@ mels_source_spec mels_cli_source_spec(const cli_request *request, const cli_audi
                               .no_ffmpeg = !request->ffmpeg,
                               .has_track = request->track >= 0,
                               .track = request->track >= 0 ? (int32_t)request->track : 0,
-                              .silence_ffmpeg = 1};
+                              .silence_ffmpeg = 1,
+                              .max_seconds = request->max_seconds};
 }
 
-mels_status mels_cli_open_source(const mels_source_spec *spec, mels_source **source, mels_error *error) {
-    *source = NULL;
+mels_status mels_cli_refuse_terminal(const mels_source_spec *spec, mels_error *error) {
     if (spec->from == MELS_FROM_FD && isatty(spec->fd))
         return CLI_FAIL_USAGE(error, "standard input is a terminal; pipe audio in, or name a file");
-    return mels_source_open(spec, source, error);
+    return MELS_OK;
 }
 
 int32_t mels_cli_channel_axis(const cli_recipe *recipe, int32_t channels) {

@@ -29,7 +29,7 @@ mels_status mels_cli_size_engine(const cli_recipe *recipe, mels_engine_spec *spe
                                  mels_error *error);
 
 mels_source_spec mels_cli_source_spec(const cli_request *request, const cli_audio *audio);
-mels_status mels_cli_open_source(const mels_source_spec *spec, mels_source **source, mels_error *error);
+mels_status mels_cli_refuse_terminal(const mels_source_spec *spec, mels_error *error);
 
 /* The frames of a whole chunk. The two rates differ by --speed; 0 is the settings' own. */
 int64_t mels_cli_chunk_frames(const cli_recipe *recipe, int32_t stored_rate, int32_t played_rate);

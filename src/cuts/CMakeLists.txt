@@ -1,5 +1,0 @@
-if(MELS_DECODE)
-  target_sources(mels_objects PRIVATE cuts.c recording.c)
-else()
-  target_sources(mels_objects PRIVATE absent.c)
-endif()
