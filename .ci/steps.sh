@@ -84,7 +84,7 @@ step_types() {
 
 step_torch_tests() {
     "$torch_venv/bin/python" -c 'import torch, torchaudio' # or the tests would all be skipped
-    for suite in presets python dropins models docs; do
+    for suite in presets python routes dropins models docs; do
         MELSTREAM=$root/build/melstream "$torch_venv/bin/pytest" -q -m torch "tests/$suite"
     done
 }

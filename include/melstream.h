@@ -21,7 +21,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define MELS_VERSION "0.2.0"
+#define MELS_VERSION "0.3.0"
 
 #if defined(__GNUC__)
 #define MELS_API __attribute__((visibility("default")))
@@ -45,7 +45,7 @@ extern "C" {
 #define MELS_INIT(type) ((type){.size = sizeof(type)})
 #endif
 
-/* The version of the library that is running, such as "0.2.0". */
+/* The version of the library that is running, such as "0.3.0". */
 MELS_API const char *mels_version(void);
 
 /* ---- Errors and warnings ------------------------------------------------------------------------------------- */

@@ -12,7 +12,7 @@ from ._batch import Batch, ItemStatus
 from ._corpus import Corpus, CorpusItem
 from ._extractor import Extractor
 from ._inverse import InverseStream
-from ._native import DecodeError
+from ._native import Cancelled, DecodeError, TooLong
 from ._options import Option, options, presets
 from ._save import save
 from ._segment import Segment
@@ -26,6 +26,7 @@ __all__ = [
     "AudioInfo",
     "AudioWarning",
     "Batch",
+    "Cancelled",
     "Corpus",
     "CorpusItem",
     "DecodeError",
@@ -37,6 +38,7 @@ __all__ = [
     "Preset",
     "Segment",
     "Stream",
+    "TooLong",
     "Track",
     "info",
     "load",

@@ -1,8 +1,7 @@
-"""Arguments in the forms that the extension takes, and results of unknown length."""
+"""Arguments in the forms that the extension takes."""
 
 import operator
 import sys
-from collections.abc import Callable
 from typing import Any, SupportsIndex, TypeAlias
 
 import numpy as np
@@ -15,7 +14,6 @@ INT16 = np.dtype(np.int16)
 
 # A last axis this short, after a longer one, is a count of channels (7th-order ambisonics has 64), not a clip.
 _LIKELY_CHANNELS = 64
-_GROWTH = 4
 _MAX_INT32 = 2**31 - 1
 
 
@@ -136,46 +134,6 @@ def refuse_overlap(out: Array, samples: object) -> None:
 def time_slice(array: Array, axis: int, start: int, stop: int | None) -> Array:
     """A slice along axis -1 or -2."""
     return array[..., start:stop] if axis == -1 else array[..., start:stop, :]
-
-
-class Growing:
-    """Joins blocks along axis -1 or -2 into one C-ordered array that owns its memory.
-
-    `expected` is a header's claim. If it is true, the last enlargement makes the array exactly long enough and copies
-    at most a quarter of it. If it is false, the array is still never longer than four times what has really come.
-    """
-
-    def __init__(self, allocate: Callable[[int], Array], axis: int, expected: int) -> None:
-        self._allocate = allocate
-        self._axis = axis
-        self._expected = expected
-        self._array = allocate(0)
-        self.filled = 0
-
-    def reserve(self, capacity: int) -> Array:
-        """Makes room at once, for a claim that is believed, and returns the array."""
-        self._move_to(capacity)
-        return self._array
-
-    def append(self, block: Array) -> None:
-        end = self.filled + block.shape[self._axis]
-        if end > self._array.shape[self._axis]:
-            capacity = self._expected if self._expected >= end else 2 * end
-            while capacity // _GROWTH >= end:
-                capacity //= _GROWTH
-            self._move_to(capacity)
-        time_slice(self._array, self._axis, self.filled, end)[...] = block
-        self.filled = end
-
-    def result(self) -> Array:
-        if self._array.shape[self._axis] != self.filled:
-            self._move_to(self.filled)
-        return self._array
-
-    def _move_to(self, capacity: int) -> None:
-        array = self._allocate(capacity)
-        time_slice(array, self._axis, 0, self.filled)[...] = time_slice(self._array, self._axis, 0, self.filled)
-        self._array = array
 
 
 def power_of_two(least: int) -> int:

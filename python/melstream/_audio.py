@@ -2,17 +2,19 @@
 
 import math
 from dataclasses import dataclass, field
+from itertools import starmap
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _native
-from ._arrays import FLOAT32, INT16, Array, Growing, as_rate, as_samples, whole
+from ._arrays import FLOAT32, INT16, as_rate, as_samples, whole
 from ._decoder import Decoder, Folder, OnDamage
-from ._files import AudioFile, is_trusted, resolved
+from ._request import Request
+from ._run import Event, NewArray, Run
+from ._segment import Audio, check_index
 from ._warnings import warn_of_reading
 
-_BLOCK_FLOATS = 1 << 15
 _INT16_STEP = np.float32(1 / 32768)
 
 
@@ -44,32 +46,8 @@ class AudioInfo:
         return self.samples / self.sample_rate
 
 
-def _block_for(channels: int) -> Array:
-    return np.empty((_BLOCK_FLOATS // channels, channels), FLOAT32)
-
-
-def count_samples(source: _native.Source) -> int:
-    """Decodes what remains of `source`, in constant memory."""
-    block = _block_for(source.describe()[1])
-    return sum(iter(lambda: source.read(block), 0))
-
-
-def read_all(source: _native.Source, size: int | None, mono: bool) -> Array:
-    _, channels, length = source.describe()
-    lead = () if mono else (channels,)
-    waveform = Growing(lambda samples: np.empty((*lead, samples), FLOAT32), -1, length)
-    if length > 0 and is_trusted(size, length, channels * length * FLOAT32.itemsize):
-        room = waveform.reserve(length)
-        if channels == 1:  # With nothing to interleave, samples are decoded straight into the result.
-            waveform.filled = source.read(room)
-    block = _block_for(channels)
-    while count := source.read(block):
-        waveform.append(block[:count].T)
-    return waveform.result()
-
-
 def load(
-    path_or_bytes: AudioFile,
+    path_or_bytes: Audio,
     sample_rate: int | None = None,
     start: int = 0,
     samples: int | None = None,
@@ -80,44 +58,64 @@ def load(
     use_ffmpeg: bool = True,
     temp_dir: Folder | None = None,
     track: int | None = None,
+    max_seconds: float | None = None,
+    cancel: Event | None = None,
 ) -> tuple[NDArray[np.float32], int]:
     """Decodes a file, and returns the waveform and its rate.
 
     The waveform is float32: the mean of the channels, (samples,), or with `mono` off (channels, samples).
     `start` and `samples` select a stretch at the file's own rate, before any resampling to `sample_rate`.
+    `max_seconds` is as in Extractor, and `cancel` as in its from_file.
     """
-    selection = whole("start", start), -1 if samples is None else whole("samples", samples)
-    decoder = Decoder.of(on_damage, use_ffmpeg, temp_dir)
-    file, size = resolved(path_or_bytes)
-    with decoder.open(file, mono, as_rate(sample_rate), _native.resampler_named(resampler), track=track) as source:
-        if selection != (0, -1):
-            source.select(*selection)
-        waveform = read_all(source, size, mono)
-        warn_of_reading(source.damage(), source.doubt())
-        return waveform, source.describe()[0]
+    request = Request(
+        path_or_bytes,
+        whole("start", start),
+        None if samples is None else whole("samples", samples),
+        check_index("track", track),
+        flags=_native.REQUEST_SIGNAL | _native.REQUEST_INNER_IN_SAMPLES,
+    )
+    decoder = Decoder.of(on_damage, use_ffmpeg, temp_dir, max_seconds)._replace(
+        mono=mono, sample_rate=as_rate(sample_rate), resampler=_native.resampler_named(resampler)
+    )
+    array = NewArray(lambda channels, length: np.empty(length if mono else (channels, length), FLOAT32))
+    with Run(None, decoder, [request], cancel=cancel, allocate=array) as run:
+        (outcome,) = run.work()
+    warn_of_reading(request, outcome)
+    return array.take(outcome.channels, outcome.samples), outcome.sample_rate
 
 
 def info(
-    path_or_bytes: AudioFile,
+    path_or_bytes: Audio,
     *,
     verify: bool = False,
     on_damage: OnDamage = "error",
     use_ffmpeg: bool = True,
     temp_dir: Folder | None = None,
     track: int | None = None,
+    max_seconds: float | None = None,
 ) -> AudioInfo:
     """Describes a file from its header.
 
     If the header gives no length, or with `verify`, the file is decoded to the end, in constant memory: the length is
     then exact, and any damage is found.
     """
-    with Decoder.of(on_damage, use_ffmpeg, temp_dir).open(path_or_bytes, track=track) as source:
-        sample_rate, channels, length = source.describe()
-        if verify or length < 0:
-            length = count_samples(source)
-        warn_of_reading(source.damage(), source.doubt())
-        chosen, tracks = source.tracks()
-        return AudioInfo(sample_rate, channels, length, source.codec(), chosen, tuple(Track(*row) for row in tracks))
+    parts: list[_native._Part] = []
+
+    def header_suffices(part: "_native._Part") -> bool:
+        parts.append(part)
+        return not verify and part[0] >= 0
+
+    request = Request(path_or_bytes, track=check_index("track", track))
+    with Run(None, Decoder.of(on_damage, use_ffmpeg, temp_dir, max_seconds), [request], opened=header_suffices) as run:
+        try:
+            (outcome,) = run.work()
+        except _native.Cancelled:
+            outcome = run.outcome_so_far()._replace(samples=parts[0][0])
+    warn_of_reading(request, outcome)
+    _, codec, chosen, tracks = parts[0]
+    return AudioInfo(
+        outcome.sample_rate, outcome.channels, outcome.samples, codec, chosen, tuple(starmap(Track, tracks))
+    )
 
 
 def resample(samples: ArrayLike, source_rate: int, target_rate: int, resampler: str = "hq") -> NDArray[np.float32]:

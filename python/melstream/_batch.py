@@ -1,7 +1,7 @@
 """Clips and files of mixed lengths in one padded array."""
 
-from collections.abc import Callable, Sequence
-from contextlib import closing
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, TypeAlias, cast
 
@@ -9,16 +9,18 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _native
-from ._arrays import Array, as_rate, as_samples, is_tensor, refuse_overlap, sample_count, tensor_view, time_slice, whole
-from ._engine import Engine, Extracted, FileClip
-from ._files import AudioFile, is_file
-from ._segment import Recording, Segment, group_by_file, samples_of
+from ._arrays import Array, as_rate, is_tensor, refuse_overlap, sample_count, tensor_view, time_slice
+from ._engine import Engine
+from ._request import ArrayClip, Outcome, Request, doubt_of
+from ._run import Event, Run
+from ._segment import Audio, is_audio
 
-Item: TypeAlias = AudioFile | Segment | ArrayLike | tuple[ArrayLike, int]
+Item: TypeAlias = Audio | ArrayLike | tuple[ArrayLike, int]
 OnError: TypeAlias = Literal["raise", "skip"]
 
 
-@dataclass(frozen=True)
+# Not frozen, since Lightning refuses a batch with a frozen dataclass anywhere in it.
+@dataclass(unsafe_hash=True)
 class ItemStatus:
     """What became of one item of a batch."""
 
@@ -88,27 +90,12 @@ def make_batch(engine: Engine, features: Array, lengths: NDArray[np.int64], stat
     return (_FramesLastBatch if engine.time_axis == -1 else Batch)(features, lengths, status)
 
 
-class ArrayClip(NamedTuple):
-    """(samples,) or (channels, samples), not yet checked."""
-
-    samples: ArrayLike
-    sample_rate: int | None
-    seed: int | None = None
-
-
-Clip: TypeAlias = FileClip | ArrayClip
-
-
-def as_clip(item: Item, sample_rate: int | None) -> Clip:
-    if isinstance(item, Segment):
-        return FileClip(
-            item.file, lambda rate, _: samples_of(item.offset, item.duration, rate), in_batch=True, segment=item
-        )
-    if is_file(item):
-        return FileClip(cast(AudioFile, item), in_batch=True)
+def as_audio(item: Item, sample_rate: int | None) -> Audio | ArrayClip:
+    if is_audio(item):
+        return cast(Audio, item)
     if isinstance(item, tuple):
-        if len(item) != 2 or is_file(item[0]):
-            raise TypeError("an item of a batch is a path, bytes, an array, or a tuple (array, sample_rate)")
+        if len(item) != 2 or is_audio(item[0]):
+            raise TypeError("an item of a batch is a file, a Segment, an array, or a tuple (array, sample_rate)")
         return ArrayClip(*item)
     return ArrayClip(cast(ArrayLike, item), sample_rate)
 
@@ -118,120 +105,10 @@ def check_on_error(on_error: OnError) -> None:
         raise ValueError(f"on_error is {on_error!r}, but must be 'raise' or 'skip'")
 
 
-def check_item_shape(shape: tuple[int, ...]) -> int:
-    """Returns the number of channels."""
-    channels = shape[0] if len(shape) == 2 else 1
-    if len(shape) > 2 or channels == 0:
-        raise ValueError(f"an item has shape {shape}, but must be (samples,) or (channels, samples)")
-    return channels
-
-
-class _Abandoned(Exception):
-    """Stops an item because the batch has failed."""
-
-
-class _Filler:
-    """The state of one batch. Each step works on one item, so threads share nothing that they write."""
-
-    def __init__(self, engine: Engine, clips: Sequence[Clip], skip: bool) -> None:
-        self._engine = engine
-        self._clips = list(clips)
-        self._skip = skip
-        self._abandoned = False
-        self._decoded: dict[int, Extracted] = {}
-        self.frames = [0] * len(clips)
-        self.lengths = np.zeros(len(clips), np.int64)
-        self.status = [ItemStatus()] * len(clips)
-
-    def each(self, step: Callable[[int], None], threads: int) -> None:
-        groups = group_by_file(
-            [(clip.file, clip.segment) if isinstance(clip, FileClip) else (None, None) for clip in self._clips]
-        )
-        if threads == 1:
-            for group in groups:
-                self._attempt_group(step, group)
-            return
-        from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
-
-        pool = ThreadPoolExecutor(threads, "melstream")
-        try:
-            futures = [pool.submit(self._attempt_group, step, group) for group in groups]
-            done, _ = wait(futures, return_when=FIRST_EXCEPTION)
-            for future in futures:
-                if future in done:
-                    future.result()
-        except BaseException:
-            self._abandoned = True
-            raise
-        finally:
-            pool.shutdown(cancel_futures=True)
-
-    def measure(self, index: int) -> None:
-        """Finds an item's frames. Only decoding tells that of a file, so its features are kept for `write`."""
-        clip = self._clips[index]
-        if isinstance(clip, FileClip):
-            extracted = self._decoded[index] = self._engine.from_file(clip, stop=self._stop)
-            self.frames[index] = extracted.features.shape[self._engine.time_axis]
-        else:
-            self.frames[index] = self._engine.plan.frames(sample_count(clip.samples), as_rate(clip.sample_rate))
-
-    def write(self, index: int, row: Array, cut: bool) -> None:
-        clip = self._clips[index]
-        if isinstance(clip, ArrayClip):
-            extracted = self._from_array(clip, row, cut)
-        elif index in self._decoded:
-            extracted = self._decoded.pop(index)
-            self._engine.head(row, self.frames[index])[...] = extracted.features
-        else:
-            extracted = self._engine.from_file(clip, row, cut, self._stop)
-        self.frames[index] = extracted.features.shape[self._engine.time_axis]
-        self.lengths[index] = min(extracted.real_frames, self.frames[index])
-        doubt = extracted.doubt
-        if isinstance(clip, FileClip) and clip.segment and extracted.flags & _native.WARN_NO_FRAMES:
-            doubt = doubt or "the segment is too short to give a frame, or starts after the end of the audio"
-        self.status[index] = ItemStatus(bool(extracted.flags & _native.WARN_CUT), None, extracted.damage, doubt)
-
-    def _from_array(self, clip: ArrayClip, row: Array, cut: bool) -> Extracted:
-        samples = as_samples(clip.samples)
-        channels = check_item_shape(samples.shape)
-        self._engine.check_batch_channels(channels)
-        # NumPy stacks a few long rows several times as fast as it copies their transpose.
-        interleaved = (samples if channels == 1 else np.stack(list(samples), axis=-1)).ravel()
-        frames, real, flags = self._engine.from_samples(
-            interleaved, row, as_rate(clip.sample_rate), channels, clip.seed, cut
-        )
-        return Extracted(self._engine.head(row, frames), real, flags, None)
-
-    def _stop(self) -> None:
-        if self._abandoned:
-            raise _Abandoned
-
-    def _attempt_group(self, step: Callable[[int], None], indices: list[int]) -> None:
-        """Several items are one file's. If they are all segments, they share its decoding."""
-        if len(indices) == 1:
-            self._attempt(step, indices[0])
-            return
-        clips = [cast(FileClip, self._clips[index]) for index in indices]
-        segments = [clip.segment for clip in clips if clip.segment]
-        with closing(Recording(self._engine.decoder, segments)) as recording:
-            shared = len(segments) == len(clips) and recording.serves(clips[0].file)
-            for index, clip in zip(indices, clips, strict=True):
-                self._stop()
-                self._clips[index] = clip._replace(recording=recording if shared else None)
-                self._attempt(step, index)
-
-    def _attempt(self, step: Callable[[int], None], index: int) -> None:
-        if self.status[index].error is not None:
-            return
-        try:
-            step(index)
-        except (OSError, ValueError) as error:
-            if not self._skip or hasattr(error, "_beyond_input"):
-                if hasattr(error, "add_note"):  # since Python 3.11
-                    error.add_note(f"in item {index} of the batch")
-                raise
-            self.frames[index] = 0
-            self.status[index] = ItemStatus(error=str(error))
+def status_of(request: Request | Exception, outcome: Outcome) -> ItemStatus:
+    if outcome.error or isinstance(request, Exception):
+        return ItemStatus(error=str(outcome.error))
+    return ItemStatus(bool(outcome.warnings & _native.WARN_CUT), None, outcome.damage, doubt_of(request, outcome))
 
 
 def _rows_of(out: object, count: int) -> object:
@@ -245,34 +122,77 @@ def _rows_of(out: object, count: int) -> object:
     return array[:count] if len(array) > count else array
 
 
-def fill(
-    engine: Engine,
-    clips: Sequence[Clip],
-    max_frames: int | None,
-    on_error: OnError,
-    out: object = None,
-    threads: int = 1,
-) -> Batch:
-    check_on_error(on_error)
-    threads = whole("threads", threads, 1)
-    width = None if max_frames is None else whole("max_frames", max_frames, 1)
-    filler = _Filler(engine, clips, on_error == "skip")
-    lead = (len(clips), *engine.batch_channel_axis())
-    if out is not None:
-        features = engine.check_out(_rows_of(out, len(clips)), lead, width or 0)
-        features = features if width is None else engine.head(features, width)
-        for clip in clips:
-            refuse_overlap(features, clip[0])
-    elif width is not None:
-        features = engine.empty(lead, width)
-    else:
-        filler.each(filler.measure, threads)
-        features = engine.empty(lead, max(filler.frames, default=0))
+def _longest_array(engine: Engine, requests: Sequence[Request | Exception]) -> int | None:
+    """The frames of the longest item, or None unless all are plain arrays. Only decoding tells those of a file."""
+    longest = 0
+    for request in requests:
+        if isinstance(request, Exception):
+            continue
+        if not isinstance(request.audio, ArrayClip) or request.speed != 1:
+            return None
+        with suppress(ValueError):  # Running it will say why.
+            samples, rate, _ = request.audio
+            longest = max(longest, engine.plan.frames(sample_count(samples), as_rate(rate)))
+    return longest
 
-    filler.each(lambda index: filler.write(index, features[index], width is not None), threads)
-    padding = float(engine.plan.option("out_fill"))
-    for row, frames in zip(features, filler.frames, strict=True):
-        time_slice(row, engine.time_axis, frames, None).fill(padding)
-    if out is not None and width is None:
-        features = engine.head(features, max(filler.frames, default=0))
-    return make_batch(engine, features, filler.lengths, filler.status)
+
+class Filling(NamedTuple):
+    """The arguments of Extractor.batch, already checked."""
+
+    max_frames: int | None
+    skip: bool
+    out: object = None
+    threads: int = 1
+    cancel: Event | None = None
+
+
+class BatchRun:
+    """A batch on its way. Work within `with` its `run`, from which any signals can then be moved."""
+
+    def __init__(self, engine: Engine, requests: Sequence[Request | Exception], how: Filling) -> None:
+        self._engine, self._requests, self._how = engine, requests, how
+        self._lead = (len(requests), *engine.batch_channel_axis())
+        self._features = self._room()
+        placed = [self._placed(index, request) for index, request in enumerate(requests)]
+        self.run = Run(engine.plan, engine.decoder, placed, skip=how.skip, cancel=how.cancel, is_batch=True)
+
+    def _room(self) -> Array | None:
+        """The array that the library writes into, if its size can be known beforehand."""
+        engine, width = self._engine, self._how.max_frames
+        if self._how.out is None:
+            width = _longest_array(engine, self._requests) if width is None else width
+            return None if width is None else engine.empty(self._lead, width)
+        features = engine.check_out(_rows_of(self._how.out, len(self._requests)), self._lead, width or 0)
+        features = features if width is None else engine.head(features, width)
+        for request in self._requests:
+            if isinstance(request, Request):
+                refuse_overlap(features, request.audio.samples if isinstance(request.audio, ArrayClip) else None)
+        return features
+
+    def _placed(self, index: int, request: Request | Exception) -> Request | Exception:
+        if isinstance(request, Exception):
+            return request
+        row = None if self._features is None else self._features[index]
+        return request._replace(max_frames=self._how.max_frames or 0, output_channels=sum(self._lead[1:]), out=row)
+
+    def work(self) -> tuple[Batch, list[Outcome]]:
+        engine, features = self._engine, self._features
+        outcomes = self.run.work(self._how.threads)
+        frames = [0 if outcome.error else outcome.frames for outcome in outcomes]
+        if features is None:
+            features = engine.empty(self._lead, max(frames, default=0))
+            for index, row in enumerate(features):
+                self.run.move(index, _native.ARRAY_FEATURES, row)
+        padding = float(engine.plan.option("out_fill"))
+        for row, count in zip(features, frames, strict=True):
+            time_slice(row, engine.time_axis, count, None).fill(padding)
+        if self._how.out is not None and self._how.max_frames is None:
+            features = engine.head(features, max(frames, default=0))
+        lengths = np.array([0 if outcome.error else outcome.real_frames for outcome in outcomes], np.int64)
+        return make_batch(engine, features, lengths, list(map(status_of, self._requests, outcomes))), outcomes
+
+
+def fill(engine: Engine, requests: Sequence[Request | Exception], how: Filling) -> tuple[Batch, list[Outcome]]:
+    batch = BatchRun(engine, requests, how)
+    with batch.run:
+        return batch.work()

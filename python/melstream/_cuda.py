@@ -8,9 +8,10 @@ import numpy as np
 
 from . import _native
 from ._arrays import as_rate, check_time_is_last, is_tensor, without_gradient
-from ._batch import ArrayClip, Batch, Clip, ItemStatus, check_item_shape, make_batch
+from ._batch import Batch, ItemStatus, make_batch
 from ._decoder import Decoder
 from ._engine import Engine, Shape
+from ._request import ArrayClip, check_item_shape
 
 Tensor: TypeAlias = Any  # torch is no requirement
 
@@ -32,7 +33,7 @@ def resampler(target_rate: int, device: object) -> Engine:
     """An engine for `resample` alone. With frames of one sample it has the least of buffers, and plans no FFT."""
     options = {"sample_rate": str(target_rate), "resampler": "sinc", "n_fft": "1", "hop_length": "1"}
     plan = _native.Plan("spectrogram", options, {}, device_name(device), 0)
-    return Engine(plan, Decoder.of("error", False, None))
+    return Engine(plan, Decoder())
 
 
 def _current_stream(tensor: Tensor) -> int:
@@ -135,23 +136,25 @@ def resample(engine: Engine, value: Any, rate: int) -> Tensor:
     return out
 
 
-def holds_tensors(clips: Sequence[Clip]) -> bool:
-    on_gpu = [isinstance(clip, ArrayClip) and gpu_of(clip.samples) is not None for clip in clips]
+def tensors_among(items: Sequence[object]) -> list[ArrayClip]:
+    """All the items if they are CUDA tensors, or else none."""
+    on_gpu = [isinstance(item, ArrayClip) and gpu_of(item.samples) is not None for item in items]
     if any(on_gpu) and not all(on_gpu):
         raise ValueError(f"item {on_gpu.index(False)} of the batch is not a CUDA tensor, but others are")
-    return any(on_gpu)
+    return [item for item in items if isinstance(item, ArrayClip)] if any(on_gpu) else []
 
 
-def _interleaved(engine: Engine, clip: Clip) -> tuple[Tensor, int, int]:
+def _interleaved(engine: Engine, clip: ArrayClip) -> tuple[Tensor, int, int]:
     """(samples, channels), the rate and the frames."""
-    assert isinstance(clip, ArrayClip)
     samples, rate = _as_samples(engine, clip.samples), as_rate(clip.sample_rate)
-    engine.check_batch_channels(check_item_shape(tuple(samples.shape)))
+    channels = check_item_shape(tuple(samples.shape))
+    if engine.channel_axis(channels) != engine.batch_channel_axis():
+        raise ValueError(f"an item has {channels} channels, but max_channels is {engine.plan.option('max_channels')}")
     columns = samples[:, None] if samples.ndim == 1 else samples.T
     return columns.contiguous(), rate, engine.plan.frames(len(columns), rate)
 
 
-def fill(engine: Engine, clips: Sequence[Clip], width: int | None, skip: bool, out: Any) -> Batch:
+def fill(engine: Engine, clips: Sequence[ArrayClip], width: int | None, skip: bool, out: Any) -> Batch:
     """Extractor.batch for CUDA tensors. All the clips go to the device in one call, and share its tiles."""
     status = [ItemStatus()] * len(clips)
     good = {}

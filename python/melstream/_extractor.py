@@ -9,13 +9,14 @@ from numpy.typing import ArrayLike
 
 from . import _cuda, _native
 from ._arrays import FLOAT32, Array, as_rate, as_samples, as_seed, refuse_overlap, whole
-from ._batch import Batch, Item, OnError, as_clip, check_on_error, fill
+from ._batch import Batch, Filling, Item, OnError, as_audio, check_on_error, fill
 from ._decoder import Decoder, Folder, OnDamage
-from ._engine import Engine, FileClip
-from ._files import AudioFile, is_file
+from ._engine import Engine
 from ._inverse import InverseStream, Inverter
 from ._options import Table, Value, as_table, load_arguments, settings_of, to_texts
-from ._segment import check_seconds, check_speed, samples_of
+from ._request import Outcome, Request
+from ._run import Event, NewArray, Run
+from ._segment import Audio, check_index, check_seconds, check_speed, is_audio
 from ._stream import Stream
 from ._types import Keywords, Preset, Unpack
 from ._warnings import warn_of_flags, warn_of_reading
@@ -42,6 +43,7 @@ class Extractor:
         on_damage: "keep" reads what it can of a damaged file, and warns.
         use_ffmpeg: whether FFmpeg may decode M4A, WebM and the other formats that need it.
         temp_dir: where pipes, and long files under clip-wide steps, spill to; by default $TMPDIR or /tmp.
+        max_seconds: raises TooLong as soon as a file, or the part of it that is asked for, has decoded to more.
         device: "cpu", "cuda" (the current GPU) or "cuda:N". An Extractor on a GPU takes its memory there at once, and
             survives no fork.
         max_device_bytes: caps that memory for each thread; by default at 128 MiB.
@@ -58,6 +60,7 @@ class Extractor:
         on_damage: OnDamage = "error",
         use_ffmpeg: bool = True,
         temp_dir: Folder | None = None,
+        max_seconds: float | None = None,
         device: object = "cpu",
         max_device_bytes: int | None = None,
         **options: Unpack[Keywords],
@@ -69,13 +72,15 @@ class Extractor:
         }
         reading = {"on_damage": on_damage, "use_ffmpeg": use_ffmpeg, "temp_dir": temp_dir}
         self._arguments: dict[str, Any] = {"preset": preset, **options, **tables, **reading}
+        if max_seconds is not None:
+            self._arguments.update(max_seconds=max_seconds)
         cap = 0
         if str(device) != "cpu":
             cap = 0 if max_device_bytes is None else whole("max_device_bytes", max_device_bytes, 1)
             self._arguments.update(device=str(device), max_device_bytes=max_device_bytes)
         given = {name: table for name, table in tables.items() if table is not None}
         plan = _native.Plan(preset, to_texts(options), given, _cuda.device_name(device), cap)
-        self._engine = Engine(plan, Decoder.of(on_damage, use_ffmpeg, temp_dir))
+        self._engine = Engine(plan, Decoder.of(on_damage, use_ffmpeg, temp_dir, max_seconds))
 
     @classmethod
     def load(cls, path: str | os.PathLike[str], **overrides: Any) -> "Extractor":
@@ -161,14 +166,14 @@ class Extractor:
         else:
             features = engine.head(engine.check_out(out, lead, frames), frames)
             refuse_overlap(features, clips)
-        _, _, flags = engine.from_samples(clips, features, rate, 0, as_seed(dither_seed))
+        _, _, flags = engine.plan.transform(clips, features, rate, as_seed(dither_seed))
         if flags:
             warn_of_flags(flags)
         return features
 
     def from_file(
         self,
-        path_or_bytes: AudioFile,
+        path_or_bytes: Audio,
         offset: float = 0,
         duration: float | None = None,
         *,
@@ -177,10 +182,12 @@ class Extractor:
         dither_seed: int | None = None,
         track: int | None = None,
         speed: float = 1,
+        cancel: Event | None = None,
     ) -> Array:
         """The features of a file, which is decoded a block at a time.
 
-        A file is a path, its content in any buffer, a binary file object, or an audio value of `datasets`.
+        A file is a path, its content in any buffer, a binary file object, an audio value of `datasets`, or a Segment
+        of any of those. The other arguments then apply within the Segment.
 
         `offset` and `duration`, in seconds, select audio that is then treated as the whole clip. `frames` is
         (start, count): that very slice of the clip's features, to the end if the count is None. Either way, only what
@@ -188,48 +195,70 @@ class Extractor:
 
         `track` chooses among the audio tracks, from 0, as `info` lists them. The default is the one that ffmpeg takes.
         `speed` plays the selected audio that many times as fast, and so higher too, within the one resampling.
+        Once `cancel`, a threading.Event, is set, the call raises Cancelled within a tenth of a second.
         """
-        start = check_seconds("offset", offset)
-        length = None if duration is None else check_seconds("duration", duration)
-
-        def select(rate: int, _: int) -> tuple[int, int]:
-            return samples_of(start, length, rate)
-
+        engine = self._engine
         first, count = (0, None) if frames is None else frames
-        clip = FileClip(
+        request = Request(
             path_or_bytes,
-            select if start or length is not None else None,
-            whole("the start of frames", first),
-            None if count is None else whole("the count of frames", count),
-            as_seed(dither_seed),
-            track=track,
-            speed=check_speed(speed),
+            check_seconds("offset", offset),
+            None if duration is None else check_seconds("duration", duration),
+            check_index("track", track),
+            check_speed(speed),
+            seed=as_seed(dither_seed),
+            first_frame=whole("the start of frames", first),
+            frame_count=0 if count is None else whole("the count of frames", count),
         )
-        extracted = self._engine.from_file(clip, out)
-        warn_of_reading(extracted.damage, extracted.doubt)
-        warn_of_flags(extracted.flags)
-        return extracted.features
+        if out is not None:
+            lead = tuple(np.shape(out)[:1]) if engine.all_channels else ()
+            request = request._replace(out=engine.check_out(out, lead, 0), output_channels=sum(lead))
+        features, outcome = self._features_of(request, cancel) if count != 0 else self._no_frames_of(request)
+        warn_of_reading(request, outcome)
+        warn_of_flags(outcome.warnings)
+        return features
+
+    def _features_of(self, request: Request, cancel: Event | None) -> tuple[Array, Outcome]:
+        engine, array = self._engine, NewArray(self._engine.empty_clip)
+        with Run(engine.plan, engine.decoder, [request], cancel=cancel, allocate=array) as run:
+            (outcome,) = run.work()
+        if request.out is None:
+            return array.take(outcome.channels, outcome.frames), outcome
+        return engine.head(request.out, outcome.frames), outcome
+
+    def _no_frames_of(self, request: Request) -> tuple[Array, Outcome]:
+        """To the library a count of 0 frames means all, so it is only asked to open the file."""
+        opening = request._replace(duration=0, first_frame=0, flags=_native.REQUEST_NO_FEATURES)
+        return self._features_of(opening, None)
 
     def chunks(
-        self, file: AudioFile, duration: float, step: float | None = None, *, track: int | None = None, speed: float = 1
+        self, file: Audio, duration: float, step: float | None = None, *, track: int | None = None, speed: float = 1
     ) -> Iterator[tuple[float, Array]]:
         """Cuts a file into windows in one decoding, and gives each as (offset, from_file(file, offset, duration)).
 
         They start `step` seconds apart, by default end to end. The last is the first that reaches the end of the audio,
-        and may be shorter. Memory depends on the window alone.
+        and may be shorter. Memory depends on the window alone. In AAC and the other codecs whose samples depend a
+        little on where decoding starts, a window has the samples of the whole file, and so is only close to from_file's.
         """
         step = duration if step is None else step
         if not (check_seconds("duration", duration) and check_seconds("step", step)):
             raise ValueError("the duration and the step of chunks must be more than 0")
-        clip = FileClip(file, track=track, speed=check_speed(speed))
+        request = Request(
+            file, 0, None, check_index("track", track), check_speed(speed), chunk=duration, chunk_step=step
+        )
+        return self._chunks_of(request)
 
-        def each() -> Iterator[tuple[float, Array]]:
-            for offset, extracted in self._engine.chunks(clip, duration, step):
-                warn_of_reading(extracted.damage, extracted.doubt)
-                warn_of_flags(extracted.flags)
-                yield offset, extracted.features
-
-        return each()
+    def _chunks_of(self, request: Request) -> Iterator[tuple[float, Array]]:
+        engine, array = self._engine, NewArray(self._engine.empty_clip)
+        index, has_warned = 0, False
+        with Run(engine.plan, engine.decoder, [request], allocate=array) as run:
+            while not (outcome := run.next_chunk()).past_end:
+                warn_of_reading(request, outcome)
+                warn_of_flags(outcome.warnings)
+                has_warned = has_warned or bool(outcome.damage or outcome.doubt)
+                yield index * float(request.chunk_step), array.take(outcome.channels, outcome.frames)
+                index += 1
+        # What lies after the last chunk shows only now.
+        warn_of_reading(request, outcome._replace(damage=None, doubt=None) if has_warned else outcome)
 
     def batch(
         self,
@@ -240,6 +269,7 @@ class Extractor:
         *,
         sample_rate: int | None = None,
         threads: int = 1,
+        cancel: Event | None = None,
     ) -> Batch:
         """The features of many clips in one array, padded with `out_fill`, with their real lengths and a status each.
 
@@ -251,16 +281,18 @@ class Extractor:
             out: where to write. It can have more rows and frames than are needed.
             sample_rate: that of bare arrays; by default the extractor's own.
             threads: how many threads work on this batch. They end before it returns.
+            cancel: a threading.Event. Once it is set, the call raises Cancelled within a tenth of a second.
         """
-        if is_file(items):
+        if is_audio(items):
             raise TypeError("items must be a list of clips or files; one file goes to from_file")
         self.frames(0, sample_rate)  # Refuses a bad rate here, where on_error cannot skip it.
-        clips = [as_clip(item, sample_rate) for item in items]
-        if self._engine.gpu is not None and _cuda.holds_tensors(clips):
-            check_on_error(on_error)
-            width = None if max_frames is None else whole("max_frames", max_frames, 1)
-            return _cuda.fill(self._engine, clips, width, on_error == "skip", out)
-        return fill(self._engine, clips, max_frames, on_error, out, threads)
+        check_on_error(on_error)
+        width = None if max_frames is None else whole("max_frames", max_frames, 1)
+        audios = [as_audio(item, sample_rate) for item in items]
+        if self._engine.gpu is not None and (tensors := _cuda.tensors_among(audios)):
+            return _cuda.fill(self._engine, tensors, width, on_error == "skip", out)
+        how = Filling(width, on_error == "skip", out, whole("threads", threads, 1), cancel)
+        return fill(self._engine, list(map(Request, audios)), how)[0]
 
     def stream(self, sample_rate: int | None = None, *, channels: int = 1, dither_seed: int | None = None) -> Stream:
         """Starts a live clip. It refuses `level`, `dynamic_range`, `subtract_max` and `normalize`."""

@@ -2,20 +2,12 @@
 
 import io
 import os
-import stat
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 
 from ._arrays import Array, as_array, as_pcm, as_rate, check_time_is_last, is_tensor
-
-# Any header is believed up to this much memory.
-_TRUSTED_BYTES = 16 << 20
-
-# Opus at its lowest bit rate packs 64 samples into a byte.
-_MOST_SAMPLES_PER_BYTE = 128
 
 _PLAIN = (str, bytes, bytearray, memoryview, os.PathLike)
 
@@ -58,7 +50,7 @@ _starts_in_use: dict[int, int] = {}
 
 
 class Reader:
-    """A binary file object from its present position on. It keeps a place of its own in the file."""
+    """A binary file object from its present position on. It keeps a place of its own in the file until it is closed."""
 
     def __init__(self, file: Any) -> None:
         if isinstance(file, io.TextIOBase):
@@ -66,19 +58,29 @@ class Reader:
         name = getattr(file, "name", None)
         self.name = os.fsencode(name) if isinstance(name, str | bytes) else b"a file object"
         self.size: int | None = None  # unless it can seek
+        self.failure: Exception | None = None
         self._file = file
         self._start = self._position = 0
         if hasattr(file, "seekable") and file.seekable():
             self._start = _starts_in_use.get(id(file), file.tell())
             file.seek(0, os.SEEK_END)
             self.size = max(file.tell() - self._start, 0)
+        self._is_first = id(file) not in _starts_in_use
+        _starts_in_use[id(file)] = self._start
 
-    def read(self, size: int) -> bytes:
-        if self.size is not None and self._file.tell() != self._start + self._position:
-            self._file.seek(self._start + self._position)
-        data = self._file.read(size)
-        if data is None:
-            raise BlockingIOError("the file object does not block, and has nothing to read yet")
+    def read(self, size: int) -> bytes | None:
+        """None tells the library of an error that is this file's own, and that a batch may therefore skip."""
+        try:
+            if self.size is not None and self._file.tell() != self._start + self._position:
+                self._file.seek(self._start + self._position)
+            data = self._file.read(size)
+            if data is None:
+                raise BlockingIOError("the file object does not block, and has nothing to read yet")
+            if len(data) > size:
+                raise OSError("the file object gave more bytes than were asked for")
+        except (OSError, ValueError) as error:
+            self.failure = error
+            return None
         self._position += len(data)
         return bytes(data)
 
@@ -86,20 +88,11 @@ class Reader:
         self._position = offset + (0, self._position, self.size or 0)[whence]
         return self._position
 
-    @contextmanager
-    def in_use(self) -> Iterator[None]:
-        is_first = id(self._file) not in _starts_in_use
-        _starts_in_use[id(self._file)] = self._start
-        try:
-            yield
-        finally:
-            if is_first:
-                _starts_in_use.pop(id(self._file), None)
-            self.rewind()
-
-    def rewind(self) -> None:
+    def close(self) -> None:
         """Puts the file back where it was found, so that it can be opened again."""
-        if self.size is not None:
+        if self._is_first:
+            _starts_in_use.pop(id(self._file), None)
+        if self.size is not None and not self.failure:
             self._file.seek(self._start)
 
 
@@ -133,18 +126,26 @@ def _decoded(values: Any, sample_rate: int | None) -> Samples:
     return Samples(np.ascontiguousarray(as_pcm(np.atleast_2d(samples).T)), as_rate(sample_rate, "sampling_rate"))
 
 
+def innermost(file: Any) -> Any:
+    """What an audio dict holds under "bytes" or "path", unless it is decoded. Any other file is itself."""
+    while type(file) is not str and isinstance(file, Mapping) and file.get("array") is None:
+        file = file.get("path") if file.get("bytes") is None else file["bytes"]
+        if file is None:
+            raise ValueError("an audio dict needs 'bytes', 'path', or 'array' and 'sampling_rate'")
+    return file
+
+
 def origin_of(file: Any) -> Origin:
+    """Takes what `innermost` gives. Close a Reader afterwards."""
     if isinstance(file, str | os.PathLike):
-        return os.fsencode(file)
+        path = os.fsencode(file)
+        if b"\0" in path:
+            raise ValueError("a path must not hold a null byte")
+        return path
     if isinstance(file, _PLAIN):
         return memoryview(file)  # type: ignore[arg-type]
     if isinstance(file, Mapping):
-        if file.get("array") is not None:
-            return _decoded(file["array"], file.get("sampling_rate"))
-        for key in ("bytes", "path"):
-            if file.get(key) is not None:
-                return origin_of(file[key])
-        raise ValueError("an audio dict needs 'bytes', 'path', or 'array' and 'sampling_rate'")
+        return _decoded(file["array"], file.get("sampling_rate"))
     if hasattr(file, "get_all_samples"):  # torchcodec's decoder, which datasets hands out
         decoded = file.get_all_samples()
         return _decoded(decoded.data, decoded.sample_rate)
@@ -153,32 +154,6 @@ def origin_of(file: Any) -> Origin:
     if hasattr(file, "read"):
         return Reader(file)
     raise TypeError(
-        "a file is a path, its content as bytes, a binary file object or an audio value of datasets, "
+        "a file is a path, its content as bytes, a binary file object, an audio value of datasets or a Segment, "
         f"not {type(file).__name__}"
     )
-
-
-def _size_of_path(path: bytes) -> int | None:
-    try:
-        facts = os.stat(path)
-    except (OSError, ValueError):
-        return None  # Opening it will say why.
-    return facts.st_size if stat.S_ISREG(facts.st_mode) else None
-
-
-def resolved(file: AudioFile) -> tuple[AudioFile, int | None]:
-    """The file in a form that is cheap to open again, and its size: None for a pipe, which can be read only once."""
-    origin = origin_of(file)
-    if isinstance(origin, bytes):
-        return os.fsdecode(origin), _size_of_path(origin)
-    if isinstance(origin, Reader):
-        origin.rewind()
-        return file, origin.size
-    if isinstance(origin, Samples):
-        return {"array": origin.interleaved.T, "sampling_rate": origin.sample_rate}, origin.interleaved.nbytes
-    return origin, origin.nbytes
-
-
-def is_trusted(size: int | None, samples: int, result_bytes: int) -> bool:
-    """Whether a result may be allocated on the word of a header: it is small, or the file's size bears it out."""
-    return result_bytes <= _TRUSTED_BYTES or samples <= (size or 0) * _MOST_SAMPLES_PER_BYTE

@@ -7,20 +7,33 @@ from numpy.typing import NDArray
 
 _Outcome: TypeAlias = tuple[int, int, int]  # frames written, real frames, WARN_ bits
 
-# FROM_, the path or name, the buffer or reader, whether a reader can seek, then RAW_ with its rate and channels
-_Where: TypeAlias = tuple[int, bytes, object, bool, int, int, int]
+# FROM_, the path or name, the buffer or reader, whether that can seek, a raw format with its rate and channels, and the
+# track or -1
+_Where: TypeAlias = tuple[int, bytes, object, bool, int, int, int, int]
+
+# The length that the header claims or -1, the codec, the chosen track, and all the tracks
+_Part: TypeAlias = tuple[int, str, int, list[tuple[int, int, str, str, bool]]]
 
 VERSION: str
+ARRAY_FEATURES: int
+ARRAY_SIGNAL: int
 FROM_PATH: int
 FROM_MEMORY: int
 FROM_CALLBACKS: int
-RAW_S16LE: int
-RAW_F32LE: int
+FROM_SAMPLES: int
+REQUEST_CHANNEL: int
+REQUEST_INNER_IN_SAMPLES: int
+REQUEST_NO_FEATURES: int
+REQUEST_SEED: int
+REQUEST_SIGNAL: int
+REQUEST_UNROUNDED: int
 WARN_CUT: int
 WARN_NO_FRAMES: int
+WARN_SHORT: int
 
 class DecodeError(ValueError): ...
-class CapacityError(ValueError): ...
+class TooLong(DecodeError): ...
+class Cancelled(Exception): ...
 
 @final
 class Plan:
@@ -47,60 +60,35 @@ class Plan:
     def latency(self, sample_rate: int, /) -> int: ...
     def option(self, name: str, /) -> str: ...
     def transform(
-        self, samples: NDArray[Any], out: NDArray[Any], sample_rate: int, channels: int, seed: int | None, cut: bool, /
-    ) -> _Outcome:
-        """The last axis of `samples` interleaves `channels`. With 0 it is mono, and `out` has no channel axis."""
-
+        self, samples: NDArray[Any], out: NDArray[Any], sample_rate: int, seed: int | None, /
+    ) -> _Outcome: ...
     def transform_device(
         self, items: list[tuple[int, ...]], stream: int, seed: int | None, cut: bool, resample: bool, /
     ) -> list[_Outcome]:
         """An item is (address, count, int16?, rate, channels), then its output's (address, capacity, 3 strides)."""
 
-    def transform_source(
-        self,
-        source: Source,
-        out: NDArray[Any],
-        drain: Callable[[int], object] | None,
-        first_frame: int,
-        frame_count: int,
-        seed: int | None,
-        cut: bool,
-        /,
-    ) -> _Outcome: ...
-
 @final
-class Source:
+class Run:
     def __new__(
         cls,
-        where: _Where,
-        keep_damaged: bool,
-        use_ffmpeg: bool,
-        temp_dir: bytes,
-        mono: bool,
-        sample_rate: int,
-        resampler: int,
-        stop: Callable[[], object] | None,
-        track: int,
+        plan: Plan | None,
+        requests: tuple[tuple[Any, ...], ...],
+        skip_bad: bool,
+        is_cancelled: Callable[[], bool] | None,
+        allocate: Callable[[int, int], NDArray[Any]] | None,
+        opened: Callable[[_Part], bool] | None,
         /,
-    ) -> Source:
-        """`stop` is called now and then, and raises to cancel. A `track` of -1 is the file's default."""
+    ) -> Run:
+        """`allocate` takes the channels and the length, and keeps its array alive. `opened` says whether to stop."""
 
-    def __enter__(self) -> Source: ...
-    def __exit__(self, *exception: object) -> None: ...
-    def cut(self, speed: float, overlap: float, chunk: float, chunk_step: float, /) -> None:
-        """From now on the source stands for the clip that `take` or `next_chunk` gave last."""
+    def work(self) -> Exception | None:
+        """One thread's share. It returns the error that stopped it, which then cancels the other threads."""
 
-    def take(self, offset: float, duration: float, /) -> None: ...
-    def next_chunk(self) -> float | None: ...
-    def codec(self) -> str: ...
-    def damage(self) -> str | None: ...
-    def doubt(self) -> str | None: ...
-    def tracks(self) -> tuple[int, list[tuple[int, int, str, str, bool]]]: ...
-    def describe(self) -> tuple[int, int, int]:
-        """Rate, channels, and the length that the header claims, or -1."""
-
-    def read(self, out: NDArray[Any], /) -> int: ...
-    def select(self, start: int, length: int, /) -> None: ...
+    def next_chunk(self) -> Exception | None: ...
+    def abandon(self) -> None: ...
+    def outcomes(self) -> list[tuple[Any, ...] | None]: ...
+    def move(self, index: int, array: int, out: NDArray[Any], /) -> None: ...
+    def close(self) -> None: ...
 
 @final
 class Stream:

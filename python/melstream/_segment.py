@@ -1,20 +1,18 @@
-"""Stretches of recordings, and reading several of them in one decoding."""
+"""Segment: which part of which file is wanted, and how it is to be read."""
 
 import math
-import os
-from collections.abc import Callable, Hashable, Mapping, Sequence
-from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
+from typing import Literal, TypeAlias
 
-from . import _native
-from ._decoder import Decoder
+from ._arrays import as_rate, whole
 from ._files import AudioFile, is_file
 
-# Longer than any recording, for a segment that runs to the end.
-_FOREVER = 1e9
+RawFormat: TypeAlias = Literal["s16le", "f32le", "mulaw", "alaw"]
 
-# The seconds of audio that a shared decoding keeps for segments that overlap.
-_MOST_OVERLAP = 60
+# In the order of the library's MELS_RAW_.
+RAW_FORMATS = (None, "s16le", "f32le", "mulaw", "alaw")
+
+_MAX_INT32 = 2**31 - 1
 
 
 def check_seconds(name: str, seconds: float) -> float:
@@ -29,80 +27,74 @@ def check_speed(speed: float) -> float:
     return float(speed)
 
 
+def check_index(name: str, index: int | None) -> int | None:
+    return None if index is None else whole(name, index, 0, _MAX_INT32)
+
+
 @dataclass(frozen=True)
 class Segment:
-    """A stretch of a file, in seconds, as an item of `batch` or `Collate`. It gives what `from_file` gives for it.
+    """A part of a file. It is taken wherever a file is, and gives the same result in each of those places.
 
-    The segments of one file in a batch are read in a single decoding.
+    Args:
+        file: a path, the content as bytes, a binary file object, or an audio value of `datasets`.
+        offset: where the part starts, in seconds.
+        duration: how long it is, in seconds; by default it runs to the end. If the audio ends first, that is reported.
+        track: one of the file's audio tracks, from 0. The default is the one that ffmpeg takes.
+        channel: read this channel alone, from 0, whatever the extractor's option of that name says.
+        speed: plays the part that many times as fast, and so higher too. The times above are those of the file.
+        raw: the format of a file that has no header: "s16le", "f32le", "mulaw" or "alaw". It needs `input_rate`.
+        input_rate: the rate of a raw file.
+        input_channels: the channels of a raw file; by default one.
     """
 
-    file: AudioFile
+    file: "AudioFile | Segment"
     offset: float = 0
     duration: float | None = None
+    _: KW_ONLY
+    track: int | None = None
+    channel: int | None = None
+    speed: float = 1
+    raw: RawFormat | None = None
+    input_rate: int | None = None
+    input_channels: int | None = None
 
     def __post_init__(self) -> None:
-        if not is_file(self.file):
+        if not is_audio(self.file):
             raise TypeError(f"a Segment is part of a file, not of {type(self.file).__name__}; slice an array yourself")
         check_seconds("offset", self.offset)
         if self.duration is not None:
             check_seconds("duration", self.duration)
+        check_speed(self.speed)
+        for name in ("track", "channel", "input_channels"):
+            object.__setattr__(self, name, check_index(name, getattr(self, name)))
+        object.__setattr__(self, "input_rate", as_rate(self.input_rate, "input_rate") or None)
+        if isinstance(self.file, Segment):
+            self._lie_within(self.file)
+        self._check_raw()
+
+    def _check_raw(self) -> None:
+        if self.raw not in RAW_FORMATS:
+            raise ValueError(f"raw is {self.raw!r}, but must be one of {', '.join(map(repr, RAW_FORMATS[1:]))}")
+        if self.raw and self.input_rate is None:
+            raise ValueError("raw needs input_rate, since a file without a header does not say its rate")
+        if not self.raw and (self.input_rate, self.input_channels) != (None, None):
+            raise ValueError("input_rate and input_channels describe a file without a header, so they need raw")
+        if self.input_channels == 0:
+            raise ValueError("input_channels is 0, but must be at least 1")
+
+    def _lie_within(self, outer: "Segment") -> None:
+        """Becomes the same part of the outer segment's file."""
+        offset = self.offset if outer.duration is None else min(self.offset, outer.duration)
+        lengths = (self.duration, None if outer.duration is None else outer.duration - offset)
+        fields = {name: value for name, value in vars(outer).items() if getattr(self, name, None) is None}
+        fields.update(file=outer.file, offset=outer.offset + offset, speed=check_speed(outer.speed * self.speed))
+        fields.update(duration=min((length for length in lengths if length is not None), default=None))
+        vars(self).update(fields)
 
 
-def samples_of(offset: float, duration: float | None, rate: int) -> tuple[int, int]:
-    """The first sample, and how many there are: -1 for all."""
-    count = -1 if duration is None else _native.seconds_to_samples(duration, rate)
-    return _native.seconds_to_samples(offset, rate), count
+Audio: TypeAlias = AudioFile | Segment
 
 
-def change_speed(source: _native.Source, speed: float) -> None:
-    """Call it after any selection."""
-    if speed != 1:
-        source.cut(speed, 0, 0, 0)
-        source.take(0, -1)
-
-
-class Recording:
-    """One opening of a file, for segments that are taken in the order of their offsets."""
-
-    def __init__(self, decoder: Decoder, segments: Sequence[Segment]) -> None:
-        self._decoder = decoder
-        self._opened = ExitStack()
-        self._source: _native.Source | None = None
-        self._overlap = end = 0.0
-        for segment in segments:
-            self._overlap = max(self._overlap, end - segment.offset)
-            end = max(end, segment.offset + (_FOREVER if segment.duration is None else segment.duration))
-
-    def serves(self, file: AudioFile) -> bool:
-        """To go far back, the library opens a path or a buffer again. It cannot do that for a file object."""
-        return self._overlap <= _MOST_OVERLAP or not (hasattr(file, "seekable") and file.seekable())
-
-    def take(self, segment: Segment, stop: Callable[[], object] | None) -> _native.Source:
-        if self._source is None:
-            source = self._opened.enter_context(self._decoder.open(segment.file, stop=stop))
-            source.cut(1, min(self._overlap, _MOST_OVERLAP), 0, 0)
-            self._source = source
-        self._source.take(segment.offset, -1 if segment.duration is None else segment.duration)
-        return self._source
-
-    def close(self) -> None:
-        self._source = None
-        self._opened.close()
-
-
-def _identity(file: AudioFile | None, is_segment: bool, index: int) -> Hashable:
-    while isinstance(file, Mapping) and file.get("array") is None:
-        file = file.get("path") if file.get("bytes") is None else file["bytes"]
-    if is_segment and isinstance(file, str | os.PathLike):
-        return os.fsencode(file)
-    # A file object has one position, so no two threads may read it.
-    return ("object", id(file)) if file is not None and (is_segment or hasattr(file, "read")) else index
-
-
-def group_by_file(items: Sequence[tuple[AudioFile | None, Segment | None]]) -> list[list[int]]:
-    """Every index, with those that share a file together and in the order of their offsets."""
-    groups: dict[Hashable, list[tuple[float, int]]] = {}
-    for index, (file, segment) in enumerate(items):
-        key = _identity(file, segment is not None, index)
-        groups.setdefault(key, []).append((segment.offset if segment else 0, index))
-    return [[index for _, index in sorted(group)] for group in groups.values()]
+def is_audio(value: object) -> bool:
+    """Tells a file or a Segment from an array of samples."""
+    return isinstance(value, Segment) or is_file(value)

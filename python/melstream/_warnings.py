@@ -4,6 +4,7 @@ import sys
 import warnings
 
 from . import _native
+from ._request import Outcome, Request, doubt_of
 
 _USER_LEVEL = 3
 
@@ -22,9 +23,10 @@ def warn_of_flags(flags: int) -> None:
         warnings.warn(message, AudioWarning, stacklevel=_USER_LEVEL)
 
 
-def warn_of_reading(damage: str | None, doubt: str | None) -> None:
+def warn_of_reading(request: Request, outcome: Outcome) -> None:
+    doubt = doubt_of(request, outcome._replace(warnings=outcome.warnings & _native.WARN_SHORT))
     # These texts name a file. With no registry, Python does not keep a copy for every damaged file in a corpus.
-    for text in filter(None, (damage, doubt)):
+    for text in filter(None, (outcome.damage, doubt)):
         caller = sys._getframe(_USER_LEVEL - 1)
         module = caller.f_globals.get("__name__", "<unknown>")
         warnings.warn_explicit(text, AudioWarning, caller.f_code.co_filename, caller.f_lineno, module)

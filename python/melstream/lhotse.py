@@ -62,6 +62,12 @@ class MelstreamExtractor(FeatureExtractor):  # type: ignore[misc]
         """`samples` is (samples,) or (channels, samples). A tensor gives a tensor."""
         is_tensor = isinstance(samples, torch.Tensor)
         batch = self._extractor.batch([(samples.cpu() if is_tensor else samples, sampling_rate)])
+        if batch.status[0].cut:
+            raise ValueError(
+                f"the preset {self.config.preset!r} with these options keeps only the start of a cut of "
+                f"{samples.shape[-1] / sampling_rate:.2f} s, and lhotse needs frames for all of it: cut it into "
+                "windows first, or choose settings without clip_samples and out_frames"
+            )
         wanted = compute_num_frames(samples.shape[-1] / sampling_rate, self._frame_shift, sampling_rate)
         features = batch.features[0, :wanted]
         features = np.pad(features, ((0, wanted - len(features)), (0, 0)), "edge" if len(features) else "constant")

@@ -8,9 +8,10 @@ from ray.data import ActorPoolStrategy, Dataset
 from ray.data.extensions import ArrowTensorArray, ArrowVariableShapedTensorArray
 
 from ._arrays import whole
-from ._batch import Batch, ItemStatus
+from ._batch import Batch, Filling, fill
 from ._extractor import Extractor
 from ._files import AudioFile
+from ._request import Request
 from ._segment import Segment
 
 __all__ = ["extract"]
@@ -32,8 +33,8 @@ def extract(
 ) -> Dataset:
     """Adds the features of each row's audio, lazily, with one copy of `extractor` in each actor.
 
-    The new columns are `features`, `length` (the real frames), `cut`, `error` and `damage`, as in Extractor.batch.
-    A bad file stops nothing: its row has an error and a length of 0.
+    The new columns are `features`, `length` (the real frames), `cut`, `error`, `damage` and `doubt`, as in
+    Extractor.batch. A bad file stops nothing: its row has an error and a length of 0.
 
     Args:
         dataset: any dataset. Its other columns are kept.
@@ -98,17 +99,18 @@ class ExtractFeatures:
             pa.array([item.cut for item in status], pa.bool_()),
             pa.array([item.error for item in status], pa.string()),
             pa.array([item.damage for item in status], pa.string()),
+            pa.array([item.doubt for item in status], pa.string()),
         )
-        return pa.table([*table.columns, *added], [*table.column_names, *_ADDED_COLUMNS])
+        doubt = "melstream_doubt" if "doubt" in table.column_names else "doubt"  # Release 0.2.0 left that name free.
+        return pa.table([*table.columns, *added], [*table.column_names, *_ADDED_COLUMNS, doubt])
 
     def _extract(self, file: AudioFile | None, offset: float | None, duration: float | None) -> Batch:
         # One file at a time, so that short files are not padded to a long one.
+        request: Request | Exception
         try:
             if file is None:
                 raise ValueError(f"{self._column} is null")
-            item = file if offset is None and duration is None else Segment(file, offset or 0, duration)
+            request = Request(file if offset is None and duration is None else Segment(file, offset or 0, duration))
         except ValueError as error:
-            return self._extractor.batch([b""], self._max_frames, "skip")._replace(
-                status=[ItemStatus(error=str(error))]
-            )
-        return self._extractor.batch([item], self._max_frames, "skip")
+            request = error
+        return fill(self._extractor._engine, [request], Filling(self._max_frames, skip=True))[0]

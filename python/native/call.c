@@ -9,10 +9,11 @@
 #include <windows.h>
 #endif
 
-/* Taking the GIL can cost a 5 ms wait, so it is taken only as often as a person at the keyboard would notice. */
-enum { POLL_INTERVAL_MS = 100 };
+/* Taking the GIL can cost a 5 ms wait, so it is taken only as often as a person at the keyboard would notice, unless
+ * the caller may cancel. */
+enum { POLL_INTERVAL_MS = 100, CANCEL_INTERVAL_MS = 20 };
 
-static PyObject *decode_error, *capacity_error;
+static PyObject *decode_error, *too_long_error, *cancelled_error;
 
 static int64_t now_ms(void) {
 #if defined(_WIN32)
@@ -33,34 +34,45 @@ void mels_py_return(mels_py_call *call) {
     call->thread = NULL;
 }
 
-int mels_py_poll(void *user) {
-    mels_py_call *call = user;
-    if (!call->thread)
-        return 0;
-    int64_t now = now_ms();
-    if (call->next_poll_ms == 0)
-        call->next_poll_ms = now + POLL_INTERVAL_MS;
-    if (now < call->next_poll_ms)
-        return 0;
+static bool asks_to_stop(PyObject *is_cancelled) {
+    if (PyErr_Occurred() || PyErr_CheckSignals() != 0)
+        return true;
+    if (!is_cancelled)
+        return false;
+    PyObject *answer = PyObject_CallNoArgs(is_cancelled);
+    const bool stops = !answer || PyObject_IsTrue(answer) != 0;
+    Py_XDECREF(answer);
+    return stops;
+}
 
+bool mels_py_poll(mels_py_call *call) {
+    const int64_t now = now_ms(), interval = call->is_cancelled ? CANCEL_INTERVAL_MS : POLL_INTERVAL_MS;
+    if (call->next_poll_ms == 0)
+        call->next_poll_ms = now + interval;
+    if (!call->thread || now < call->next_poll_ms)
+        return false;
     mels_py_return(call);
-    if (!PyErr_Occurred() && PyErr_CheckSignals() == 0 && call->stop)
-        Py_XDECREF(PyObject_CallNoArgs(call->stop));
-    int cancelled = PyErr_Occurred() != NULL;
+    const bool stops = asks_to_stop(call->is_cancelled);
     mels_py_leave(call);
-    /* Once cancelled, every later poll must say so too. */
-    if (!cancelled)
-        call->next_poll_ms = now + POLL_INTERVAL_MS;
-    return cancelled;
+    /* Once it stops, every later poll must say so too. */
+    if (!stops)
+        call->next_poll_ms = now + interval;
+    return stops;
+}
+
+/* The exception lives as long as the process. */
+static PyObject *add_exception(PyObject *module, const char *name, PyObject *base, const char *doc) {
+    PyObject *exception = base ? PyErr_NewExceptionWithDoc(name, doc, base, NULL) : NULL;
+    return exception && PyModule_AddObjectRef(module, strchr(name, '.') + 1, exception) == 0 ? exception : NULL;
 }
 
 int mels_py_add_exceptions(PyObject *module) {
-    decode_error = PyErr_NewExceptionWithDoc("melstream.DecodeError", "The input is not audio, or is not whole.",
-                                             PyExc_ValueError, NULL);
-    if (PyModule_AddObjectRef(module, "DecodeError", decode_error) < 0)
-        return -1;
-    capacity_error = PyErr_NewException("melstream._native.CapacityError", PyExc_ValueError, NULL);
-    return PyModule_AddObjectRef(module, "CapacityError", capacity_error);
+    decode_error =
+        add_exception(module, "melstream.DecodeError", PyExc_ValueError, "The input is not audio, or is not whole.");
+    too_long_error = add_exception(module, "melstream.TooLong", decode_error, "The audio is longer than max_seconds.");
+    cancelled_error = add_exception(module, "melstream.Cancelled", too_long_error ? PyExc_Exception : NULL,
+                                    "The event that was given as `cancel` was set.");
+    return cancelled_error ? 0 : -1;
 }
 
 PyObject *mels_py_text(const char *text) {
@@ -84,9 +96,12 @@ static PyObject *exception_for(mels_status status) {
     case MELS_ERR_ARGUMENT:
     case MELS_ERR_CONFIG:
     case MELS_ERR_SAMPLE:
-        return PyExc_ValueError;
     case MELS_ERR_CAPACITY:
-        return capacity_error;
+        return PyExc_ValueError;
+    case MELS_ERR_TOO_LONG:
+        return too_long_error;
+    case MELS_ERR_CANCELLED:
+        return cancelled_error;
     case MELS_ERR_FORMAT:
     case MELS_ERR_DAMAGED:
         return decode_error;
@@ -101,15 +116,7 @@ static PyObject *exception_for(mels_status status) {
     }
 }
 
-PyObject *mels_py_raise_of_file(mels_error error) {
-    if (error.status == MELS_ERR_SAMPLE && error.fault == MELS_FAULT_INPUT)
-        error.status = MELS_ERR_DAMAGED;
-    return mels_py_raise(&error);
-}
-
-PyObject *mels_py_raise(const mels_error *error) {
-    if (PyErr_Occurred())
-        return NULL;
+PyObject *mels_py_exception(const mels_error *error) {
     /* The library puts advice that only C can follow last, behind these words. */
     char text[MELS_MESSAGE_BYTES];
     const char *advice = strstr(error->message, "; in C, ");
@@ -119,11 +126,15 @@ PyObject *mels_py_raise(const mels_error *error) {
     bool has_errno = error->status == MELS_ERR_IO && error->os_error != 0;
     PyObject *arguments = has_errno ? Py_BuildValue("(iN)", error->os_error, message) : Py_BuildValue("(N)", message);
     PyObject *exception = arguments ? PyObject_CallObject(exception_for(error->status), arguments) : NULL;
-    if (exception &&
-        (error->fault == MELS_FAULT_INPUT || PyObject_SetAttrString(exception, "_beyond_input", Py_True) == 0))
+    Py_XDECREF(arguments);
+    return exception;
+}
+
+PyObject *mels_py_raise(const mels_error *error) {
+    PyObject *exception = PyErr_Occurred() ? NULL : mels_py_exception(error);
+    if (exception)
         PyErr_SetObject((PyObject *)Py_TYPE(exception), exception);
     Py_XDECREF(exception);
-    Py_XDECREF(arguments);
     return NULL;
 }
 

@@ -122,8 +122,21 @@ static bool add_constants(PyObject *module) {
     static const struct {
         const char *name;
         int value;
-    } constants[] = {CONSTANT(WARN_CUT),       CONSTANT(WARN_NO_FRAMES), CONSTANT(FROM_PATH), CONSTANT(FROM_MEMORY),
-                     CONSTANT(FROM_CALLBACKS), CONSTANT(RAW_S16LE),      CONSTANT(RAW_F32LE)};
+    } constants[] = {CONSTANT(WARN_CUT),
+                     CONSTANT(WARN_NO_FRAMES),
+                     CONSTANT(WARN_SHORT),
+                     CONSTANT(FROM_PATH),
+                     CONSTANT(FROM_MEMORY),
+                     CONSTANT(FROM_CALLBACKS),
+                     {"FROM_SAMPLES", MELS_PY_FROM_SAMPLES},
+                     CONSTANT(REQUEST_SIGNAL),
+                     CONSTANT(REQUEST_NO_FEATURES),
+                     CONSTANT(REQUEST_CHANNEL),
+                     CONSTANT(REQUEST_SEED),
+                     CONSTANT(REQUEST_UNROUNDED),
+                     CONSTANT(REQUEST_INNER_IN_SAMPLES),
+                     CONSTANT(ARRAY_FEATURES),
+                     CONSTANT(ARRAY_SIGNAL)};
     for (size_t i = 0; i < sizeof constants / sizeof *constants; i++)
         if (PyModule_AddIntConstant(module, constants[i].name, constants[i].value) < 0)
             return false;
@@ -132,10 +145,9 @@ static bool add_constants(PyObject *module) {
 
 static bool populate(PyObject *module) {
     mels_py_plan_type = add_type(module, &mels_py_plan_spec);
-    mels_py_source_type = mels_py_plan_type ? add_type(module, &mels_py_source_spec) : NULL;
-    return mels_py_source_type && add_type(module, &mels_py_stream_spec) && add_type(module, &mels_py_inverse_spec) &&
-           mels_py_add_exceptions(module) == 0 && PyModule_AddStringConstant(module, "VERSION", mels_version()) == 0 &&
-           add_constants(module);
+    return mels_py_plan_type && add_type(module, &mels_py_run_spec) && add_type(module, &mels_py_stream_spec) &&
+           add_type(module, &mels_py_inverse_spec) && mels_py_add_exceptions(module) == 0 &&
+           PyModule_AddStringConstant(module, "VERSION", mels_version()) == 0 && add_constants(module);
 }
 
 PyMODINIT_FUNC PyInit__native(void); // NOLINT(bugprone-reserved-identifier): Python chooses the name

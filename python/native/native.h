@@ -10,8 +10,7 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 
-#include "melstream_cuts.h"
-#include "melstream_engine.h"
+#include "melstream_request.h"
 
 /* From Python 3.12 on, these macros take no reference even under the stable ABI of 3.11, which then frees None. */
 #undef Py_RETURN_NONE
@@ -25,23 +24,22 @@
 typedef struct mels_py_call {
     PyThreadState *thread; /* NULL while the GIL is held */
     int64_t next_poll_ms;
-    PyObject *stop; /* NULL, or a callable that raises to cancel the work */
+    PyObject *is_cancelled; /* NULL, or a callable */
 } mels_py_call;
 
 void mels_py_leave(mels_py_call *call);
 void mels_py_return(mels_py_call *call);
 
-/* The library's `cancelled` callback, on a mels_py_call. Non-zero means that a Python exception is set. */
-int mels_py_poll(void *user);
+/* Whether to stop: a Python exception is set, as by Ctrl-C, or `is_cancelled` says so. */
+bool mels_py_poll(mels_py_call *call);
 
 int mels_py_add_exceptions(PyObject *module);
 
-/* Raises the usual exception for `error`, unless a callback has raised its own. Returns NULL. Unless the input is at
- * fault, the exception gets the attribute `_beyond_input`, which keeps a batch from skipping the item. */
-PyObject *mels_py_raise(const mels_error *error);
+/* The usual exception for `error`, not yet raised. */
+PyObject *mels_py_exception(const mels_error *error);
 
-/* The same, but a sample that the file is to blame for is damage too. */
-PyObject *mels_py_raise_of_file(mels_error error);
+/* Raises that, unless a callback has raised its own. Returns NULL. */
+PyObject *mels_py_raise(const mels_error *error);
 
 /* A library string, which may quote a file name that is not UTF-8, as printable text. */
 PyObject *mels_py_text(const char *text);
@@ -121,38 +119,30 @@ static inline int32_t mels_py_channel_axis(const mels_py_plan *plan, int32_t cha
 /* ---- transform.c and gpu.c: methods of Plan ---- */
 
 PyObject *mels_py_transform(PyObject *self, PyObject *args);
-PyObject *mels_py_transform_source(PyObject *self, PyObject *args);
 PyObject *mels_py_transform_device(PyObject *self, PyObject *args);
 PyObject *mels_py_wait(PyObject *self, PyObject *args);
 
-/* ---- source.c ---- */
+/* ---- request.c ---- */
 
-typedef struct mels_py_source {
-    PyObject ob_base;
-    mels_source *source; /* NULL once closed */
-    mels_py_call call;
-    Py_buffer content; /* keeps in-memory audio in place */
-    PyObject *reader;  /* for a file object, or NULL */
-    bool is_samples;   /* the content is audio that the caller has decoded */
-    atomic_bool busy;
-    mels_cuts *cuts;        /* once it is being cut; `source` is then the latest clip, or else the recording */
-    mels_source *recording; /* the same */
-} mels_py_source;
+/* Beside the library's MELS_FROM_. */
+enum { MELS_PY_FROM_SAMPLES = -1 };
 
-/* Keeps the source for this thread. Raises and returns false if it is closed or in use. */
-bool mels_py_source_claim(mels_py_source *source);
+/* What one request points at. */
+typedef struct mels_py_item {
+    mels_source_spec source;
+    mels_output output;
+    Py_buffer content, out; /* for the caller to release, even if reading the request fails */
+    atomic_bool is_claimed; /* by a thread */
+} mels_py_item;
 
-/* Ends that claim, and returns `outcome`. */
-PyObject *mels_py_source_done(mels_py_source *source, PyObject *outcome);
+/* From the tuple that melstream._request.describe makes, which must outlive the request. `plan` may be NULL. */
+bool mels_py_read_request(PyObject *description, const mels_py_plan *plan, mels_py_item *item, mels_request *request);
 
-/* ---- cuts.c: methods of Source ---- */
+/* The fields of melstream._request.Outcome, or None if the request was not run. */
+PyObject *mels_py_describe_outcome(const mels_request *request, const mels_outcome *outcome);
 
-PyObject *mels_py_cut(PyObject *object, PyObject *args);
-PyObject *mels_py_take(PyObject *object, PyObject *args);
-PyObject *mels_py_next_chunk(PyObject *object, PyObject *args);
-
-/* Closes the source, with its cuts and their recording if it has any. */
-void mels_py_close_cuts(mels_py_source *self);
+/* (length, codec, track, tracks) */
+PyObject *mels_py_describe_part(const mels_source *part);
 
 /* ---- encode.c: a function of the module ---- */
 
@@ -160,7 +150,7 @@ PyObject *mels_py_encode(PyObject *module, PyObject *args);
 
 /* ---- The types. Each is defined by the file of its name, and made by module.c. ---- */
 
-extern PyType_Spec mels_py_inverse_spec, mels_py_plan_spec, mels_py_source_spec, mels_py_stream_spec;
-extern PyTypeObject *mels_py_plan_type, *mels_py_source_type;
+extern PyType_Spec mels_py_inverse_spec, mels_py_plan_spec, mels_py_run_spec, mels_py_stream_spec;
+extern PyTypeObject *mels_py_plan_type;
 
 #endif

@@ -1,4 +1,4 @@
-/* Plan.transform and Plan.transform_source: whole clips, without the GIL. */
+/* Plan.transform: an array of clips of one length, without the GIL. */
 #include "native.h"
 
 /* Clips go to the engine in groups: enough to fill a GPU's tiles, and few enough that Ctrl-C is soon noticed. */
@@ -60,82 +60,19 @@ PyObject *mels_py_transform(PyObject *self, PyObject *args) {
     mels_py_plan *plan = (mels_py_plan *)self;
     mels_clip clip = MELS_INIT(mels_clip);
     PyObject *samples_object, *out_object;
-    int cut;
-    if (!PyArg_ParseTuple(args, "OOiiO&p", &samples_object, &out_object, &clip.sample_rate, &clip.channels,
-                          mels_py_to_seed, &clip, &cut))
+    if (!PyArg_ParseTuple(args, "OOiO&", &samples_object, &out_object, &clip.sample_rate, mels_py_to_seed, &clip))
         return NULL;
-    clip.flags |= cut ? MELS_CLIP_CUT_TO_FIT : 0;
 
     Py_buffer samples, out;
     mels_output output;
     if (!mels_py_get_samples(samples_object, &samples, &clip.format))
         return NULL;
     PyObject *outcome = NULL;
-    if (mels_py_get_output(out_object, &plan->info, samples.ndim - 1, mels_py_channel_axis(plan, clip.channels), &out,
-                           &output)) {
-        const int64_t length = samples.shape[samples.ndim - 1] / Py_MAX(clip.channels, 1);
+    if (mels_py_get_output(out_object, &plan->info, samples.ndim - 1, 0, &out, &output)) {
+        const int64_t length = samples.shape[samples.ndim - 1];
         outcome = transform_clips(plan, &(clips){&clip, &samples, &out, output, length});
         PyBuffer_Release(&out);
     }
     PyBuffer_Release(&samples);
     return outcome;
-}
-
-typedef struct drain_target {
-    mels_py_call *call;
-    PyObject *callable;
-} drain_target;
-
-static int drain(void *user, int64_t frames) {
-    drain_target *target = user;
-    mels_py_return(target->call);
-    PyObject *answer = PyErr_Occurred() ? NULL : PyObject_CallFunction(target->callable, "L", (long long)frames);
-    int failed = answer == NULL;
-    Py_XDECREF(answer);
-    mels_py_leave(target->call);
-    return failed;
-}
-
-static PyObject *transform_all(mels_py_plan *plan, const mels_clip *clip, mels_py_source *source,
-                               const mels_output *output) {
-    mels_engine *engine = mels_py_borrow(plan);
-    if (!engine)
-        return NULL;
-    mels_error error = MELS_INIT(mels_error);
-    mels_result result = MELS_INIT(mels_result);
-    mels_py_leave(&source->call);
-    mels_status status = mels_engine_transform_source(engine, clip, source->source, output, &result, &error);
-    mels_py_return(&source->call);
-    mels_py_give_back(plan, engine);
-    return status == MELS_OK && !PyErr_Occurred() ? mels_py_outcome(&result) : mels_py_raise_of_file(error);
-}
-
-PyObject *mels_py_transform_source(PyObject *self, PyObject *args) {
-    mels_py_plan *plan = (mels_py_plan *)self;
-    mels_clip clip = MELS_INIT(mels_clip);
-    mels_py_source *source;
-    PyObject *out_object, *drain_object;
-    long long first_frame, frame_count;
-    int cut;
-    if (!PyArg_ParseTuple(args, "O!OOLLO&p", mels_py_source_type, &source, &out_object, &drain_object, &first_frame,
-                          &frame_count, mels_py_to_seed, &clip, &cut) ||
-        !mels_py_source_claim(source))
-        return NULL;
-    clip.flags |= cut ? MELS_CLIP_CUT_TO_FIT : 0;
-    clip.flags |= source->is_samples ? MELS_CLIP_UNROUNDED : 0;
-    clip.first_frame = first_frame;
-    clip.frame_count = frame_count;
-
-    mels_source_info info = MELS_INIT(mels_source_info);
-    mels_source_describe(source->source, &info);
-    Py_buffer out;
-    mels_output output;
-    if (!mels_py_get_output(out_object, &plan->info, 0, mels_py_channel_axis(plan, info.channels), &out, &output))
-        return mels_py_source_done(source, NULL);
-    drain_target target = {&source->call, drain_object};
-    output.drain = drain_object == Py_None ? NULL : drain;
-    output.user = &target;
-    PyObject *outcome = transform_all(plan, &clip, source, &output);
-    PyBuffer_Release(&out);
-    return mels_py_source_done(source, outcome);
 }

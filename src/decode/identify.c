@@ -258,8 +258,7 @@ static mels_status refuse(const mels_opening *opening, const mels_format *known)
         snprintf(shown + 3 * i, 4, " %02x", p[i]);
     return MELS_FAIL(error, MELS_ERR_FORMAT,
                      "not audio in any known format (it begins with%s); for PCM, mu-law or A-law without a header, "
-                     "name its raw format, "
-                     "rate and channels",
+                     "name its raw format, rate and channels, as with --raw or in Python Segment(file, raw=...)",
                      shown);
 }
 

@@ -198,3 +198,16 @@ def test_a_terminal_is_told_what_was_written(clip):
     assert b"wrote a.npy: float32 (101, 80)" in on_terminal("extract", clip, "-o", "a.npy")
     shown = on_terminal("extract", "--preset=torchaudio", clip, "-o", "a.npy")
     assert b"replaced a.npy" in shown and b"4 of the 128 mel filters" in shown
+
+
+def test_max_seconds_refuses_long_audio_and_is_no_part_of_a_folder(tmp_path):
+    with subprocess.Popen(["cat", "/dev/zero"], stdout=subprocess.PIPE) as endless:
+        done = run("extract", *RAW, "--max-seconds=2", "-", "-o", "-", status=1, input=None, stdin=endless.stdout)
+        endless.kill()
+    assert "standard input: it is longer than the limit of 2 s" in done.stderr and not done.stdout
+    for words in (["info"], ["extract", "--chunk=1", "-o", "-"], ["stats", "-o", tmp_path / "stats.npy"]):
+        assert "limit of 2 s" in run(*words, "--max-seconds=2", SAMPLE, status=1).stderr
+    out = tmp_path / "out"
+    assert "1 failed" in run("extract", "--max-seconds=2", SAMPLE, "-o", out, status=1).stderr
+    assert "1 converted" in run("extract", "--max-seconds=20", SAMPLE, "-o", out).stderr
+    assert "0 converted" in run("extract", SAMPLE, "-o", out).stderr

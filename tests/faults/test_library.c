@@ -1,6 +1,7 @@
 /* Fails each of the library's allocations, opens, reads and writes in turn. Every time the outcome must be the usual
  * one or an error that says what happened, nothing may leak, and the next call must work. */
 #include "inject.h"
+#include "melstream_request.h"
 #include "soak/heap.h"
 #include "soak/specimens.h"
 #include "support/drive.h"
@@ -281,6 +282,43 @@ TEST(clips_that_spill) {
     }
 }
 
+/* Segments that overlap, go back and are cropped, each with its features and its signal. */
+static mels_status run_requests(const task *t, uint64_t *hash) {
+    enum { COUNT = 3 };
+    mels_request requests[COUNT];
+    mels_outcome outcomes[COUNT];
+    for (int i = 0; i < COUNT; i++) {
+        requests[i] = (mels_request){.size = sizeof *requests,
+                                     .source = &t->spec,
+                                     .flags = MELS_REQUEST_SIGNAL,
+                                     .offset = 0.05 * i,
+                                     .crop = i == 1 ? 0.1 : 0,
+                                     .speed = 1.1};
+        outcomes[i] = MELS_INIT(mels_outcome);
+    }
+    mels_engine *engine = NULL;
+    const mels_engine_spec spec = {.size = sizeof spec, .config = &t->config};
+    mels_status status = mels_engine_create(&spec, &engine, &last_error);
+    if (status == MELS_OK)
+        status = mels_engine_run(engine, requests, outcomes, COUNT, NULL, &last_error);
+    for (const mels_outcome *o = outcomes; o < outcomes + COUNT; o++) {
+        mix_in(hash, o->features, o->features ? (size_t)(o->frames * o->bins) * sizeof(float) : 0);
+        mix_in(hash, o->signal, o->signal ? (size_t)o->samples * sizeof(float) : 0);
+        mels_free(o->features);
+        mels_free(o->signal);
+    }
+    mels_engine_destroy(engine);
+    return status;
+}
+
+TEST(requests) {
+    write_file("talk.raw", sound.samples, audio_bytes(&sound));
+    task t = {.run = run_requests, .name = "", .config = preset_config("whisper"), .spec = raw_spec(&sound)};
+    t.spec.from = MELS_FROM_PATH;
+    t.spec.path = "talk.raw";
+    sweep_all(&t, ALLOCATES | OPENS | READS);
+}
+
 TEST(what_ffmpeg_decodes) {
     if (run_shell("ffmpeg -v error -nostdin -f lavfi -i sine=d=0.2 tone.m4a") != 0)
         skip();
@@ -301,6 +339,7 @@ int main(void) {
         cmocka_unit_test(tables),
         cmocka_unit_test(every_format_whole_and_damaged_from_a_path_and_from_a_pipe),
         cmocka_unit_test(clips_that_spill),
+        cmocka_unit_test(requests),
         cmocka_unit_test(what_ffmpeg_decodes),
     };
     const int failed = cmocka_run_group_tests(tests, enter_scratch_folder, leave_scratch_folder);

@@ -1,11 +1,14 @@
 """melstream.torch.Collate, and the example that uses it."""
 
+import io
 import re
+import tracemalloc
 
 import melstream
+import numpy as np
 import pytest
 from melstream import Extractor
-from sounds import ROOT, SPEECH, assert_same, noise, run_python, speech_claiming
+from sounds import MIB, ROOT, SPEECH, assert_same, noise, run_python, speech_claiming, write_wav
 
 torch = pytest.importorskip("torch")
 Collate = pytest.importorskip("melstream.torch").Collate
@@ -128,3 +131,84 @@ def test_dither_differs_by_row_and_batch_and_repeats_with_the_seed(item):
         return [row.numpy().tobytes() for _ in range(2) for row in collate([item] * 2).features]
 
     assert rows(1) == rows(1) and len({*rows(1), *rows(2)}) == 8
+
+
+def test_a_crop_is_drawn_again_if_the_header_overstates_the_length():
+    extractor = Extractor(on_damage="keep")
+    batch = Collate(extractor, duration=1)([speech_claiming(100 * 22050)] * 8)
+    assert batch.lengths.tolist() == [101] * 8
+    for row, offset in zip(batch.features, batch.offsets.tolist(), strict=True):
+        assert_same(row.numpy(), extractor.from_file(SPEECH, offset, 1))
+
+
+@pytest.mark.parametrize("rate", [8000, 11025, 16000, 22050, 44100])
+@pytest.mark.parametrize("samples", [16384, 8192, 7777])
+@pytest.mark.parametrize("how", [{}, {"augment": np.copy}])
+def test_a_crop_has_exactly_its_samples_from_any_rate(rate, samples, how, tmp_path):
+    pcm = noise(2 * rate, dtype="int16")
+    collate = Collate(Extractor("vocos"), duration=samples / 24000, speeds=(0.9, 1, 1.1), waveforms=True, **how)
+    batch = collate([write_wav(tmp_path / "a.wav", pcm, rate), (pcm, rate)] * 3)
+    assert batch.waveforms.shape == (6, samples) and batch.waveform_lengths.tolist() == [samples] * 6
+
+
+@pytest.mark.parametrize(
+    ("preset", "samples"), [("logmel", 48000), ("whisper", 48000), ("kaldi-fbank", 48240), ("hifigan", 76800)]
+)
+def test_waveforms_end_where_max_frames_does(preset, samples, tmp_path):
+    extractor, seen = Extractor(preset), []
+    long = write_wav(tmp_path / "long.wav", np.tile(noise(16000, dtype="int16"), 200), 16000)
+    items = [long, melstream.Segment(long, 0, 2.99)]
+    tracemalloc.start()
+    batch = Collate(extractor, max_frames=300, waveforms=True)(items)
+    augmented = Collate(extractor, max_frames=300, augment=lambda x: seen.append(len(x)) or x)(items)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 4 * MIB
+    assert seen == batch.waveform_lengths.tolist() == [samples, len(melstream.load(items[1], extractor.sample_rate)[0])]
+    assert_same(batch.features.numpy(), extractor.batch(items, 300).features)
+    assert augmented.status == batch.status == [melstream.ItemStatus(cut=True), melstream.ItemStatus()]
+    assert augmented.lengths.tolist() == batch.lengths.tolist()
+
+
+@pytest.mark.parametrize("how", [{}, {"speeds": (0.9, 1.1)}, {"augment": np.copy}, {"duration": 0.1}])
+def test_segments_share_one_reading_whatever_is_done_with_them(how):
+    class Counting(io.BytesIO):
+        given = 0
+
+        def read(self, size):
+            content = super().read(size)
+            self.given += len(content)
+            return content
+
+    file = Counting(SPEECH.read_bytes())
+    Collate(Extractor(), **how)([melstream.Segment(file, index / 4, 0.25) for index in reversed(range(20))])
+    assert file.given < 1.5 * SPEECH.stat().st_size
+
+
+def test_what_augment_may_return():
+    extractor, pcm = Extractor(), noise(8000, dtype="int16")
+    batch = Collate(extractor, augment=lambda _: pcm, waveforms=True)([SPEECH])
+    assert_same(batch.features[0].numpy(), extractor(pcm))
+    assert_same(batch.waveforms[0].numpy(), pcm / np.float32(32768))
+    for wrong in (None, pcm.astype("int32"), "loud"):
+        with pytest.raises(TypeError, match="augment must return"):
+            Collate(extractor, augment=lambda _, wrong=wrong: wrong, on_error="skip")([SPEECH])
+
+
+def test_augment_is_called_in_the_order_of_the_items():
+    lengths = []
+    items = [melstream.Segment(SPEECH, 3, 0.3), noise(99), melstream.Segment(SPEECH, 1, 0.1)]
+    Collate(Extractor(), augment=lambda x: lengths.append(len(x)) or x)(items)
+    assert lengths == [4800, 99, 1600]
+
+
+def test_times_in_a_dict_row_are_labels_and_get_one_warning():
+    collate, row = Collate(Extractor()), {"audio": SPEECH, "offset": 1, "duration": 2}
+    with pytest.warns(melstream.AudioWarning, match="Segment") as caught:
+        batches = [collate([row, row]) for _ in range(2)]
+    assert len(caught) == 1 and batches[1].labels["offset"].tolist() == [1, 1]
+    assert_same(batches[1].features[0].numpy(), Extractor().from_file(SPEECH))
+
+
+def test_the_last_item_may_lack_a_label():
+    assert Collate(Extractor())([(SPEECH, "a"), SPEECH]).labels == ["a", None]

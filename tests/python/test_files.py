@@ -10,8 +10,7 @@ import warnings
 import melstream
 import numpy as np
 import pytest
-from melstream import Extractor, _engine
-from melstream._arrays import Growing
+from melstream import Extractor
 from sounds import MIB, SPEECH, assert_same, assert_standalone, noise, speech_claiming, write_wav
 
 
@@ -27,8 +26,7 @@ def test_paths_and_bytes_give_the_features_of_the_waveform(preset):
 
 
 @pytest.mark.parametrize("preset", ["logmel", "whisper", "torchaudio-mfcc"])
-def test_a_named_pipe_passes_through_in_blocks(preset, stereo, tmp_path, monkeypatch):
-    monkeypatch.setattr(_engine, "_BLOCK_BYTES", 5000)
+def test_a_named_pipe_passes_through_in_blocks(preset, stereo, tmp_path):
     extractor = Extractor(preset, channel="all")
     pipe = tmp_path / "pipe"
     os.mkfifo(pipe)
@@ -40,29 +38,13 @@ def test_a_named_pipe_passes_through_in_blocks(preset, stereo, tmp_path, monkeyp
     assert_standalone(features)
 
 
-@pytest.mark.parametrize("claim", [10, 10_000])
-def test_a_wrong_estimate_of_the_length_changes_nothing(claim, monkeypatch):
-    expected = Extractor().from_file(SPEECH)
-    monkeypatch.setattr(_engine.Engine, "_expected_frames", lambda *_: claim)
-    features = Extractor().from_file(SPEECH)
-    assert_same(features, expected)
+@pytest.mark.filterwarnings("ignore::melstream.AudioWarning")
+@pytest.mark.parametrize("preset", ["logmel", "whisper"])
+@pytest.mark.parametrize("claim", [1000, 1_000_000])
+def test_a_wrong_length_in_the_header_changes_nothing(claim, preset):
+    features = Extractor(preset, on_damage="keep").from_file(speech_claiming(claim))
+    assert_same(features, Extractor(preset).from_file(SPEECH))
     assert_standalone(features)
-
-
-@pytest.mark.parametrize("expected", [-1, 0, 50, 1000, 10**12])
-def test_growth_follows_what_has_come_not_what_is_claimed(expected):
-    values, sizes = noise((3, 1000)), []
-
-    def allocate(size):
-        sizes.append(size)
-        return np.empty((3, size), np.float32)
-
-    growing = Growing(allocate, -1, expected)
-    for end in range(10, 1001, 10):
-        growing.append(values[:, end - 10 : end])
-        assert max(sizes) <= 4 * end
-    assert_same(growing.result(), values)
-    assert len(sizes) < 12
 
 
 @pytest.mark.filterwarnings("ignore::melstream.AudioWarning")

@@ -1,9 +1,11 @@
-"""LengthSampler under the real Lightning and Accelerate, with one rank and with two."""
+"""Collate and LengthSampler under the real Lightning and Accelerate, with one rank and with two."""
 
+import pickle
 from importlib import import_module
 
 import numpy as np
 import pytest
+from sounds import SPEECH
 
 pytestmark = [pytest.mark.torch, pytest.mark.filterwarnings("ignore::UserWarning", "ignore::FutureWarning")]
 
@@ -144,3 +146,40 @@ def test_accelerate_resumes_and_divides_a_sampler_of_one_rank(frameworks):
     for rank, (resumed, undivided) in enumerate(frameworks.on_ranks(work)):
         assert resumed == epochs(3, rank=rank, world_size=2)[2][3:]
         assert undivided == (epochs(1)[0] + epochs(1)[0][:1])[rank::2]
+
+
+def cropped(**options):
+    from melstream import Extractor
+    from melstream.torch import Collate
+    from torch.utils.data import DataLoader
+
+    collate = Collate(Extractor("kaldi-fbank"), duration=1, waveforms=options.pop("waveforms", False))
+    return DataLoader([(SPEECH, 3)] * 8, batch_size=4, collate_fn=collate, **options)
+
+
+@pytest.mark.parametrize("precision", ["32-true", "bf16-true"])
+@pytest.mark.parametrize("waveforms", [False, True])
+def test_lightning_trains_on_collate(frameworks, precision, waveforms):
+    batch = frameworks.fit(cropped(waveforms=waveforms), max_epochs=1, precision=precision)[0][0]
+    assert batch.features.shape == (4, 98, 23) and batch.mask.all() and batch.labels.tolist() == [3] * 4
+    assert batch.status[0].error is None
+
+
+def test_each_rank_has_crops_of_its_own_and_rank_0_those_of_one_process(frameworks):
+    import torch
+    from accelerate import Accelerator
+
+    def offsets(**options):
+        torch.manual_seed(1)
+        return next(iter(cropped(**options))).offsets.tolist()
+
+    def work(rank, join):
+        join()
+        prepared = next(iter(Accelerator(cpu=True).prepare(cropped())))
+        spawned = pickle.loads(pickle.dumps(cropped().collate_fn))
+        assert spawned._parents_rank == rank
+        return offsets(), offsets(num_workers=1), prepared.offsets.tolist()
+
+    first, second = frameworks.on_ranks(work)
+    assert first[:2] == (offsets(), offsets(num_workers=1))
+    assert all(set(ours).isdisjoint(theirs) for ours, theirs in zip(first, second, strict=True))

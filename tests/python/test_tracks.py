@@ -6,7 +6,6 @@ import subprocess
 import melstream
 import numpy as np
 import pytest
-from melstream._engine import FileClip
 
 
 def ffmpeg(words, path):
@@ -36,11 +35,3 @@ def test_a_doubtful_label_is_a_warning(tmp_path):
         with pytest.warns(melstream.AudioWarning, match="placeholder"):
             read(content)
     assert "placeholder" in melstream.Extractor().batch([content]).status[0].doubt
-
-
-def test_a_random_crop_is_drawn_again_if_the_header_overstates_the_length(tmp_path):
-    content = bytearray(ffmpeg("-f lavfi -i sine=r=16000:d=2", tmp_path / "a.flac").read_bytes())
-    struct.pack_into(">I", content, 22, 100 * 16000)
-    engine = melstream.Extractor(on_damage="keep")._engine
-    clip = FileClip(content, lambda rate, length: (length - rate if length > 0 else 0, rate), selects_by_length=True)
-    assert engine.from_file(clip, engine.empty((), 101)).real_frames == 101

@@ -155,12 +155,41 @@ TEST(misuse_is_refused) {
     mels_source_close(recording);
 }
 
+TEST(cuts_may_be_closed_before_their_clip) {
+    mels_source *recording = open_recording(MELS_FROM_MEMORY, MELS_DAMAGE_ERROR);
+    mels_cuts *cuts = open_cuts((mels_cuts_spec){.recording = recording});
+    mels_source *clip = take(cuts, 0, 10);
+    mels_cuts_close(cuts);
+    mels_source_close(recording);
+    int64_t total = 0;
+    uint32_t warnings = 0;
+    REQUIRE_ERROR(read_clip(clip, 10, &total, &warnings), MELS_ERR_STATE, "tape closed");
+}
+
+TEST(cuts_count_from_a_selection_and_may_cut_a_clip) {
+    mels_source *recording = open_recording(MELS_FROM_MEMORY, MELS_DAMAGE_ERROR);
+    REQUIRE_OK(mels_source_select(recording, 1000, -1, &last_error));
+    mels_cuts *cuts = open_cuts((mels_cuts_spec){.recording = recording});
+    expect_stretch(take(cuts, 30000, 10), 31000, 10, 10);
+    expect_stretch(take(cuts, 5, 10), 1005, 10, 10);
+    mels_source *clip = take(cuts, 100, 50000);
+    mels_cuts *inner = open_cuts((mels_cuts_spec){.recording = clip});
+    expect_stretch(take(inner, 7, 10), 1107, 10, 10);
+    expect_stretch(take(inner, 40000, 10), 41100, 10, 10);
+    mels_cuts_close(inner);
+    mels_source_close(clip);
+    mels_cuts_close(cuts);
+    mels_source_close(recording);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_stretches_in_any_order),
         cmocka_unit_test(chunks_of_a_pipe_cover_it_once),
         cmocka_unit_test(damage_belongs_to_the_clips_that_it_touches),
         cmocka_unit_test(misuse_is_refused),
+        cmocka_unit_test(cuts_may_be_closed_before_their_clip),
+        cmocka_unit_test(cuts_count_from_a_selection_and_may_cut_a_clip),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,23 +1,25 @@
 """A collate function that extracts features from random crops."""
 
 import random
+import warnings
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-from torch.utils.data import default_collate, get_worker_info
+import torch.distributed
+from torch.utils.data import get_worker_info
 
-from .._arrays import FLOAT32, Array, as_array, as_rate, whole
-from .._audio import count_samples
-from .._batch import ArrayClip, Batch, Clip, ItemStatus, OnError, check_on_error, fill, padded_frames
-from .._engine import FileClip
+from .. import _native
+from .._arrays import FLOAT32, INT16, Array, as_array, as_rate, as_samples, whole
+from .._batch import Batch, BatchRun, Filling, ItemStatus, OnError, check_on_error, fill, padded_frames, status_of
 from .._extractor import Extractor, nearest_sample
 from .._files import is_file
-from .._segment import Segment, check_seconds, check_speed, samples_of
-from ._labels import IGNORED_LABEL, collate_labels, pad
-from ._waveforms import Waveform, waveform_of
+from .._request import ArrayClip, Outcome, Request
+from .._run import Run
+from .._segment import Segment, check_seconds, check_speed, is_audio
+from .._warnings import AudioWarning
+from ._labels import join_labels, pad
 
 _AUDIO_KEYS = ("bytes", "path", "array", "sampling_rate")
 
@@ -94,24 +96,27 @@ class Collate:
         max_frames: fixes the number of frames; longer items are cut, and their status says so.
         seed: of the crops, the speeds and the dither. In a worker it is mixed with the seed that DataLoader gives that
             worker, so they differ for each epoch and worker, and torch.manual_seed or the loader's generator repeats a
-            run.
+            run. Under torch.distributed, each rank has crops of its own too.
         on_error: "skip" gives a bad item a row of padding, a length of 0 and a status with the error.
         speeds: each item is played at one of these, drawn at random, such as (0.9, 1, 1.1). A crop lasts `duration`
             after that.
-        augment: takes each crop as a float32 array at the extractor's rate, and returns the samples to use instead.
+        augment: takes each crop as a float32 array at the extractor's rate, and returns the samples to use instead,
+            as floats or int16. With `max_frames`, the array ends where those frames do.
         waveforms: return a CollatedAudioBatch, which also has those samples.
         audio_key: where a dict has its audio. A dict without it can be an audio value itself, as with "path".
         label_fill: pads labels that are lists or arrays of numbers; by default with -100. Unless it is given, labels
             in tuples that default_collate can join are left to it.
     """
 
-    # For pickles of release 0.1.0.
+    # For pickles of releases 0.1.0 and 0.2.0.
     _speeds: tuple[float, ...] = (1.0,)
     _augment: Callable[[Array], Any] | None = None
     _waveforms = False
     _audio_key = "audio"
     _label_fill: float | None = None
     _batches = 0
+    _rank = _parents_rank = 0
+    _has_warned_of_times = False
 
     def __init__(
         self,
@@ -143,45 +148,58 @@ class Collate:
             if self._max_frames == 0:
                 raise ValueError(f"a duration of {duration} s is too short to give a frame")
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A worker that is spawned is not part of torch.distributed, and so gets its rank this way."""
+        return {**vars(self), "_parents_rank": _distributed_rank(0)}
+
     def __call__(self, items: Sequence[Any]) -> Any:
         """Returns a CollatedBatch, or with `waveforms` a CollatedAudioBatch."""
-        self._follow_worker()
+        self._follow_process()
         # Speeds and dither have random numbers of their own, so that asking for them moves no crop.
         self._batches += 1
-        chance = random.Random(f"{self._seed} {self._worker_seed} {self._batches}")
+        chance = random.Random(f"{self._seed} {self._worker_seed} {self._batches}{self._rank_words()}")
         speeds = [chance.choice(self._speeds) for _ in items]
-        offsets = [0.0] * len(items)
         parts = [self._split(item) for item in items]
-        clips = [
-            self._crop(audio, rate, speeds[index], offsets, index)._replace(seed=chance.getrandbits(64))
-            for index, (audio, rate, _) in enumerate(parts)
+        cropped = [
+            self._request(audio, rate, speed, chance.getrandbits(64))
+            for (audio, rate, _), speed in zip(parts, speeds, strict=True)
         ]
-        engine = self._extractor._engine
-        if self._augment or self._waveforms:
-            batch, waveforms = self._fill_from_waveforms(clips)
-        else:
-            batch, waveforms = fill(engine, clips, self._max_frames, self._on_error), []
+        requests = [request for request, _ in cropped]
+        batch, outcomes, waveforms = self._run(requests)
+        offsets = [
+            outcome.offset if self._duration is not None and outcome.offset else start
+            for (_, start), outcome in zip(cropped, outcomes, strict=True)
+        ]
+        of_dicts = any(isinstance(item, Mapping) for item in items)
         fields = (
             torch.from_numpy(batch.features),
             torch.from_numpy(batch.lengths),
-            self._join_labels([labels for _, _, labels in parts], any(isinstance(item, Mapping) for item in items)),
+            join_labels([labels for _, _, labels in parts], of_dicts, self._label_fill),
             torch.tensor(offsets, dtype=torch.float64),
             batch.status,
         )
+        engine = self._extractor._engine
         if not self._waveforms:
             return (_FramesLastBatch if engine.time_axis == -1 else CollatedBatch)(*fields)
         lengths = torch.tensor([samples.shape[-1] for samples in waveforms])
         least = nearest_sample(self._duration or 0, engine.sample_rate)
         padded = pad([*waveforms, np.zeros((*engine.batch_channel_axis(), least), FLOAT32)], 0)[:-1]
+        played = [each.speed * (each.audio.speed if isinstance(each.audio, Segment) else 1) for each in requests]
         result = _FramesLastAudioBatch if engine.time_axis == -1 else CollatedAudioBatch
-        return result(*fields, padded, lengths, torch.tensor(speeds, dtype=torch.float64))
+        return result(*fields, padded, lengths, torch.tensor(played, dtype=torch.float64))
 
-    def _follow_worker(self) -> None:
-        # A worker starts from a copy of this object, so without this every worker and epoch would draw the same crops.
+    def _follow_process(self) -> None:
+        """Every rank and worker starts from a copy of this object, and would otherwise draw the same crops."""
         worker = get_worker_info()
-        if worker is not None and worker.seed != self._worker_seed:
-            self._worker_seed = worker.seed
-            self._random.seed(f"{self._seed} {worker.seed}")
+        worker_seed = self._worker_seed if worker is None else worker.seed
+        rank = _distributed_rank(0 if worker is None else self._parents_rank)
+        if (worker_seed, rank) != (self._worker_seed, self._rank):
+            self._worker_seed, self._rank = worker_seed, rank
+            self._random.seed(f"{self._seed} {worker_seed}{self._rank_words()}")
+
+    def _rank_words(self) -> str:
+        """Rank 0 draws as a single process does."""
+        return f" rank {self._rank}" if self._rank else ""
 
     def _split(self, item: Any) -> tuple[Any, Any, tuple[Any, ...]]:
         """The audio, the rate that an array comes with or None, and the labels."""
@@ -191,95 +209,97 @@ class Collate:
                 raise TypeError(f"an item is a dict with the keys {list(item)}; name that of its audio with audio_key")
             taken = (self._audio_key, "sampling_rate") if has_key else _AUDIO_KEYS
             rest = {key: value for key, value in item.items() if key not in taken}
-            return item[self._audio_key] if has_key else item, item.get("sampling_rate"), (rest,) if rest else ()
+            audio = item[self._audio_key] if has_key else item
+            self._warn_of_times(audio, rest)
+            return audio, item.get("sampling_rate"), (rest,) if rest else ()
         audio, *labels = item if isinstance(item, tuple | list) else (item,)
-        rate = None if isinstance(audio, Segment) or is_file(audio) or not labels else labels.pop(0)
+        rate = None if is_audio(audio) or not labels else labels.pop(0)
         return audio, rate, tuple(labels)
 
-    def _join_labels(self, labels: list[tuple[Any, ...]], of_dicts: bool) -> Any:
-        if not labels or not labels[-1]:
-            return None
-        values = [fields[0] if len(fields) == 1 else fields for fields in labels]
-        if self._label_fill is None and not of_dicts:
-            try:
-                return default_collate(values)
-            except (RuntimeError, TypeError):
-                pass  # Their lengths differ, or some are None.
-        return collate_labels(values, IGNORED_LABEL if self._label_fill is None else self._label_fill)
+    def _warn_of_times(self, audio: Any, labels: Mapping[str, Any]) -> None:
+        if self._has_warned_of_times or not is_file(audio):
+            return
+        if "offset" in labels or ("start" in labels and ("end" in labels or "duration" in labels)):
+            self._has_warned_of_times = True
+            warnings.warn(
+                "a row has columns such as 'offset' and 'duration', which Collate takes for labels, so the whole file "
+                "is read. To cut by them, make the row's audio a melstream.Segment, in your Dataset's __getitem__",
+                AudioWarning,
+                stacklevel=2,
+            )
 
-    def _crop(self, audio: Any, sample_rate: int | None, speed: float, offsets: list[float], index: int) -> Clip:
-        if isinstance(audio, Segment) or is_file(audio):
-            return self._crop_file(audio, speed, offsets, index)
+    def _request(self, audio: Any, sample_rate: int | None, speed: float, seed: int) -> tuple[Request, float]:
+        """And where its audio starts, in seconds."""
+        crop = self._duration or 0
+        if is_audio(audio):
+            position = 0 if self._duration is None else self._random.random()
+            request = Request(audio, speed=speed, crop=crop, crop_position=position, seed=seed)
+            return request, audio.offset if isinstance(audio, Segment) else 0
         rate = as_rate(sample_rate, "the sample rate after an item's array") or self._extractor.sample_rate
         self._extractor.frames(0, rate)  # A label taken for a rate is the program's fault: on_error must not skip it.
-        samples = as_array(audio, "the input")
+        samples, start = as_array(audio, "the input"), 0
         if self._duration is not None and samples.ndim:
-            count = nearest_sample(self._duration * speed, rate)
-            start = _start_of_crop(samples.shape[-1], count, self._random.random())
-            offsets[index] = start / rate
+            # An array is cropped here, so that no more than the crop is converted or paged in.
+            count = nearest_sample(crop * speed, rate)
+            start = int(self._random.random() * (max(samples.shape[-1] - count, 0) + 1))
             samples = samples[..., start : start + count]
-        if speed == 1 and not (self._augment or self._waveforms):
-            return ArrayClip(samples, rate)
-        return FileClip({"array": samples, "sampling_rate": rate}, in_batch=True, speed=speed)
+        return Request(ArrayClip(samples, rate), speed=speed, crop=crop, seed=seed), start / rate
 
-    def _crop_file(self, audio: Any, speed: float, offsets: list[float], index: int) -> FileClip:
-        segment = audio if isinstance(audio, Segment) else Segment(audio)
-        duration = self._duration
-        offsets[index] = segment.offset
-        position = 0 if duration is None else self._random.random()
+    def _run(self, requests: list[Request]) -> tuple[Batch, list[Outcome], list[Array]]:
+        """The waveforms are there only if they are asked for or augmented."""
+        engine, how = self._extractor._engine, Filling(self._max_frames, self._on_error == "skip")
+        if self._augment:
+            return self._run_augmented(requests, self._augment, how)
+        if not self._waveforms:
+            return *fill(engine, requests, how), []
+        both = BatchRun(engine, [request._replace(flags=_native.REQUEST_SIGNAL) for request in requests], how)
+        with both.run:
+            batch, outcomes = both.work()
+            return batch, outcomes, self._take_signals(both.run, outcomes)
 
-        def select(rate: int, length: int) -> tuple[int, int]:
-            first, most = samples_of(segment.offset, segment.duration, rate)
-            if duration is None:
-                return first, most
-            if length < 0:
-                with self._extractor._engine.decoder.open(segment.file) as source:
-                    source.select(first, most)
-                    length = first + count_samples(source)
-            length = max(length - first, 0) if most < 0 else min(max(length - first, 0), most)
-            count = nearest_sample(duration * speed, rate)
-            start = first + _start_of_crop(length, count, position)
-            offsets[index] = start / rate
-            return start, count if most < 0 else min(count, most)
+    def _take_signals(self, run: Run, outcomes: list[Outcome]) -> list[Array]:
+        lead = self._extractor._engine.batch_channel_axis()
+        signals = [np.empty((*lead, 0 if outcome.error else outcome.samples), FLOAT32) for outcome in outcomes]
+        for index, signal in enumerate(signals):
+            run.move(index, _native.ARRAY_SIGNAL, signal)
+        return signals
 
-        shareable = segment if segment is audio and duration is None and speed == 1 else None
-        return FileClip(
-            segment.file, select, in_batch=True, selects_by_length=duration is not None, speed=speed, segment=shareable
-        )
-
-    def _fill_from_waveforms(self, clips: list[Clip]) -> tuple[Batch, list[Array]]:
+    def _run_augmented(
+        self, requests: list[Request], augment: Callable[[Array], Any], how: Filling
+    ) -> tuple[Batch, list[Outcome], list[Array]]:
         engine = self._extractor._engine
-        errors: dict[int, str] = {}
-        waveforms = []
-        for index, clip in enumerate(clips):
-            assert isinstance(clip, FileClip)
-            try:
-                waveform = waveform_of(self._extractor, clip)
-            except (OSError, ValueError) as error:
-                if self._on_error != "skip" or hasattr(error, "_beyond_input"):
-                    raise
-                errors[index] = str(error)
-                waveform = Waveform(np.zeros((*engine.batch_channel_axis(), 0), FLOAT32))
-            if self._augment and index not in errors:
-                waveform = waveform._replace(samples=np.asarray(self._augment(waveform.samples), FLOAT32))
-            waveforms.append(waveform)
-
-        # A channel that has been picked already must stand at its old place again.
-        channel = self._extractor.settings["channel"]
-        lead = () if channel in ("mean", "all") else (int(channel) + 1,)
-        arrays = [
-            ArrayClip(np.tile(waveform.samples, (*lead, 1)), engine.sample_rate, clip.seed)
-            for waveform, clip in zip(waveforms, clips, strict=True)
+        flags, channels = _native.REQUEST_SIGNAL | _native.REQUEST_NO_FEATURES, sum(engine.batch_channel_axis())
+        signals_only = [
+            request._replace(flags=flags, max_frames=how.max_frames or 0, output_channels=channels)
+            for request in requests
         ]
-        batch = fill(engine, arrays, self._max_frames, self._on_error)
-        for index, (_, damage, doubt) in enumerate(waveforms):
-            batch.status[index] = replace(batch.status[index], damage=damage, doubt=doubt)
-        for index, message in errors.items():
-            batch.features[index], batch.lengths[index] = float(engine.plan.option("out_fill")), 0
-            batch.status[index] = ItemStatus(error=message)
-        return batch, [waveform.samples for waveform in waveforms]
+        with Run(engine.plan, engine.decoder, signals_only, skip=how.skip, is_batch=True) as run:
+            read = run.work()
+            waveforms = self._take_signals(run, read)
+        arrays: list[Request | Exception] = []
+        for index, (request, outcome) in enumerate(zip(requests, read, strict=True)):
+            if not outcome.error:
+                waveforms[index] = _checked(augment(waveforms[index]))
+            # The settings' channel has been taken already.
+            clip = ArrayClip(waveforms[index], engine.sample_rate, 0 if waveforms[index].ndim == 1 else None)
+            arrays.append(outcome.error or Request(clip, seed=request.seed))
+        batch, made = fill(engine, arrays, how)
+        for index, (request, first, second) in enumerate(zip(requests, read, made, strict=True)):
+            outcome = first._replace(error=second.error, warnings=first.warnings | second.warnings)
+            batch.status[index] = status_of(request, outcome)
+        return batch, read, waveforms
 
 
-def _start_of_crop(length: int, count: int, position: float) -> int:
-    """The start that `position` in [0, 1) picks among all those possible."""
-    return int(position * (max(length - count, 0) + 1))
+def _distributed_rank(otherwise: int) -> int:
+    is_distributed = torch.distributed.is_available() and torch.distributed.is_initialized()
+    return torch.distributed.get_rank() if is_distributed else otherwise
+
+
+def _checked(augmented: Any) -> Array:
+    """What `augment` returned, as float32 with a full scale of 1."""
+    try:
+        samples = as_samples(augmented)
+    except (TypeError, ValueError) as error:
+        what = "None" if augmented is None else f"something else ({error})"
+        raise type(error)(f"augment must return the samples to use, but returned {what}") from None
+    return samples * np.float32(1 / 32768) if samples.dtype == INT16 else samples

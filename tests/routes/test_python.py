@@ -1,0 +1,86 @@
+"""Every route through the Python package gives a request the same bytes and the same outcome."""
+
+import io
+import os
+import threading
+import warnings
+
+import awkward
+import melstream
+import numpy as np
+import pytest
+from answers import digest, of_batch, unnamed
+from melstream import Extractor, Segment
+
+
+@pytest.mark.parametrize(
+    ("seed", "how"),
+    [(0, {}), (1, {"threads": 3}), (2, {"max_frames": 2000}), (3, {"out": np.empty((20, 80, 999), "f")})],
+)
+def test_batch_mates_and_their_order_change_nothing(case, seed, how):
+    rng = np.random.default_rng(seed)
+    chosen = rng.permutation(len(awkward.PARTS))[: None if seed < 2 else 6]
+    segments = case.segments()
+    batch = case.extractor.batch([*(segments[index] for index in chosen), awkward.SPEECH], on_error="skip", **how)
+    assert of_batch(batch)[:-1] == [case.expected[index] for index in chosen]
+
+
+@pytest.mark.parametrize("form", [bytes, io.BytesIO])
+def test_the_form_of_the_file_changes_nothing(case, form):
+    batch = case.extractor.batch(case.segments(form(case.path.read_bytes())), on_error="skip")
+    assert of_batch(batch) == case.expected
+
+
+@pytest.mark.parametrize("name", [name for name in awkward.ENCODED if name.startswith("plain")])
+def test_a_pipe_gives_the_same_features(recording, name, tmp_path):
+    pipe, path, extractor = tmp_path / "pipe", recording(name), Extractor("whisper")
+    os.mkfifo(pipe)
+    threading.Thread(target=pipe.write_bytes, args=[path.read_bytes()], daemon=True).start()
+    piped, stored = (extractor.batch([Segment(file, *part) for part in awkward.PARTS]) for file in (pipe, path))
+    assert of_batch(piped) == of_batch(stored)
+
+
+@pytest.mark.filterwarnings("ignore::melstream.AudioWarning")
+def test_the_arguments_of_from_file_are_those_of_a_segment(case):
+    options = dict(case.options)
+    arguments = {name: options.pop(name) for name in ("track", "speed") if name in options}
+    file = Segment(case.path, **options) if options else case.path
+    for part, expected in list(zip(awkward.PARTS, case.expected, strict=True))[1::3]:
+        if not expected.error:
+            assert digest(case.extractor.from_file(file, *part, **arguments)) == expected.features
+
+
+def test_load_gives_the_samples_that_are_framed(case):
+    extractor = Extractor(on_damage=case.on_damage)
+    for segment, expected in list(zip(case.segments(), case.expected, strict=True))[:-1]:
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            try:
+                waveform, rate = melstream.load(segment, extractor.sample_rate, on_damage=case.on_damage)
+            except ValueError as error:
+                assert unnamed(str(error)) == expected.error
+                continue
+        if len(waveform):
+            assert [unnamed(str(warning.message)) for warning in caught] == list(filter(None, expected[2:]))
+            assert digest(extractor(waveform, rate)) == digest(extractor.batch([segment]).features[0])
+
+
+@pytest.mark.parametrize("name", awkward.ENCODED)
+def test_chunks_are_slices_of_one_decoding(recording, name):
+    """Where a part's samples do not depend on its start, they are also what from_file gives."""
+    path, extractor = recording(name), Extractor()
+    waveform, rate = melstream.load(path)
+    for offset, features in extractor.chunks(path, 4, 3):
+        assert digest(features) == digest(extractor(waveform[int(offset * rate) :][: 4 * rate], rate))
+        if path.suffix not in (".m4a", ".ts", ".ac3", ".webm"):
+            assert digest(features) == digest(extractor.from_file(path, offset, 4))
+
+
+def test_the_cases_are_as_awkward_as_they_claim(case):
+    name, answers = case.path.name, case.expected
+    if name in awkward.DAMAGED:
+        assert any(answer.damage if case.on_damage == "keep" else answer.error for answer in answers)
+        return
+    assert not any(answer.error or answer.damage for answer in answers)
+    assert all(bool(answer.doubt) == (name == "placeholder.wav") for answer in answers[:10])
+    assert "the audio lacks the last 4." in answers[11].doubt and "after the end" in answers[12].doubt
