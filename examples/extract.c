@@ -1,33 +1,24 @@
-/* Prints the log-mel frames of an audio file of any length, one a line, in fixed memory. */
-#include <melstream.h>
+/* Prints the features of an audio file, one frame on each line. */
+#include <melstream_request.h>
 #include <stdio.h>
-
-enum { FRAMES = 64, BANDS = 80 };
-static float block[FRAMES][BANDS];
-
-static int print_block(void *file, int64_t frames) {
-    for (int64_t t = 0; t < frames; t++)
-        for (int b = 0; b < BANDS; b++)
-            fprintf(file, "%g%c", block[t][b], b + 1 < BANDS ? ' ' : '\n');
-    return ferror(file); /* non-zero stops the transform */
-}
 
 int main(int argc, char **argv) {
     mels_error error = MELS_INIT(mels_error);
     mels_config config = MELS_INIT(mels_config);
-    mels_source_spec spec = {.size = sizeof spec, .path = argc > 1 ? argv[1] : "samples/speech.flac"};
-    mels_output out = {.size = sizeof out, .data = *block, .capacity = FRAMES, .drain = print_block, .user = stdout};
-    mels_plan *plan = NULL;
-    mels_workspace *workspace = NULL;
-    mels_source *source = NULL;
+    mels_engine_spec spec = {.size = sizeof spec, .config = &config};
+    mels_source_spec file = {.size = sizeof file, .path = argc > 1 ? argv[1] : "samples/speech.flac"};
+    mels_request request = {.size = sizeof request, .source = &file};
+    mels_outcome got = MELS_INIT(mels_outcome);
+    mels_engine *engine = NULL;
 
-    int failed = mels_config_preset(&config, "logmel", &error) || mels_plan_create(&config, &plan, &error) ||
-                 mels_workspace_create(plan, NULL, 0, &workspace, &error) || mels_source_open(&spec, &source, &error) ||
-                 mels_transform_source(workspace, NULL, source, &out, NULL, &error);
+    int failed = mels_config_preset(&config, "logmel", &error) || mels_engine_create(&spec, &engine, &error) ||
+                 mels_engine_run(engine, &request, &got, 1, NULL, &error);
     if (failed)
         fprintf(stderr, "%s\n", error.message);
-    mels_source_close(source);
-    mels_workspace_destroy(workspace);
-    mels_plan_destroy(plan);
+    for (int64_t t = 0; t < got.frames; t++)
+        for (int64_t b = 0; b < got.bins; b++)
+            printf("%g%c", got.features[t * got.frame_stride + b * got.bin_stride], b + 1 < got.bins ? ' ' : '\n');
+    mels_free(got.features);
+    mels_engine_destroy(engine);
     return failed;
 }

@@ -97,7 +97,7 @@ typedef struct mels_outcome {
     int32_t sample_rate; /* of the signal */
     int32_t channels;    /* of the features and the signal */
 
-    /* The rest means something only if the status is MELS_OK. */
+    /* A request that fails has no arrays, frames or samples, and of the rest only its damage means anything. */
     uint32_t warnings; /* MELS_WARN_ */
     int32_t past_end; /* there is no such chunk; the times, the damage and the doubt are those of all chunks together */
     double offset;    /* where the part starts in the audio */

@@ -237,7 +237,7 @@ class Extractor:
 
         They start `step` seconds apart, by default end to end. The last is the first that reaches the end of the audio,
         and may be shorter. Memory depends on the window alone. In AAC and the other codecs whose samples depend a
-        little on where decoding starts, a window has the samples of the whole file, and so is only close to from_file's.
+        little on where decoding starts, a window has the whole file's samples, and so is only close to from_file's.
         """
         step = duration if step is None else step
         if not (check_seconds("duration", duration) and check_seconds("step", step)):

@@ -285,6 +285,7 @@ mels_status mels_answer(mels_task *task, mels_cursor **cursor, double overlap, m
     if (status != MELS_OK) {
         mels_collector_discard(&task->features);
         mels_collector_discard(&task->signal);
+        task->outcome->frames = task->outcome->real_frames = task->outcome->samples = 0;
     }
     task->outcome->features = task->features.data;
     task->outcome->signal = task->signal.data;
