@@ -149,7 +149,8 @@ typedef struct mels_run_spec {
      * of requests that must stay together, with the lowest index among them. Non-zero takes them. */
     int (*claim)(void *user, size_t index);
     /* A source's part is open and not yet read. `part` may be described, and the request's output may still be laid
-     * out. `outcome` has its rates and channels. Non-zero gives MELS_ERR_CANCELLED. */
+     * out. `outcome` has its rates and channels. Non-zero gives MELS_ERR_CANCELLED. It is told again if a wrong header
+     * makes the part be read again. */
     int (*opened)(void *user, size_t index, const mels_source *part, const mels_outcome *outcome);
     /* Gives a new array in place of the library's heap: for `length` frames or samples of each channel, or NULL for
      * MELS_ERR_MEMORY. An array whose length turns out wrong is replaced, and must last until its successor has been

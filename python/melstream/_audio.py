@@ -11,7 +11,7 @@ from . import _native
 from ._arrays import FLOAT32, INT16, as_rate, as_samples, whole
 from ._decoder import Decoder, Folder, OnDamage
 from ._request import Request
-from ._run import Event, NewArray, Run
+from ._run import Event, NewArray, run_alone
 from ._segment import Audio, check_index
 from ._warnings import warn_of_reading
 
@@ -74,12 +74,11 @@ def load(
         check_index("track", track),
         flags=_native.REQUEST_SIGNAL | _native.REQUEST_INNER_IN_SAMPLES,
     )
-    decoder = Decoder.of(on_damage, use_ffmpeg, temp_dir, max_seconds)._replace(
-        mono=mono, sample_rate=as_rate(sample_rate), resampler=_native.resampler_named(resampler)
+    decoder = Decoder.of(
+        on_damage, use_ffmpeg, temp_dir, max_seconds, (mono, as_rate(sample_rate), _native.resampler_named(resampler))
     )
     array = NewArray(lambda channels, length: np.empty(length if mono else (channels, length), FLOAT32))
-    with Run(None, decoder, [request], cancel=cancel, allocate=array) as run:
-        (outcome,) = run.work()
+    outcome = run_alone(None, decoder, request, array, cancel)
     warn_of_reading(request, outcome)
     return array.take(outcome.channels, outcome.samples), outcome.sample_rate
 
@@ -106,16 +105,12 @@ def info(
         return not verify and part[0] >= 0
 
     request = Request(path_or_bytes, track=check_index("track", track))
-    with Run(None, Decoder.of(on_damage, use_ffmpeg, temp_dir, max_seconds), [request], opened=header_suffices) as run:
-        try:
-            (outcome,) = run.work()
-        except _native.Cancelled:
-            outcome = run.outcome_so_far()._replace(samples=parts[0][0])
+    decoder = Decoder.of(on_damage, use_ffmpeg, temp_dir, max_seconds)
+    outcome = run_alone(None, decoder, request, None, opened=header_suffices)
     warn_of_reading(request, outcome)
-    _, codec, chosen, tracks = parts[0]
-    return AudioInfo(
-        outcome.sample_rate, outcome.channels, outcome.samples, codec, chosen, tuple(starmap(Track, tracks))
-    )
+    length, codec, chosen, tracks = parts[0]
+    samples = length if outcome.error else outcome.samples
+    return AudioInfo(outcome.sample_rate, outcome.channels, samples, codec, chosen, tuple(starmap(Track, tracks)))
 
 
 def resample(samples: ArrayLike, source_rate: int, target_rate: int, resampler: str = "hq") -> NDArray[np.float32]:

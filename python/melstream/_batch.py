@@ -1,7 +1,6 @@
 """Clips and files of mixed lengths in one padded array."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, TypeAlias, cast
 
@@ -9,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _native
-from ._arrays import Array, as_rate, is_tensor, refuse_overlap, sample_count, tensor_view, time_slice
+from ._arrays import FLOAT32, Array, as_rate, is_tensor, refuse_overlap, sample_count, tensor_view, time_slice
 from ._engine import Engine
 from ._request import ArrayClip, Outcome, Request, doubt_of
 from ._run import Event, Run
@@ -130,9 +129,11 @@ def _longest_array(engine: Engine, requests: Sequence[Request | Exception]) -> i
             continue
         if not isinstance(request.audio, ArrayClip) or request.speed != 1:
             return None
-        with suppress(ValueError):  # Running it will say why.
-            samples, rate, _ = request.audio
+        samples, rate, _ = request.audio
+        try:
             longest = max(longest, engine.plan.frames(sample_count(samples), as_rate(rate)))
+        except ValueError:
+            continue  # Running it will say why.
     return longest
 
 
@@ -146,53 +147,60 @@ class Filling(NamedTuple):
     cancel: Event | None = None
 
 
-class BatchRun:
-    """A batch on its way. Work within `with` its `run`, from which any signals can then be moved."""
+def _room(engine: Engine, requests: Sequence[Request | Exception], how: Filling) -> Array | None:
+    """The array that the library writes into, if its size can be known beforehand."""
+    lead, width = (len(requests), *engine.batch_channel_axis()), how.max_frames
+    if how.out is None:
+        width = _longest_array(engine, requests) if width is None else width
+        return None if width is None else engine.empty(lead, width)
+    features = engine.check_out(_rows_of(how.out, len(requests)), lead, width or 0)
+    features = features if width is None else engine.head(features, width)
+    for request in requests:
+        if isinstance(request, Request) and isinstance(request.audio, ArrayClip):
+            refuse_overlap(features, request.audio.samples)
+    return features
 
-    def __init__(self, engine: Engine, requests: Sequence[Request | Exception], how: Filling) -> None:
-        self._engine, self._requests, self._how = engine, requests, how
-        self._lead = (len(requests), *engine.batch_channel_axis())
-        self._features = self._room()
-        placed = [self._placed(index, request) for index, request in enumerate(requests)]
-        self.run = Run(engine.plan, engine.decoder, placed, skip=how.skip, cancel=how.cancel, is_batch=True)
 
-    def _room(self) -> Array | None:
-        """The array that the library writes into, if its size can be known beforehand."""
-        engine, width = self._engine, self._how.max_frames
-        if self._how.out is None:
-            width = _longest_array(engine, self._requests) if width is None else width
-            return None if width is None else engine.empty(self._lead, width)
-        features = engine.check_out(_rows_of(self._how.out, len(self._requests)), self._lead, width or 0)
-        features = features if width is None else engine.head(features, width)
-        for request in self._requests:
-            if isinstance(request, Request):
-                refuse_overlap(features, request.audio.samples if isinstance(request.audio, ArrayClip) else None)
-        return features
+def start_run(engine: Engine, requests: Sequence[Request | Exception], how: Filling, rows: Array | None) -> Run:
+    """Completes the requests with what they have in common, and with their rows."""
+    channels = sum(engine.batch_channel_axis())
+    for index, request in enumerate(requests):
+        if isinstance(request, Request):
+            request.max_frames, request.output_channels = how.max_frames or 0, channels
+            request.out = None if rows is None else rows[index]
+    return Run(engine.plan, engine.decoder, requests, how.skip, how.cancel)
 
-    def _placed(self, index: int, request: Request | Exception) -> Request | Exception:
-        if isinstance(request, Exception):
-            return request
-        row = None if self._features is None else self._features[index]
-        return request._replace(max_frames=self._how.max_frames or 0, output_channels=sum(self._lead[1:]), out=row)
 
-    def work(self) -> tuple[Batch, list[Outcome]]:
-        engine, features = self._engine, self._features
-        outcomes = self.run.work(self._how.threads)
-        frames = [0 if outcome.error else outcome.frames for outcome in outcomes]
+def take_signals(engine: Engine, run: Run, outcomes: Sequence[Outcome]) -> list[Array]:
+    lead = engine.batch_channel_axis()
+    signals = [np.empty((*lead, outcome.samples), FLOAT32) for outcome in outcomes]
+    for index, signal in enumerate(signals):
+        run.move(index, _native.ARRAY_SIGNAL, signal)
+    return signals
+
+
+class Filled(NamedTuple):
+    batch: Batch
+    outcomes: list[Outcome]
+    signals: list[Array]  # if the requests ask for them
+
+
+def fill(engine: Engine, requests: Sequence[Request | Exception], how: Filling) -> Filled:
+    features = _room(engine, requests, how)
+    with start_run(engine, requests, how, features) as run:
+        outcomes = run.work(how.threads)
+        longest = max((outcome.frames for outcome in outcomes), default=0)
         if features is None:
-            features = engine.empty(self._lead, max(frames, default=0))
+            features = engine.empty((len(requests), *engine.batch_channel_axis()), longest)
             for index, row in enumerate(features):
-                self.run.move(index, _native.ARRAY_FEATURES, row)
-        padding = float(engine.plan.option("out_fill"))
-        for row, count in zip(features, frames, strict=True):
-            time_slice(row, engine.time_axis, count, None).fill(padding)
-        if self._how.out is not None and self._how.max_frames is None:
-            features = engine.head(features, max(frames, default=0))
-        lengths = np.array([0 if outcome.error else outcome.real_frames for outcome in outcomes], np.int64)
-        return make_batch(engine, features, lengths, list(map(status_of, self._requests, outcomes))), outcomes
-
-
-def fill(engine: Engine, requests: Sequence[Request | Exception], how: Filling) -> tuple[Batch, list[Outcome]]:
-    batch = BatchRun(engine, requests, how)
-    with batch.run:
-        return batch.work()
+                run.move(index, _native.ARRAY_FEATURES, row)
+        has_signals = any(isinstance(each, Request) and each.flags & _native.REQUEST_SIGNAL for each in requests)
+        signals = take_signals(engine, run, outcomes) if has_signals else []
+    padding, width = float(engine.plan.option("out_fill")), features.shape[engine.time_axis]
+    for index, outcome in enumerate(outcomes):
+        if outcome.frames < width:
+            time_slice(features[index], engine.time_axis, outcome.frames, None).fill(padding)
+    if how.out is not None and how.max_frames is None:
+        features = engine.head(features, longest)
+    lengths = np.array([outcome.real_frames for outcome in outcomes], np.int64)
+    return Filled(make_batch(engine, features, lengths, list(map(status_of, requests, outcomes))), outcomes, signals)

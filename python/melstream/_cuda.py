@@ -149,7 +149,8 @@ def _interleaved(engine: Engine, clip: ArrayClip) -> tuple[Tensor, int, int]:
     samples, rate = _as_samples(engine, clip.samples), as_rate(clip.sample_rate)
     channels = check_item_shape(tuple(samples.shape))
     if engine.channel_axis(channels) != engine.batch_channel_axis():
-        raise ValueError(f"an item has {channels} channels, but max_channels is {engine.plan.option('max_channels')}")
+        (wanted,) = engine.batch_channel_axis()
+        raise ValueError(f"its count of channels is {channels}, but must be {wanted} (for a batch, max_channels)")
     columns = samples[:, None] if samples.ndim == 1 else samples.T
     return columns.contiguous(), rate, engine.plan.frames(len(columns), rate)
 

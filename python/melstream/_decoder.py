@@ -21,11 +21,16 @@ class Decoder(NamedTuple):
 
     @classmethod
     def of(
-        cls, on_damage: OnDamage, use_ffmpeg: bool, temp_dir: Folder | None, max_seconds: float | None = None
+        cls,
+        on_damage: OnDamage,
+        use_ffmpeg: bool,
+        temp_dir: Folder | None,
+        max_seconds: float | None,
+        signal: tuple[bool, int, int] = (False, 0, 0),
     ) -> "Decoder":
         if on_damage not in ("error", "keep"):
             raise ValueError(f"on_damage is {on_damage!r}, but must be 'error' or 'keep'")
         if max_seconds is not None and not max_seconds > 0:
             raise ValueError(f"max_seconds is {max_seconds}, but must be more than 0, or None for no limit")
         folder = b"" if temp_dir is None else os.fsencode(temp_dir)
-        return cls(on_damage == "keep", not use_ffmpeg, folder, float(max_seconds or 0))
+        return cls(on_damage == "keep", not use_ffmpeg, folder, max_seconds or 0, *signal)

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
 from typing import Any, Protocol, overload
 
 import numpy as np
@@ -14,8 +15,8 @@ from ._decoder import Decoder, Folder, OnDamage
 from ._engine import Engine
 from ._inverse import InverseStream, Inverter
 from ._options import Table, Value, as_table, load_arguments, settings_of, to_texts
-from ._request import Outcome, Request
-from ._run import Event, NewArray, Run
+from ._request import Request
+from ._run import Event, NewArray, run_alone, run_chunks
 from ._segment import Audio, check_index, check_seconds, check_speed, is_audio
 from ._stream import Stream
 from ._types import Keywords, Preset, Unpack
@@ -211,24 +212,17 @@ class Extractor:
         )
         if out is not None:
             lead = tuple(np.shape(out)[:1]) if engine.all_channels else ()
-            request = request._replace(out=engine.check_out(out, lead, 0), output_channels=sum(lead))
-        features, outcome = self._features_of(request, cancel) if count != 0 else self._no_frames_of(request)
-        warn_of_reading(request, outcome)
-        warn_of_flags(outcome.warnings)
-        return features
-
-    def _features_of(self, request: Request, cancel: Event | None) -> tuple[Array, Outcome]:
-        engine, array = self._engine, NewArray(self._engine.empty_clip)
-        with Run(engine.plan, engine.decoder, [request], cancel=cancel, allocate=array) as run:
-            (outcome,) = run.work()
+            request.out, request.output_channels = engine.check_out(out, lead, 0), sum(lead)
+        if count == 0:  # To the library that means all, so it is only asked to open the file.
+            request.duration, request.first_frame, request.flags = 0, 0, _native.REQUEST_NO_FEATURES
+        array = NewArray(engine.empty_clip)
+        outcome = run_alone(engine.plan, engine.decoder, request, array, cancel)
+        if outcome.warnings:
+            warn_of_reading(request, outcome)
+            warn_of_flags(outcome.warnings)
         if request.out is None:
-            return array.take(outcome.channels, outcome.frames), outcome
-        return engine.head(request.out, outcome.frames), outcome
-
-    def _no_frames_of(self, request: Request) -> tuple[Array, Outcome]:
-        """To the library a count of 0 frames means all, so it is only asked to open the file."""
-        opening = request._replace(duration=0, first_frame=0, flags=_native.REQUEST_NO_FEATURES)
-        return self._features_of(opening, None)
+            return array.take(outcome.channels, outcome.frames)
+        return engine.head(request.out, outcome.frames)
 
     def chunks(
         self, file: Audio, duration: float, step: float | None = None, *, track: int | None = None, speed: float = 1
@@ -249,14 +243,16 @@ class Extractor:
 
     def _chunks_of(self, request: Request) -> Iterator[tuple[float, Array]]:
         engine, array = self._engine, NewArray(self._engine.empty_clip)
-        index, has_warned = 0, False
-        with Run(engine.plan, engine.decoder, [request], allocate=array) as run:
-            while not (outcome := run.next_chunk()).past_end:
-                warn_of_reading(request, outcome)
-                warn_of_flags(outcome.warnings)
-                has_warned = has_warned or bool(outcome.damage or outcome.doubt)
+        has_warned = False
+        with closing(run_chunks(engine.plan, engine.decoder, request, array)) as outcomes:
+            for index, outcome in enumerate(outcomes):
+                if outcome.past_end:
+                    break
+                if outcome.warnings:
+                    warn_of_reading(request, outcome)
+                    warn_of_flags(outcome.warnings)
+                    has_warned = has_warned or bool(outcome.damage or outcome.doubt)
                 yield index * float(request.chunk_step), array.take(outcome.channels, outcome.frames)
-                index += 1
         # What lies after the last chunk shows only now.
         warn_of_reading(request, outcome._replace(damage=None, doubt=None) if has_warned else outcome)
 
@@ -292,7 +288,7 @@ class Extractor:
         if self._engine.gpu is not None and (tensors := _cuda.tensors_among(audios)):
             return _cuda.fill(self._engine, tensors, width, on_error == "skip", out)
         how = Filling(width, on_error == "skip", out, whole("threads", threads, 1), cancel)
-        return fill(self._engine, list(map(Request, audios)), how)[0]
+        return fill(self._engine, list(map(Request, audios)), how).batch
 
     def stream(self, sample_rate: int | None = None, *, channels: int = 1, dither_seed: int | None = None) -> Stream:
         """Starts a live clip. It refuses `level`, `dynamic_range`, `subtract_max` and `normalize`."""

@@ -9,6 +9,7 @@ import numpy as np
 
 from ._arrays import Array, as_array, as_pcm, as_rate, check_time_is_last, is_tensor
 
+_PATH = (str, os.PathLike)
 _PLAIN = (str, bytes, bytearray, memoryview, os.PathLike)
 
 
@@ -128,7 +129,7 @@ def _decoded(values: Any, sample_rate: int | None) -> Samples:
 
 def innermost(file: Any) -> Any:
     """What an audio dict holds under "bytes" or "path", unless it is decoded. Any other file is itself."""
-    while type(file) is not str and isinstance(file, Mapping) and file.get("array") is None:
+    while isinstance(file, Mapping) and file.get("array") is None:
         file = file.get("path") if file.get("bytes") is None else file["bytes"]
         if file is None:
             raise ValueError("an audio dict needs 'bytes', 'path', or 'array' and 'sampling_rate'")
@@ -137,7 +138,7 @@ def innermost(file: Any) -> Any:
 
 def origin_of(file: Any) -> Origin:
     """Takes what `innermost` gives. Close a Reader afterwards."""
-    if isinstance(file, str | os.PathLike):
+    if isinstance(file, _PATH):
         path = os.fsencode(file)
         if b"\0" in path:
             raise ValueError("a path must not hold a null byte")

@@ -1,7 +1,7 @@
 """Requests and outcomes in Python's terms. The rules for both are the library's: see melstream_request.h."""
 
 import sys
-from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from . import _native
 from ._arrays import INT16, Array, as_rate, as_samples
 from ._decoder import Decoder
-from ._files import Origin, Reader, Samples
+from ._files import Origin, Reader, Samples, innermost
 from ._segment import RAW_FORMATS, Audio, Segment
 
 # The library transforms an array without a pause. To be cancelled in time, it reads a longer one as it does a file.
@@ -18,6 +18,9 @@ _MOST_UNBROKEN_VALUES = 1 << 14
 
 # The defaults of a file that is not a Segment.
 _WHOLE = Segment("")
+
+_PLAIN = Decoder()
+_NO_TIME = sys.float_info.min
 
 
 class ArrayClip(NamedTuple):
@@ -28,7 +31,8 @@ class ArrayClip(NamedTuple):
     channel: int | None = None  # as in a Segment
 
 
-class Request(NamedTuple):
+@dataclass(slots=True)
+class Request:
     audio: Audio | ArrayClip
     # A stretch within that, which may run past its end without a word.
     offset: float = 0
@@ -46,6 +50,12 @@ class Request(NamedTuple):
     max_frames: int = 0
     output_channels: int = 0
     out: Array | None = None  # by default the features go into a new array
+
+    @property
+    def file(self) -> Any:
+        """What holds the audio, without any Segment or dict around it."""
+        audio = self.audio
+        return audio if type(audio) is str else innermost(audio.file if isinstance(audio, Segment) else audio)
 
 
 class Outcome(NamedTuple):
@@ -67,7 +77,7 @@ class Outcome(NamedTuple):
 
 def doubt_of(request: Request, outcome: Outcome) -> str | None:
     """Why the file's header, or the times of a Segment, do not fit what was read."""
-    if not isinstance(request.audio, Segment):
+    if not outcome.warnings or not isinstance(request.audio, Segment):
         return outcome.doubt
     is_short = outcome.warnings & _native.WARN_SHORT
     doubts = [outcome.doubt]
@@ -86,22 +96,18 @@ def check_item_shape(shape: tuple[int, ...]) -> int:
     return channels
 
 
-def _as_duration(seconds: float | None) -> float:
-    """To the library a duration of 0 means all, and less than half a sample means none."""
-    return 0 if seconds is None else max(seconds, sys.float_info.min)
-
-
 def _raw_code(samples: Array) -> int:
     return RAW_FORMATS.index("s16le" if samples.dtype == INT16 else "f32le")
 
 
-def _where_array(clip: ArrayClip, default_rate: int, can_be_cancelled: bool) -> "_native._Where":
+def _where_array(clip: ArrayClip, plan: _native.Plan | None, can_be_cancelled: bool) -> "_native._Where":
     samples = as_samples(clip.samples)
     channels = check_item_shape(samples.shape)
     # NumPy stacks a few long rows several times as fast as it copies their transpose.
     values = (samples if channels == 1 else np.stack(list(samples), axis=-1)).ravel()
-    rate = as_rate(clip.sample_rate) or default_rate
-    place = _native.FROM_MEMORY if can_be_cancelled and values.size > _MOST_UNBROKEN_VALUES else _native.FROM_SAMPLES
+    rate, place = as_rate(clip.sample_rate), _native.FROM_SAMPLES
+    if plan and can_be_cancelled and values.size > _MOST_UNBROKEN_VALUES:
+        rate, place = rate or int(plan.option("sample_rate")), _native.FROM_MEMORY
     return place, b"an array of samples", values, True, _raw_code(values), rate, channels, -1
 
 
@@ -122,23 +128,37 @@ def _where_file(origin: Origin, segment: Segment, track: int | None) -> "_native
 
 
 def describe(
-    request: Request, decoder: Decoder, origin_of: Callable[[Any], Origin], default_rate: int, can_be_cancelled: bool
+    request: Request, origin: Origin | ArrayClip, plan: _native.Plan | None, decoder: Decoder, can_be_cancelled: bool
 ) -> tuple[Any, ...]:
     """The request as the extension takes it."""
-    audio, flags = request.audio, request.flags
-    segment = audio if isinstance(audio, Segment) else _WHOLE
-    channel = segment.channel
-    if isinstance(audio, ArrayClip):
-        where, decoder, channel = _where_array(audio, default_rate, can_be_cancelled), Decoder(), audio.channel
-        flags |= _native.REQUEST_UNROUNDED
+    segment = request.audio if isinstance(request.audio, Segment) else _WHOLE
+    if isinstance(origin, ArrayClip):
+        where, decoder, channel = _where_array(origin, plan, can_be_cancelled), _PLAIN, origin.channel
     else:
-        origin = origin_of(segment.file if audio is segment else audio)
-        where = _where_file(origin, segment, request.track)
-        flags |= _native.REQUEST_UNROUNDED if isinstance(origin, Samples) else 0
+        where, channel = _where_file(origin, segment, request.track), segment.channel
+    flags = request.flags
+    flags |= _native.REQUEST_UNROUNDED if isinstance(origin, (ArrayClip, Samples)) else 0
     flags |= 0 if channel is None else _native.REQUEST_CHANNEL
     flags |= 0 if request.seed is None else _native.REQUEST_SEED
-    times = segment.offset, _as_duration(segment.duration), request.offset, _as_duration(request.duration)
-    cuts = request.crop, request.crop_position, request.chunk, request.chunk_step, segment.speed * request.speed
-    frames = request.first_frame, request.frame_count, request.max_frames
-    channels = channel or 0, request.output_channels
-    return where, decoder, flags, *times, *cuts, *channels, request.seed or 0, *frames, request.out
+    # To the library a duration of 0 means all, and less than half a sample means none.
+    return (
+        where,
+        decoder,
+        flags,
+        segment.offset,
+        0 if segment.duration is None else segment.duration or _NO_TIME,
+        request.offset,
+        0 if request.duration is None else request.duration or _NO_TIME,
+        request.crop,
+        request.crop_position,
+        request.chunk,
+        request.chunk_step,
+        segment.speed * request.speed,
+        channel or 0,
+        request.output_channels,
+        request.seed or 0,
+        request.first_frame,
+        request.frame_count,
+        request.max_frames,
+        request.out,
+    )

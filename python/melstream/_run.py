@@ -1,14 +1,15 @@
-"""Running requests: the files that they hold open, their threads, and which errors are raised."""
+"""Running requests, alone or as a batch: the files that they hold open, their threads, and which errors are raised."""
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any, Protocol
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import ExitStack
+from typing import Any, Protocol, cast
 
 from . import _native
 from ._arrays import Array
 from ._decoder import Decoder
-from ._files import Origin, Reader, innermost, origin_of
-from ._request import Outcome, Request, describe
+from ._files import Origin, Reader, origin_of
+from ._request import ArrayClip, Outcome, Request, describe
 
 
 class Event(Protocol):
@@ -33,34 +34,73 @@ class NewArray:
         return arrays[-1] if length else self._empty(channels, 0)
 
 
+def _refuse_if_set(cancel: Event | None) -> Callable[[], bool] | None:
+    """Gives what the extension is to ask from then on."""
+    if cancel is not None and cancel.is_set():
+        raise _native.Cancelled("cancelled by the caller")
+    return None if cancel is None else cancel.is_set
+
+
+def _own_error(error: Exception, origin: object) -> Exception:
+    """Of a file object that fails, the library knows only that it could not be read."""
+    return origin.failure if isinstance(error, OSError) and isinstance(origin, Reader) and origin.failure else error
+
+
+def run_alone(
+    plan: _native.Plan | None,
+    decoder: Decoder,
+    request: Request,
+    array: NewArray | None,
+    cancel: Event | None = None,
+    opened: "Callable[[_native._Part], bool] | None" = None,
+) -> Outcome:
+    """Raises its error. If `opened` stops it, that is none."""
+    is_cancelled, origin = _refuse_if_set(cancel), origin_of(request.file)
+    try:
+        run = _native.Run(plan, (describe(request, origin, plan, decoder, False),), False, is_cancelled, array, opened)
+        error = run.work()
+        if error and not (opened and isinstance(error, _native.Cancelled)):
+            raise _own_error(error, origin)
+        return Outcome._make(run.outcomes()[0] or ())
+    finally:
+        if isinstance(origin, Reader):
+            origin.close()
+
+
+def run_chunks(
+    plan: _native.Plan, decoder: Decoder, request: Request, array: NewArray
+) -> Generator[Outcome, None, None]:
+    """The outcome of one chunk after another, without end. The file stays open until this is closed."""
+    origin = origin_of(request.file)
+    with ExitStack() as stack:
+        if isinstance(origin, Reader):
+            stack.callback(origin.close)
+        run = _native.Run(plan, (describe(request, origin, plan, decoder, False),), False, None, array, None)
+        stack.callback(run.close)
+        while not (error := run.next_chunk()):
+            yield Outcome._make(run.outcomes()[0] or ())
+        raise _own_error(error, origin)
+
+
 class Run:
-    """A list of requests, used in a `with` block. An exception in place of a request is an item that has failed."""
+    """A batch's requests, used in a `with` block. An exception in place of a request is an item that has failed."""
 
     def __init__(
         self,
-        plan: _native.Plan | None,
+        plan: _native.Plan,
         decoder: Decoder,
         requests: Sequence[Request | Exception],
-        *,
-        skip: bool = False,
+        skip: bool,
         cancel: Event | None = None,
-        is_batch: bool = False,
-        allocate: NewArray | None = None,
-        opened: "Callable[[_native._Part], bool] | None" = None,
     ) -> None:
-        self._skip, self._cancel, self._is_batch = skip, cancel, is_batch
-        self._origins: dict[int, Origin] = {}
-        self._readers: dict[int, Reader] = {}  # by the request's index
-        self._refused: dict[int, Outcome] = {}
-        self._places: dict[int, int] = {}  # of each request in the library's list
-        self._count = len(requests)
-        rate = int(plan.option("sample_rate")) if plan and cancel is not None else 0
+        self._skip = skip
+        self._origins: dict[int, Origin] = {}  # one for each file, by which the library knows who reads the same
+        self._outcomes: list[Outcome | None] = [None] * len(requests)
+        self._running: dict[int, tuple[int, object]] = {}  # each request's place in the library's list, and its origin
+        is_cancelled = _refuse_if_set(cancel)
         try:
-            if cancel is not None and cancel.is_set():
-                raise _native.Cancelled("cancelled by the caller")
-            descriptions = tuple(self._describe_all(requests, decoder, rate))
-            is_cancelled = None if cancel is None else cancel.is_set
-            self._native = _native.Run(plan, descriptions, skip, is_cancelled, allocate, opened)
+            descriptions = tuple(self._describe(requests, plan, decoder, cancel is not None))
+            self._native = _native.Run(plan, descriptions, skip, is_cancelled, None, None)
         except BaseException:
             self._close_readers()
             raise
@@ -76,47 +116,45 @@ class Run:
 
     def work(self, threads: int = 1) -> list[Outcome]:
         """Gives every outcome, or raises the first error that is not skipped."""
-        if threads == 1 or len(self._places) < 2:
-            return self._outcomes([self._native.work()])
-        return self._outcomes(self._work_on_threads(min(threads, len(self._places))))
-
-    def next_chunk(self) -> Outcome:
-        return self._outcomes([self._native.next_chunk()])[0]
-
-    def outcome_so_far(self) -> Outcome:
-        """Of a single request that `opened` has stopped."""
-        return Outcome(*self._native.outcomes()[0] or (None,))
+        threads = min(threads, len(self._running))
+        stops = self._work_on_threads(threads) if threads > 1 else [self._native.work()]
+        for (index, (_, origin)), row in zip(self._running.items(), self._native.outcomes(), strict=True):
+            if row is not None:
+                self._outcomes[index] = Outcome(_own_error(row[0], origin), *row[1:]) if row[0] else Outcome._make(row)
+        if any(stops):
+            raise self._cause(stops)
+        return cast(list[Outcome], self._outcomes)
 
     def move(self, index: int, array: int, out: Array) -> None:
         """Moves a new array of the library's to the start of `out`, which is in C order."""
-        if index in self._places:
-            self._native.move(self._places[index], array, out)
+        if index in self._running:
+            self._native.move(self._running[index][0], array, out)
 
-    def _origin_of(self, file: Any) -> Origin:
-        """One for each file, by which the library knows the requests that read the same."""
-        file = innermost(file)
+    def _origin_of(self, request: Request) -> Origin | ArrayClip:
+        if isinstance(request.audio, ArrayClip):
+            return request.audio
+        file = request.file
         if id(file) not in self._origins:
             self._origins[id(file)] = origin_of(file)
         return self._origins[id(file)]
 
-    def _describe_all(
-        self, requests: Sequence[Request | Exception], decoder: Decoder, rate: int
+    def _describe(
+        self, requests: Sequence[Request | Exception], plan: _native.Plan, decoder: Decoder, can_be_cancelled: bool
     ) -> Iterator[tuple[Any, ...]]:
         for index, request in enumerate(requests):
             if isinstance(request, Exception):
-                self._refused[index] = Outcome(request)
+                self._outcomes[index] = Outcome(request)
                 continue
             try:
-                description = describe(request, decoder, self._origin_of, rate, self._cancel is not None)
+                origin = self._origin_of(request)
+                description = describe(request, origin, plan, decoder, can_be_cancelled)
             except (OSError, ValueError) as error:
                 if not self._skip:
-                    raise self._noted(error, index) from None
-                self._refused[index] = Outcome(error)
-                continue
-            self._places[index] = len(self._places)
-            if isinstance(content := description[0][2], Reader):
-                self._readers[index] = content
-            yield description
+                    raise _noted(error, index) from None
+                self._outcomes[index] = Outcome(error)
+            else:
+                self._running[index] = len(self._running), origin
+                yield description
 
     def _close_readers(self) -> None:
         for origin in self._origins.values():
@@ -147,27 +185,17 @@ class Run:
             raise
         return stops
 
-    def _outcomes(self, stops: Sequence[BaseException | None]) -> list[Outcome]:
-        """`stops` are the errors that ended the threads' work."""
-        rows = self._native.outcomes()
-        outcomes = dict(self._refused)
-        for index, place in self._places.items():
-            if (row := rows[place]) is not None:
-                outcomes[index] = outcome = Outcome(*row)
-                if isinstance(outcome.error, OSError) and index in self._readers and self._readers[index].failure:
-                    outcomes[index] = outcome._replace(error=self._readers[index].failure)
-        if any(stops):
-            raise self._cause(stops, outcomes)
-        return [outcomes[index] for index in range(self._count)]
-
-    def _cause(self, stops: Sequence[BaseException | None], outcomes: dict[int, Outcome]) -> BaseException:
+    def _cause(self, stops: Sequence[BaseException | None]) -> BaseException:
         """One thread's error cancels the others, so a cancellation is the cause only if nothing else is."""
-        for index, (error, is_inputs_fault, *_) in sorted(outcomes.items()):
-            if error and not isinstance(error, _native.Cancelled) and not (self._skip and is_inputs_fault):
-                return self._noted(error, index)
+        for index, outcome in enumerate(self._outcomes):
+            error = outcome and outcome.error
+            is_skipped = self._skip and outcome is not None and outcome.is_inputs_fault
+            if error and not is_skipped and not isinstance(error, _native.Cancelled):
+                return _noted(error, index)
         return min(filter(None, stops), key=lambda stop: isinstance(stop, _native.Cancelled))
 
-    def _noted(self, error: Exception, index: int) -> Exception:
-        if self._is_batch and hasattr(error, "add_note"):  # since Python 3.11
-            error.add_note(f"in item {index} of the batch")
-        return error
+
+def _noted(error: Exception, index: int) -> Exception:
+    if hasattr(error, "add_note"):  # since Python 3.11
+        error.add_note(f"in item {index} of the batch")
+    return error

@@ -24,6 +24,8 @@ def warn_of_flags(flags: int) -> None:
 
 
 def warn_of_reading(request: Request, outcome: Outcome) -> None:
+    if not outcome.warnings:
+        return
     doubt = doubt_of(request, outcome._replace(warnings=outcome.warnings & _native.WARN_SHORT))
     # These texts name a file. With no registry, Python does not keep a copy for every damaged file in a corpus.
     for text in filter(None, (outcome.damage, doubt)):

@@ -113,4 +113,4 @@ class ExtractFeatures:
             request = Request(file if offset is None and duration is None else Segment(file, offset or 0, duration))
         except ValueError as error:
             request = error
-        return fill(self._extractor._engine, [request], Filling(self._max_frames, skip=True))[0]
+        return fill(self._extractor._engine, [request], Filling(self._max_frames, skip=True)).batch

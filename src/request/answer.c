@@ -44,8 +44,8 @@ static mels_status accept_audio(const mels_task *task, int32_t rate, int32_t cha
                                request->channel, channels - 1);
     if (request->output_channels && outcome->channels != request->output_channels)
         return MELS_FAIL_INPUT(error, MELS_ERR_ARGUMENT,
-                               "it gives %d channel%s, but the output has %d (for a batch, that is max_channels)",
-                               outcome->channels, outcome->channels == 1 ? "" : "s", request->output_channels);
+                               "its count of channels is %d, but must be %d (for a batch, max_channels)",
+                               outcome->channels, request->output_channels);
     if (!task->engine)
         return MELS_OK;
     const mels_clip clip = mels_features_clip(task, played, is_picked ? channels_for_engine(task) : channels);
@@ -122,6 +122,7 @@ static void tell(mels_outcome *outcome, const mels_report *report, mels_status s
     const mels_damage *damage = is_fatal ? &report->latest : &report->damage;
     outcome->damage_kind = damage->kind;
     outcome->damage_seconds = damage->kind ? damage->seconds : MELS_UNTIMED;
+    outcome->warnings &= ~(uint32_t)(MELS_WARN_DAMAGED | MELS_WARN_DOUBT); /* of an earlier attempt */
     outcome->warnings |= (report->damage_count ? MELS_WARN_DAMAGED : 0U) | (*report->doubt ? MELS_WARN_DOUBT : 0U);
     mels_damage_text(report->damage_count ? &report->damage : &(mels_damage){0}, outcome->damage);
     snprintf(outcome->doubt, sizeof outcome->doubt, "%s", report->doubt);
@@ -136,15 +137,14 @@ static mels_status watch_the_fit(void *user, int64_t position, mels_error *error
 static mels_status deliver(const reading *self, mels_source *part, mels_signal_sink *sink, mels_error *error) {
     mels_task *task = self->task;
     const mels_run_spec *run = task->run;
-    const int64_t input_bytes = mels_source_bytes(self->recording->source);
     const bool has_features = mels_task_wants_features(task),
                has_signal = mels_task_wants_signal(task) || !has_features;
     if (run->opened && run->opened(run->user, task->index, part, task->outcome))
         return named(self, MELS_FAIL(error, MELS_ERR_CANCELLED, "cancelled by the caller"), error);
     if (has_signal)
-        MELS_TRY(mels_signal_sink_open(sink, task, part, input_bytes, error));
+        MELS_TRY(mels_signal_sink_open(sink, task, part, error));
     if (has_features)
-        MELS_TRY(mels_features_of_part(task, part, input_bytes, error));
+        MELS_TRY(mels_features_of_part(task, part, error));
     if (!has_signal)
         return MELS_OK;
     MELS_TRY(mels_signal_sink_read(sink, part, has_features, error));
@@ -152,8 +152,7 @@ static mels_status deliver(const reading *self, mels_source *part, mels_signal_s
     return mels_signal_sink_close(sink, task->request->crop && mels_part_position(part) == crop, error);
 }
 
-/* `*length` is the part's, as mels_part_length gives it. */
-static mels_status read_part(const reading *self, mels_stretch stretch, int64_t *length, mels_error *error) {
+static mels_status read_once(const reading *self, mels_stretch stretch, int64_t *length, mels_error *error) {
     mels_task *task = self->task;
     const mels_request *request = task->request;
     const int32_t rate = self->recording->rate;
@@ -177,6 +176,28 @@ static mels_status read_part(const reading *self, mels_stretch stretch, int64_t 
     tell(task->outcome, mels_source_report(part), status);
     mels_source_close(part);
     return status;
+}
+
+static void discard_results(mels_task *task) {
+    mels_collector_discard(&task->features);
+    mels_collector_discard(&task->signal);
+    task->outcome->frames = task->outcome->real_frames = task->outcome->samples = 0;
+    task->outcome->warnings &= MELS_WARN_DAMAGED | MELS_WARN_DOUBT;
+}
+
+/* `*length` is the part's, as mels_part_length gives it. If a header understates that, the part is read again. */
+static mels_status read_part(const reading *self, mels_stretch stretch, int64_t *length, mels_error *error) {
+    mels_task *task = self->task;
+    const mels_recording *recording = self->recording;
+    const bool cannot_be_longer = mels_stretch_within(stretch, recording->length) == stretch.length;
+    task->input_bytes = mels_source_bytes(recording->source);
+    task->trusts_length = cannot_be_longer || (mels_source_can_jump(recording->source) && !task->request->chunk);
+    const mels_status status = read_once(self, stretch, length, error);
+    if (status != MELS_ERR_CAPACITY || task->request->output)
+        return status;
+    discard_results(task);
+    task->trusts_length = false;
+    return read_once(self, stretch, length, error);
 }
 
 /* ---- Crops ---- */
@@ -211,16 +232,13 @@ static mels_status answer_crop(reading *self, mels_error *error) {
     const int32_t rate = self->recording->rate;
     int64_t length = 0;
     if (self->there >= 0) {
-        const mels_outcome before = *task->outcome;
         const mels_stretch crop = mels_stretch_crop(self->whole, task->request, rate, self->there);
         MELS_TRY(read_part(self, crop, &length, error));
         /* If the header overstated the length, the crop is drawn again. */
         const bool can_repeat = mels_source_can_jump(self->recording->source) && !(output && output->drain);
         if (length >= mels_min(crop.length, self->there) || !can_repeat)
             return MELS_OK;
-        mels_collector_discard(&task->features);
-        mels_collector_discard(&task->signal);
-        *task->outcome = before;
+        discard_results(task);
     }
     MELS_TRY(count_samples(self, error));
     return read_part(self, mels_stretch_crop(self->whole, task->request, rate, self->there), &length, error);
@@ -282,11 +300,8 @@ static mels_status answer_source(mels_task *task, mels_cursor **cursor, double o
 mels_status mels_answer(mels_task *task, mels_cursor **cursor, double overlap, mels_error *error) {
     const mels_status status =
         goes_straight(task) ? answer_samples(task, error) : answer_source(task, cursor, overlap, error);
-    if (status != MELS_OK) {
-        mels_collector_discard(&task->features);
-        mels_collector_discard(&task->signal);
-        task->outcome->frames = task->outcome->real_frames = task->outcome->samples = 0;
-    }
+    if (status != MELS_OK)
+        discard_results(task);
     task->outcome->features = task->features.data;
     task->outcome->signal = task->signal.data;
     return status;

@@ -133,20 +133,22 @@ static mels_status conclude(mels_task *task, const mels_result *result, mels_err
     return task->request->output ? MELS_OK : finish_collector(task, error);
 }
 
-mels_status mels_features_of_part(mels_task *task, mels_source *part, int64_t input_bytes, mels_error *error) {
+mels_status mels_features_of_part(mels_task *task, mels_source *part, mels_error *error) {
+    const mels_request *request = task->request;
     mels_source_info info = MELS_INIT(mels_source_info);
     mels_source_describe(part, &info);
     const mels_clip clip = mels_features_clip(task, info.sample_rate, info.channels);
     mels_result result = MELS_INIT(mels_result);
     start_collector(task);
-    if (task->request->output || task->request->max_frames) {
+    const bool has_room = request->output || request->max_frames;
+    const int64_t frames = has_room ? -1 : mels_plan_frames(task->plan, info.length, info.sample_rate);
+    MELS_TRY(mels_collector_expect(&task->features, frames < 0 ? -1 : mels_clip_in_range(&clip, frames), info.length,
+                                   task->input_bytes, error));
+    if (has_room || (task->features.capacity && task->trusts_length)) {
         mels_output output;
-        MELS_TRY(choose_output(task, task->request->max_frames, &output, error));
+        MELS_TRY(choose_output(task, has_room ? request->max_frames : task->features.capacity, &output, error));
         MELS_TRY(mels_engine_transform_source(task->engine, &clip, part, &output, &result, error));
     } else {
-        const int64_t frames = mels_plan_frames(task->plan, info.length, info.sample_rate);
-        MELS_TRY(mels_collector_expect(&task->features, frames < 0 ? -1 : mels_clip_in_range(&clip, frames),
-                                       info.length, input_bytes, error));
         MELS_TRY(transform_through_block(task, &clip, part, &result, error));
     }
     return conclude(task, &result, error);

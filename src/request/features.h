@@ -10,8 +10,8 @@ mels_clip mels_features_clip(const mels_task *task, int32_t rate, int32_t channe
 /* Refuses audio that the request's output is too small for, once `samples` at `rate` have come. */
 mels_status mels_features_check_fit(const mels_task *task, int64_t samples, int32_t rate, mels_error *error);
 
-/* Both put the frames and the warnings into the outcome. `input_bytes` is the size of the whole input, or -1. */
-mels_status mels_features_of_part(mels_task *task, mels_source *part, int64_t input_bytes, mels_error *error);
+/* Both put the frames and the warnings into the outcome. */
+mels_status mels_features_of_part(mels_task *task, mels_source *part, mels_error *error);
 mels_status mels_features_of_samples(mels_task *task, const void *samples, int64_t count, mels_error *error);
 
 #endif

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { BLOCK_FLOATS = 4096 };
+enum { BLOCK_FLOATS = 8192 };
 
 /* ---- Where it ends ---- */
 
@@ -51,8 +51,7 @@ static mels_signal_end find_end(const mels_task *task) {
 
 /* ---- Taking it ---- */
 
-mels_status mels_signal_sink_open(mels_signal_sink *sink, mels_task *task, const mels_source *part, int64_t input_bytes,
-                                  mels_error *error) {
+mels_status mels_signal_sink_open(mels_signal_sink *sink, mels_task *task, const mels_source *part, mels_error *error) {
     *sink = (mels_signal_sink){.task = task, .end = find_end(task)};
     task->signal = (mels_collector){.run = task->run,
                                     .index = task->index,
@@ -65,7 +64,17 @@ mels_status mels_signal_sink_open(mels_signal_sink *sink, mels_task *task, const
     mels_source_info info = MELS_INIT(mels_source_info);
     mels_source_describe(part, &info);
     const int64_t stored = (int64_t)((double)info.length * info.input_rate / info.sample_rate);
-    return mels_collector_expect(&task->signal, mels_min(info.length, sink->end.taken), stored, input_bytes, error);
+    return mels_collector_expect(&task->signal, mels_min(info.length, sink->end.taken), stored, task->input_bytes,
+                                 error);
+}
+
+static inline void deinterleave(const mels_collector *signal, const float *restrict samples, int64_t count,
+                                int64_t channels) {
+    for (int64_t channel = 0; channel < channels; channel++) {
+        float *restrict row = signal->data + channel * signal->capacity + signal->filled;
+        for (int64_t i = 0; i < count; i++)
+            row[i] = samples[i * channels + channel];
+    }
 }
 
 mels_status mels_signal_sink_take(void *sink, const float *samples, int64_t count, mels_error *error) {
@@ -78,11 +87,10 @@ mels_status mels_signal_sink_take(void *sink, const float *samples, int64_t coun
     if (signal->rows == 1)
         return mels_collector_append(signal, samples, count, count, error);
     MELS_TRY(mels_collector_make_room(signal, count, error));
-    for (int64_t channel = 0; count && channel < signal->rows; channel++) {
-        float *row = signal->data + channel * signal->capacity + signal->filled;
-        for (int64_t i = 0; i < count; i++)
-            row[i] = samples[i * signal->rows + channel];
-    }
+    if (count && signal->rows == 2) /* With a constant, the compiler takes whole vectors. */
+        deinterleave(signal, samples, count, 2);
+    else if (count)
+        deinterleave(signal, samples, count, signal->rows);
     signal->filled += count;
     return MELS_OK;
 }

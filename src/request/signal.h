@@ -17,9 +17,8 @@ typedef struct mels_signal_sink {
     int64_t count; /* taken so far */
 } mels_signal_sink;
 
-/* For a part that is open. `input_bytes` is the size of the whole input, or -1. */
-mels_status mels_signal_sink_open(mels_signal_sink *sink, mels_task *task, const mels_source *part, int64_t input_bytes,
-                                  mels_error *error);
+/* For a part that is open. */
+mels_status mels_signal_sink_open(mels_signal_sink *sink, mels_task *task, const mels_source *part, mels_error *error);
 
 /* Takes interleaved samples, as the `listen` of a mels_adaptation. */
 mels_status mels_signal_sink_take(void *sink, const float *samples, int64_t count, mels_error *error);

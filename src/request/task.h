@@ -14,6 +14,9 @@ typedef struct mels_task {
     const mels_request *request;  /* checked, with its defaults filled in */
     const mels_source_spec *spec; /* its source, or its samples described as one */
 
+    int64_t input_bytes; /* of the whole input, or -1 */
+    bool trusts_length;  /* a new array may be sized by the header alone, and fail with MELS_ERR_CAPACITY */
+
     mels_outcome *outcome;
     mels_collector features, signal;
 } mels_task;

@@ -12,11 +12,21 @@ from torch.utils.data import get_worker_info
 
 from .. import _native
 from .._arrays import FLOAT32, INT16, Array, as_array, as_rate, as_samples, whole
-from .._batch import Batch, BatchRun, Filling, ItemStatus, OnError, check_on_error, fill, padded_frames, status_of
+from .._batch import (
+    Filled,
+    Filling,
+    ItemStatus,
+    OnError,
+    check_on_error,
+    fill,
+    padded_frames,
+    start_run,
+    status_of,
+    take_signals,
+)
 from .._extractor import Extractor, nearest_sample
 from .._files import is_file
-from .._request import ArrayClip, Outcome, Request
-from .._run import Run
+from .._request import ArrayClip, Request
 from .._segment import Segment, check_seconds, check_speed, is_audio
 from .._warnings import AudioWarning
 from ._labels import join_labels, pad
@@ -245,37 +255,21 @@ class Collate:
             samples = samples[..., start : start + count]
         return Request(ArrayClip(samples, rate), speed=speed, crop=crop, seed=seed), start / rate
 
-    def _run(self, requests: list[Request]) -> tuple[Batch, list[Outcome], list[Array]]:
-        """The waveforms are there only if they are asked for or augmented."""
-        engine, how = self._extractor._engine, Filling(self._max_frames, self._on_error == "skip")
+    def _run(self, requests: list[Request]) -> Filled:
+        how = Filling(self._max_frames, self._on_error == "skip")
         if self._augment:
             return self._run_augmented(requests, self._augment, how)
-        if not self._waveforms:
-            return *fill(engine, requests, how), []
-        both = BatchRun(engine, [request._replace(flags=_native.REQUEST_SIGNAL) for request in requests], how)
-        with both.run:
-            batch, outcomes = both.work()
-            return batch, outcomes, self._take_signals(both.run, outcomes)
+        for request in requests:
+            request.flags = _native.REQUEST_SIGNAL if self._waveforms else 0
+        return fill(self._extractor._engine, requests, how)
 
-    def _take_signals(self, run: Run, outcomes: list[Outcome]) -> list[Array]:
-        lead = self._extractor._engine.batch_channel_axis()
-        signals = [np.empty((*lead, 0 if outcome.error else outcome.samples), FLOAT32) for outcome in outcomes]
-        for index, signal in enumerate(signals):
-            run.move(index, _native.ARRAY_SIGNAL, signal)
-        return signals
-
-    def _run_augmented(
-        self, requests: list[Request], augment: Callable[[Array], Any], how: Filling
-    ) -> tuple[Batch, list[Outcome], list[Array]]:
+    def _run_augmented(self, requests: list[Request], augment: Callable[[Array], Any], how: Filling) -> Filled:
         engine = self._extractor._engine
-        flags, channels = _native.REQUEST_SIGNAL | _native.REQUEST_NO_FEATURES, sum(engine.batch_channel_axis())
-        signals_only = [
-            request._replace(flags=flags, max_frames=how.max_frames or 0, output_channels=channels)
-            for request in requests
-        ]
-        with Run(engine.plan, engine.decoder, signals_only, skip=how.skip, is_batch=True) as run:
+        for request in requests:
+            request.flags = _native.REQUEST_SIGNAL | _native.REQUEST_NO_FEATURES
+        with start_run(engine, requests, how, None) as run:
             read = run.work()
-            waveforms = self._take_signals(run, read)
+            waveforms = take_signals(engine, run, read)
         arrays: list[Request | Exception] = []
         for index, (request, outcome) in enumerate(zip(requests, read, strict=True)):
             if not outcome.error:
@@ -283,11 +277,11 @@ class Collate:
             # The settings' channel has been taken already.
             clip = ArrayClip(waveforms[index], engine.sample_rate, 0 if waveforms[index].ndim == 1 else None)
             arrays.append(outcome.error or Request(clip, seed=request.seed))
-        batch, made = fill(engine, arrays, how)
+        batch, made, _ = fill(engine, arrays, how)
         for index, (request, first, second) in enumerate(zip(requests, read, made, strict=True)):
             outcome = first._replace(error=second.error, warnings=first.warnings | second.warnings)
             batch.status[index] = status_of(request, outcome)
-        return batch, read, waveforms
+        return Filled(batch, read, waveforms)
 
 
 def _distributed_rank(otherwise: int) -> int:
