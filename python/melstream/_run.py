@@ -46,6 +46,12 @@ def _own_error(error: Exception, origin: object) -> Exception:
     return origin.failure if isinstance(error, OSError) and isinstance(origin, Reader) and origin.failure else error
 
 
+def _only_outcome(run: _native.Run, stop: Exception | None) -> Outcome:
+    """A request that was refused, or cancelled before it began, has no outcome but the error that stopped the run."""
+    (row,) = run.outcomes()
+    return Outcome(stop) if row is None else Outcome._make(row)
+
+
 def run_alone(
     plan: _native.Plan | None,
     decoder: Decoder,
@@ -58,10 +64,10 @@ def run_alone(
     is_cancelled, origin = _refuse_if_set(cancel), origin_of(request.file)
     try:
         run = _native.Run(plan, (describe(request, origin, plan, decoder, False),), False, is_cancelled, array, opened)
-        error = run.work()
-        if error and not (opened and isinstance(error, _native.Cancelled)):
-            raise _own_error(error, origin)
-        return Outcome._make(run.outcomes()[0] or ())
+        outcome = _only_outcome(run, run.work())
+        if outcome.error and not (opened and isinstance(outcome.error, _native.Cancelled)):
+            raise _own_error(outcome.error, origin)
+        return outcome
     finally:
         if isinstance(origin, Reader):
             origin.close()
@@ -77,9 +83,9 @@ def run_chunks(
             stack.callback(origin.close)
         run = _native.Run(plan, (describe(request, origin, plan, decoder, False),), False, None, array, None)
         stack.callback(run.close)
-        while not (error := run.next_chunk()):
-            yield Outcome._make(run.outcomes()[0] or ())
-        raise _own_error(error, origin)
+        while not (outcome := _only_outcome(run, run.next_chunk())).error:
+            yield outcome
+        raise _own_error(outcome.error, origin)
 
 
 class Run:
