@@ -3,6 +3,7 @@
 import io
 import os
 from collections.abc import Mapping
+from contextlib import nullcontext, suppress
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
@@ -93,8 +94,9 @@ class Reader:
         """Puts the file back where it was found, so that it can be opened again."""
         if self._is_first:
             _starts_in_use.pop(id(self._file), None)
-        if self.size is not None and not self.failure:
-            self._file.seek(self._start)
+        if self.size is not None:
+            with suppress(OSError, ValueError) if self.failure else nullcontext():  # Its first error says more.
+                self._file.seek(self._start)
 
 
 Origin: TypeAlias = bytes | memoryview | Reader | Samples  # bytes are a path

@@ -61,16 +61,18 @@ def run_alone(
     opened: "Callable[[_native._Part], bool] | None" = None,
 ) -> Outcome:
     """Raises its error. If `opened` stops it, that is none."""
-    is_cancelled, origin = _refuse_if_set(cancel), origin_of(request.file)
+    is_cancelled, origin, run = _refuse_if_set(cancel), origin_of(request.file), None
     try:
         run = _native.Run(plan, (describe(request, origin, plan, decoder, False),), False, is_cancelled, array, opened)
         outcome = _only_outcome(run, run.work())
-        if outcome.error and not (opened and isinstance(outcome.error, _native.Cancelled)):
-            raise _own_error(outcome.error, origin)
-        return outcome
     finally:
+        if run:  # The collector of cycles cannot see into it, and a reader's error leads back to this frame.
+            run.close()
         if isinstance(origin, Reader):
             origin.close()
+    if outcome.error and not (opened and isinstance(outcome.error, _native.Cancelled)):
+        raise _own_error(outcome.error, origin)
+    return outcome
 
 
 def run_chunks(

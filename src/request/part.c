@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "decode/source.h"
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -121,7 +122,7 @@ mels_status mels_chunking_prepare(mels_recording *recording, mels_chunking chunk
 }
 
 static mels_stretch chunk_at(mels_stretch whole, mels_chunking chunking, int64_t index, int32_t rate) {
-    return mels_stretch_narrow(whole, fmin((double)index * chunking.step, MELS_TO_THE_END), chunking.length, rate);
+    return mels_stretch_narrow(whole, fmin((double)index * chunking.step, DBL_MAX), chunking.length, rate);
 }
 
 mels_status mels_chunking_find(mels_recording *recording, mels_stretch whole, mels_chunking chunking,

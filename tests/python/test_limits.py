@@ -1,11 +1,13 @@
 """Bounding the work on an upload: max_seconds, a full `out`, and cancel."""
 
+import gc
 import io
 import os
 import pickle
 import struct
 import sys
 import threading
+import weakref
 
 import melstream
 import numpy as np
@@ -157,3 +159,18 @@ def test_a_file_objects_own_error_is_skipped_and_any_other_is_raised():
         assert [status.error for status in batch.status] == ["too slow", None]
         with pytest.raises(KeyError):
             Extractor().batch([SPEECH, Failing(KeyError()), SPEECH], on_error="skip", threads=threads)
+
+
+@pytest.mark.parametrize("read", READS.values(), ids=READS)
+def test_a_file_object_that_fails_is_let_go(read):
+    class Failing:
+        def read(self, size):
+            raise TimeoutError
+
+    file = Failing()
+    remains = weakref.ref(file)
+    with pytest.raises(TimeoutError):
+        read(file)
+    del file
+    gc.collect()
+    assert remains() is None
