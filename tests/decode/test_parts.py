@@ -86,7 +86,7 @@ def assert_parts_stand_alone(content, rate, error, keep=0):
     spans = wandering(rate, len(full))
     together = parts(content, spans, full, keep)
     for (start, length), part in zip(spans, together, strict=True):
-        assert part.landed <= start and (start < 8 * rate or part.landed > min(start, len(full)) - 1.2 * rate)
+        assert part.landed <= start and (start < 8 * rate or part.landed > min(start, len(full)) - 3.2 * rate)
         assert_same(part.samples, read(content, start=start, length=length))
         np.testing.assert_allclose(part.samples, full[start : start + length], rtol=0, atol=error if part.origin else 0)
     assert sum(part.opened for part in together) == 1

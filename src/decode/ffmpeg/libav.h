@@ -12,6 +12,7 @@ typedef enum mels_packet_sizes { MELS_SIZES_UNKNOWN, MELS_SIZES_EVEN, MELS_SIZES
 
 /* The codec, from where it was started. */
 typedef struct mels_libav_run {
+    int64_t goal;        /* the sample that it was started for */
     int64_t packet_used; /* bytes */
     bool is_draining;    /* the codec has been told of the end */
     bool ended;

@@ -130,6 +130,7 @@ mels_status mels_libav_read_packet(mels_libav *self) {
     /* Audio of no stated size ends wherever the input does, which leaves the last packet short. */
     if (packet->is_corrupt && !self->container.is_unsized && !(self->is_broadcast && !pass->made))
         MELS_TRY(mels_decoder_damage(decoder, MELS_CAUSE_SHORT_PACKET, NULL));
+    pass->is_seeking &= !packet->reconfigures; /* so that a restart begins with the first set-up */
     return pass->is_counting && packet->data ? place_packet(self) : MELS_OK;
 }
 

@@ -1,5 +1,4 @@
-/* Finding the start of a part. Decoding begins a little before it, and always with a new codec, since flushing one does
- * not reset all of it: AAC's noise would depend on what was decoded before. */
+/* Finding the start of a part. Decoding begins a little before it, with a codec that is always in the same state. */
 #include "decode/ffmpeg/libav.h"
 
 #include <math.h>
@@ -9,7 +8,7 @@ enum {
     SHORTEST_SKIP_S = 8,  /* nearer than this, decoding all is cheap, and exact */
     SHORT_LEAD_IN = 1024, /* samples, for a codec whose frames depend only on an overlap with the one before */
     LONG_LEAD_IN_S = 1,
-    SURVEYED = 4096 /* samples that are decoded at the start, to get past the encoder's own lead-in */
+    GRID_S = 2 /* between origins, since renewing the codec costs about one second of AAC */
 };
 
 typedef enum memory { NO_MEMORY, SHORT_MEMORY, LONG_MEMORY } memory;
@@ -39,8 +38,10 @@ void mels_libav_plan_skips(mels_libav *self) {
 
 /* Decoding begins with the packet that holds this sample. */
 static int64_t goal_for(const mels_libav *self, int64_t start) {
-    const bool is_near = start < (int64_t)SHORTEST_SKIP_S * self->decoder.rate;
-    return is_near || self->decoder.cannot_skip ? 0 : start - self->lead_in;
+    const int64_t rate = self->decoder.rate;
+    if (start < SHORTEST_SKIP_S * rate || self->decoder.cannot_skip)
+        return 0;
+    return self->lead_in ? start - start % (GRID_S * rate) - self->lead_in : start;
 }
 
 int64_t mels_libav_origin(const mels_decoder *decoder, int64_t start) {
@@ -48,8 +49,8 @@ int64_t mels_libav_origin(const mels_decoder *decoder, int64_t start) {
     return self->lead_in ? goal_for(self, start) : 0;
 }
 
-/* Decodes and drops the first packets, and sets the pass's usual size from one that is whole. It stops short of that
- * at anything that must be delivered. */
+/* Decodes and drops the first packets, and sets the pass's usual size from one that lies wholly behind the encoder's
+ * lead-in. It stops short of that at anything that must be delivered. */
 static mels_status survey(mels_libav *self, int64_t goal) {
     mels_decoder *decoder = &self->decoder;
     mels_libav_pass *pass = &self->pass;
@@ -62,7 +63,7 @@ static mels_status survey(mels_libav *self, int64_t goal) {
             continue;
         if (run->is_draining)
             break;
-        if (packet_began >= SURVEYED && pass->made > packet_began && !pass->latest.packet.trimmed) {
+        if (packet_began > 0 && pass->made > packet_began && !pass->latest.packet.trimmed) {
             pass->usual_samples = pass->made - packet_began;
             break;
         }
@@ -84,8 +85,8 @@ static mels_status drain_codec(mels_libav *self) {
 }
 
 /* Decoding begins with the latest packet. */
-static mels_status renew_codec(mels_libav *self) {
-    self->run = (mels_libav_run){0};
+static mels_status renew_codec(mels_libav *self, int64_t goal) {
+    self->run = (mels_libav_run){.goal = goal};
     self->decoder.position = self->pass.made - self->decoder.silence;
     const mels_status status = self->calls->renew(self->av);
     if (status == MELS_OK || status == MELS_ERR_MEMORY)
@@ -99,7 +100,7 @@ static bool seek(const mels_libav *self, int64_t goal) {
     return self->calls->seek(self->av, pass->base_time + (int64_t)ticks);
 }
 
-static mels_status begin_after_seek(mels_libav *self) {
+static mels_status begin_after_seek(mels_libav *self, int64_t goal) {
     mels_libav_pass *pass = &self->pass;
     const mels_av_packet *packet = &pass->latest.packet;
     MELS_TRY(mels_libav_read_packet(self));
@@ -108,7 +109,7 @@ static mels_status begin_after_seek(mels_libav *self) {
     pass->made = pass->base_position + llround(ticks * pass->tick * self->decoder.rate);
     pass->anchor_time = packet->time;
     pass->anchor_made = pass->made;
-    return renew_codec(self);
+    return renew_codec(self, goal);
 }
 
 /* From the latest packet on, to the one that holds `goal`, or to the first that cannot be counted. */
@@ -126,7 +127,7 @@ static mels_status begin_after_counting(mels_libav *self, int64_t goal) {
         mels_backlog_forget(&self->backlog);
         MELS_TRY(mels_libav_read_packet(self));
     }
-    return renew_codec(self);
+    return renew_codec(self, goal);
 }
 
 /* Where the times are exact it seeks. Elsewhere they are rounded or have gaps, so only counting packets finds a sample.
@@ -147,7 +148,7 @@ mels_status mels_libav_skip(mels_decoder *decoder, int64_t count) {
     pass->tick = pass->latest.packet.tick;
     pass->is_seeking = self->stated.timing.length && pass->base_time != MELS_AV_NO_TIME && seek(self, goal);
     pass->is_counting &= !pass->is_seeking;
-    return pass->is_seeking ? begin_after_seek(self) : begin_after_counting(self, goal);
+    return pass->is_seeking ? begin_after_seek(self, goal) : begin_after_counting(self, goal);
 }
 
 static mels_status return_to_start(mels_libav *self) {
@@ -170,10 +171,12 @@ mels_status mels_libav_restart(mels_decoder *decoder, int64_t start) {
     const int64_t goal = goal_for(self, start);
     if (pass->has_changed)
         return MELS_DECLINED;
+    if (goal == self->run.goal && start >= decoder->position)
+        return MELS_OK;
     /* A skip to anything nearer than this might not have finished its survey. */
-    const bool is_surveyed = pass->usual_samples && goal >= pass->base_position + SURVEYED && !pass->filled;
+    const bool is_surveyed = pass->usual_samples && goal >= pass->base_position + SHORT_LEAD_IN && !pass->filled;
     if (is_surveyed && pass->is_seeking && seek(self, goal))
-        return begin_after_seek(self);
+        return begin_after_seek(self, goal);
     if (is_surveyed && pass->is_counting && mels_backlog_return_to(&self->backlog, goal)) {
         pass->anchor_time = MELS_AV_NO_TIME;
         MELS_TRY(mels_libav_read_packet(self));

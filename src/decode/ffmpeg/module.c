@@ -11,9 +11,12 @@
 enum {
     BUFFER_BYTES = 16384,
     INDEX_BYTES = 65536, /* of the seek points that a demuxer notes as it reads */
-    TRIM_BYTES = 10,     /* of AV_PKT_DATA_SKIP_SAMPLES */
-    AAC_LC = 1,          /* the profile, whose name differs between versions of FFmpeg */
-    UNHEARD = 128        /* added to a message's level, this puts it below any that is printed */
+    MOST_PRIMERS = 32,
+    PRIMED_FRAMES = 4,      /* more than a skip decodes before it renews the codec */
+    LARGEST_PRIMER = 16384, /* bytes; no lossy codec has larger packets */
+    TRIM_BYTES = 10,        /* of AV_PKT_DATA_SKIP_SAMPLES */
+    AAC_LC = 1,             /* the profile, whose name differs between versions of FFmpeg */
+    UNHEARD = 128           /* added to a message's level, this puts it below any that is printed */
 };
 
 struct mels_av {
@@ -26,9 +29,11 @@ struct mels_av {
     AVStream *stream;
     AVCodecParameters *parameters; /* of that stream, with the latest set-up that a packet has brought */
     AVCodecContext *codec;
-    bool has_decoded; /* a frame, with any codec */
-    bool is_renewed;  /* the codec has had no packet yet */
-    AVPacket *primer; /* where the container has no set-up for the codec, the packet that gave the first frame */
+    int64_t frames;                  /* decoded so far */
+    AVPacket *primers[MOST_PRIMERS]; /* the track's first packets, up to the first renewal */
+    int primer_count;
+    bool has_passed_primers; /* the codec has had other packets too */
+    bool is_renewed;         /* the codec has had no packet yet */
     AVPacket *packet;
     AVPacket *part;
     AVFrame *frame;
@@ -145,11 +150,10 @@ static bool allocate(mels_av *av) {
         av_free(buffer);
     av->format = avformat_alloc_context();
     av->parameters = avcodec_parameters_alloc();
-    av->primer = av_packet_alloc();
     av->packet = av_packet_alloc();
     av->part = av_packet_alloc();
     av->frame = av_frame_alloc();
-    return av->io && av->format && av->parameters && av->primer && av->packet && av->part && av->frame;
+    return av->io && av->format && av->parameters && av->packet && av->part && av->frame;
 }
 
 static mels_status open_container(const mels_av_input *input, const char *demuxer, mels_tracks *tracks,
@@ -176,6 +180,12 @@ static mels_status open_container(const mels_av_input *input, const char *demuxe
     return MELS_OK;
 }
 
+static void drop_primers(mels_av *av) {
+    while (av->primer_count)
+        av_packet_free(&av->primers[--av->primer_count]);
+    av->has_passed_primers = true;
+}
+
 static void close_container(mels_av *av) {
     if (!av)
         return;
@@ -185,7 +195,7 @@ static void close_container(mels_av *av) {
         av_freep(&av->io->buffer);
     avio_context_free(&av->io);
     avcodec_parameters_free(&av->parameters);
-    av_packet_free(&av->primer);
+    drop_primers(av);
     av_packet_free(&av->packet);
     av_packet_free(&av->part);
     av_frame_free(&av->frame);
@@ -215,19 +225,40 @@ static mels_status choose(mels_av *av, int32_t track) {
     return avcodec_parameters_copy(av->parameters, av->stream->codecpar) < 0 ? MELS_ERR_MEMORY : open_codec(av);
 }
 
-/* AAC in ADTS may name its channels in its first packet alone. */
-static mels_status renew(mels_av *av) {
-    avcodec_free_context(&av->codec);
-    MELS_TRY(open_codec(av));
-    av->is_renewed = true;
-    if (!av->primer->size)
-        return MELS_OK;
+/* Gives the codec a packet, or with NULL the end, and drops what comes of it. */
+static mels_status decode_unheard(mels_av *av, const AVPacket *packet) {
     errno = 0;
-    int code = avcodec_send_packet(av->codec, av->primer);
+    int code = avcodec_send_packet(av->codec, packet);
     while (code >= 0)
         code = avcodec_receive_frame(av->codec, av->frame);
-    avcodec_flush_buffers(av->codec);
     return outcome(av, code) == MELS_ERR_MEMORY ? MELS_ERR_MEMORY : MELS_OK;
+}
+
+/* Flushing does not reset all of a codec: AAC's noise would depend on what it had decoded. So each start gets a codec
+ * that has decoded the primers and nothing else. They also teach it what only a track's first packet may say. */
+static mels_status renew(mels_av *av) {
+    if (av->has_passed_primers) {
+        avcodec_free_context(&av->codec);
+        MELS_TRY(open_codec(av));
+        for (int i = 0; i < av->primer_count; i++)
+            MELS_TRY(decode_unheard(av, av->primers[i]));
+    }
+    MELS_TRY(decode_unheard(av, NULL));
+    avcodec_flush_buffers(av->codec);
+    av->has_passed_primers = av->is_renewed = true;
+    return MELS_OK;
+}
+
+/* For the packet that the codec is about to get. */
+static bool note_primer(mels_av *av) {
+    av->has_passed_primers |=
+        av->primer_count == MOST_PRIMERS || av->frames >= PRIMED_FRAMES || av->packet->size > LARGEST_PRIMER;
+    if (av->has_passed_primers)
+        return true;
+    if (!(av->primers[av->primer_count] = av_packet_clone(av->packet)))
+        return false;
+    av->primer_count++;
+    return true;
 }
 
 /* The codec takes a new set-up from the packet, but a later codec needs it too. */
@@ -243,6 +274,7 @@ static mels_status note_setup(mels_av *av, mels_av_packet *packet) {
     uint8_t *copy = av_mallocz(bytes + AV_INPUT_BUFFER_PADDING_SIZE);
     if (!copy)
         return MELS_ERR_MEMORY;
+    drop_primers(av);
     av_free(parameters->extradata);
     parameters->extradata = memcpy(copy, setup, bytes);
     parameters->extradata_size = (int)bytes;
@@ -308,7 +340,7 @@ static bool forbid_trimming(AVPacket *packet) {
 }
 
 static mels_status send(mels_av *av, int64_t offset, int64_t bytes) {
-    if (bytes && av->is_renewed && !forbid_trimming(av->packet))
+    if (bytes && (!note_primer(av) || (av->is_renewed && !forbid_trimming(av->packet))))
         return MELS_ERR_MEMORY;
     av->is_renewed = false;
     errno = 0;
@@ -329,10 +361,7 @@ static mels_status receive(mels_av *av, mels_av_frame *frame) {
     *frame = (mels_av_frame){0};
     if (code < 0)
         return code == AVERROR(EAGAIN) || code == AVERROR_EOF ? MELS_OK : outcome(av, code);
-    if (!av->has_decoded && !av->parameters->extradata_size && av->packet->size &&
-        av_packet_ref(av->primer, av->packet) < 0)
-        return MELS_ERR_MEMORY;
-    av->has_decoded = true;
+    av->frames++;
     const bool is_aac = av->codec->codec_id == AV_CODEC_ID_AAC || av->codec->codec_id == AV_CODEC_ID_AAC_LATM;
     *frame = (mels_av_frame){next->nb_samples, next->sample_rate, next->ch_layout.nb_channels,
                              is_aac && av->codec->profile == AAC_LC};

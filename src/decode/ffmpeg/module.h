@@ -46,7 +46,8 @@ typedef struct mels_av_calls {
     void (*close)(mels_av *av);
     /* Sets up the codec of one track. */
     mels_status (*choose)(mels_av *av, int32_t track);
-    /* Replaces the codec with a new one, for a start in the middle of the track. */
+    /* Readies the codec for a start in the middle of the track. Its state is then the same whatever it has decoded
+     * since the first of these calls. */
     mels_status (*renew)(mels_av *av);
     mels_status (*read)(mels_av *av, mels_av_packet *packet);
     /* Copies the latest packet, makes a copy the latest again, and frees one. Without memory they give NULL or false.
