@@ -2,6 +2,7 @@
 #ifndef MELS_DECODE_TRACKS_H
 #define MELS_DECODE_TRACKS_H
 
+#include "decode/speakers.h"
 #include "melstream.h"
 
 #include <stdbool.h>
@@ -11,9 +12,11 @@ enum { MELS_MOST_TRACKS = 64 };
 typedef struct mels_track {
     int32_t rate; /* these two are 0 if unknown */
     int32_t channels;
+    int32_t id; /* in a transport stream, its PID */
     bool is_default;
     char codec[32];
     char language[7];
+    mels_speakers speakers; /* only where the ffmpeg program lists them one by one */
 } mels_track;
 
 /* Empty for a format that holds only one. */

@@ -2,10 +2,13 @@
 
 import os
 import shutil
+import subprocess
 from pathlib import Path
 
+import numpy as np
 import pytest
-from reading import WITHOUT_MODULE, read, refused
+from reading import PROGRAMS, WITHOUT_MODULE, read, refused
+from recordings import signal, wav
 
 
 @pytest.fixture
@@ -59,6 +62,24 @@ def test_it_is_stopped_when_the_reader_leaves(studio, fake):
     assert_gone()
     assert read(studio("alac"), env=fake("exec sleep 60"), cancel=8).status == "cancelled"
     assert_gone()
+
+
+def test_channels_that_it_lists_in_film_order_keep_their_places(studio, fake):
+    """FFmpeg 8 lists such an order. Earlier ones take it for the usual, so the script makes up that line."""
+
+    def features(order, env):
+        Path("clip").write_bytes(wav(signal(channels=6, seconds=0.2)[:, order]))
+        subprocess.run(["ffmpeg", "-v", "error", "-y", "-i", "clip", "-c", "copy", "clip.mov"], check=True)
+        command = [
+            PROGRAMS.parent / "melstream",
+            *["extract", "--preset=whisper", "--overwrite", "clip.mov", "-o", "a.npy"],
+        ]
+        subprocess.run(command, env=env, check=True)
+        return np.load("a.npy")
+
+    line = "[info]   Stream #0:0: Audio: pcm_s16le, 16000 Hz, 6 channels (FL+FC+FR+SL+SR+LFE), s16"
+    film = features([0, 2, 1, 4, 5, 3], fake(f'echo "{line}" >&2; exec $REAL "$@"'))
+    np.testing.assert_allclose(film, features(range(6), WITHOUT_MODULE), atol=1e-3)
 
 
 def test_a_film_without_sound(studio, each_ffmpeg):

@@ -44,10 +44,11 @@ def test_an_ogg_that_does_not_count_from_0(studio, name):
 @BOTH_WAYS
 def test_a_wav_size_that_counts_the_header(way):
     size = signal().nbytes
-    for extra in (36, 44):
+    for extra in (4, 8, 16, 28, 36, 44):
         assert_same(doubted(wav(signal(), size=size + extra), "count the header", way), floats(signal()))
-    for extra in (4, 8, 40, 48, 4000):
+    for extra in (48, 4000):
         refused(wav(signal(), size=size + extra), "damaged", "truncated", way)
+    refused(wav(signal(), size=size + 4000, before=chunk(b"JUNK", bytes(9000))), "damaged", "truncated", way)
 
 
 @BOTH_WAYS

@@ -131,9 +131,11 @@ def test_tiles_read_the_file_only_a_few_times(studio, name):
 def test_the_program_begins_on_a_grid(studio):
     rate, line = 96000, 43 * 96000
     Path("short.m4a").write_bytes(studio("m4a", rate=rate, channels=1, recipe="ffmpeg m4a -use_editlist 0"))
-    subprocess.run("ffmpeg -v error -i short.m4a -c copy short.aac".split(), check=True)
+    subprocess.run(["ffmpeg", "-v", "error", "-i", "short.m4a", "-c", "copy", "short.aac"], check=True)
     looped = Path("short.aac").read_bytes() * 23
-    subprocess.run("ffmpeg -v error -f aac -i - -c copy long.m4a".split(), input=looped, check=True)
+    subprocess.run(
+        ["ffmpeg", "-v", "error", "-f", "aac", "-i", "-", "-c", "copy", "long.m4a"], input=looped, check=True
+    )
     content = Path("long.m4a").read_bytes()
     full = whole(content, env=WITHOUT_MODULE)
     spans = [(line - 3000, 4000), (line + 999, 4000), (line + 5000, 4000), (line + 2000, 4000), (77, 4000)]

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from reading import LONG, PROGRAMS, assert_same, dump_command, last_report, read
-from recordings import KINDS, floats, id3v2_header, signal, wav
+from recordings import ID3V1, KINDS, floats, id3v2, id3v2_header, signal, wav
 
 HEAP = 1 << 20
 HUGE = 100_000_000
@@ -80,3 +80,21 @@ def test_a_pipe_is_spooled_to_a_file_with_no_name(studio):
 @pytest.mark.parametrize("name", ["wav-s16le", "flac", "mp3", "vorbis"])
 def test_a_read_can_be_cancelled(studio, name):
     assert read(studio(name), cancel=3, capacity=100).status == "cancelled"
+
+
+@pytest.mark.parametrize(
+    ("head", "unit"),
+    [
+        (b"", id3v2(0)),
+        (b"RIFF\xff\xff\xff\xffWAVE", bytes(8)),
+        (b"FORM\x7f\xff\xff\xffAIFF", b"NAME" + bytes(4)),
+        (wav(signal()), b"note" + bytes(4)),
+        (wav(signal(), size=0), ID3V1),
+        (b"\0\0\0\x08ftyp\0\x40\0\x08moov", b"\0\0\0\x08free"),
+    ],
+    ids=["tags", "wav-header", "aiff-header", "wav-tail", "trailer", "boxes"],
+)
+def test_a_long_walk_can_be_cancelled(head, unit):
+    content = head + unit * ((4 << 20) // len(unit))
+    report = read(content, "path", cancel=3)
+    assert report.status == "cancelled" and not hasattr(report, "rate")

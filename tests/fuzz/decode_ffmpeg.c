@@ -1,5 +1,5 @@
 /* What we read on behalf of ffmpeg and libsndfile: the outer structure of their containers, and ffmpeg's log. */
-#include "decode/containers/matroska.h"
+#include "decode/containers/inner.h"
 #include "decode/containers/mp4.h"
 #include "decode/ffmpeg/log.h"
 #include "decode_harness.h"
@@ -9,12 +9,17 @@ static void read_late_structures(const uint8_t *data, size_t bytes) {
     const mels_source_spec spec = {.size = sizeof spec, .from = MELS_FROM_MEMORY, .data = data, .bytes = bytes};
     mels_input input;
     mels_report report = {.keep = bytes % 2, .error = MELS_INIT(mels_error)};
-    mels_tracks tracks = {0};
+    mels_tracks tracks = {.count = 1, .items[0].id = 0x100};
     mels_opening opening = {.input = &input, .report = &report, .tracks = &tracks, .end = (int64_t)bytes};
     insist(mels_input_open(&input, &spec) == MELS_OK);
     const mels_mp4_timing timing = mels_mp4_find_timing(&opening);
     insist(timing.length >= 0 && (!timing.length || timing.ticks_per_second > 0));
-    mels_matroska_check_blocks(&opening);
+    mels_mp4_check_index(&opening);
+    mels_inner_check inner;
+    mels_inner_check_start(&inner, &opening,
+                           begins(data, bytes, "G") ? MELS_STRUCTURE_TRANSPORT : MELS_STRUCTURE_MATROSKA);
+    if (mels_inner_check_packet(&inner, (int64_t)bytes / 2, true, 0) == MELS_OK)
+        mels_inner_check_rest(&inner, 0);
     mels_input_close(&input);
 }
 

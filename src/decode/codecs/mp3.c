@@ -3,6 +3,7 @@
 #include "decode/codecs/mpeg.h"
 #include "decode/decoder.h"
 #include "decode/io/bytes.h"
+#include "decode/io/progress.h"
 #include "decode/io/tags.h"
 
 #include <math.h>
@@ -102,8 +103,9 @@ static gap cross_gap(mp3 *self) {
             tag_bytes || (first == 'L' && (p = mels_input_peek(input, self->at, 11)) && mels_begins(p, "LYRICSBEGIN"));
         crossed.junk += !tag_bytes;
         crossed.lost += !crossed.has_tag;
+        const int64_t from = self->at;
         self->at += mels_max(tag_bytes, 1);
-        if (self->at % MELS_INPUT_WINDOW == 0 && mels_input_cancelled(input))
+        if (mels_step_is_cancelled(input, from, self->at))
             break;
     }
     return crossed;

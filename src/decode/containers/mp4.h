@@ -7,6 +7,9 @@
 /* Checks the outer boxes and the order of the fragments. Sets the opening's end, holes and has_large_index. */
 mels_status mels_mp4_check(mels_opening *opening);
 
+/* Checks that the chosen track's tables agree on its packets. FFmpeg reads only those that all of them list. */
+mels_status mels_mp4_check_index(const mels_opening *opening);
+
 /* Of a track whose packets follow evenly, and are played from the file's time 0 in one stretch. Else all is zero. */
 typedef struct mels_mp4_timing {
     int64_t ticks_per_second;

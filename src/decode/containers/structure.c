@@ -5,9 +5,11 @@
 #include "decode/codecs/ogg_pages.h"
 #include "decode/containers/matroska.h"
 #include "decode/containers/mp4.h"
+#include "decode/containers/transport.h"
 #include "decode/containers/walk.h"
 #include "decode/io/bytes.h"
 #include "decode/io/filler.h"
+#include "decode/io/progress.h"
 #include "decode/io/tags.h"
 #include "decode/pcm/layout.h"
 
@@ -50,7 +52,7 @@ static mels_status check_asf(mels_opening *opening) {
     /* Indices may follow. */
     for (int64_t bytes; end < size && !mels_format_at(opening->input, opening->start + end); end += bytes) {
         bytes = mels_claimed(mels_le64(mels_head_at(opening, end, head) + 16));
-        if (bytes < 24 || bytes > size - end)
+        if (bytes < 24 || bytes > size - end || mels_step_is_cancelled(opening->input, end, end + bytes))
             break;
     }
     return mels_check_end(opening, end);
@@ -77,10 +79,7 @@ static int64_t timed_packet_size(mels_walk *walk) {
 }
 
 static mels_status check_transport(mels_opening *opening) {
-    uint8_t head[MELS_HEAD];
-    const bool plain =
-        mels_head_at(opening, 0, head)[0] == 'G' && mels_head_at(opening, MELS_TRANSPORT_PACKET, head)[0] == 'G';
-    return check_units(opening, 0, plain ? packet_size : timed_packet_size);
+    return check_units(opening, 0, mels_transport_lead(opening) ? timed_packet_size : packet_size);
 }
 
 static int64_t adts_size(mels_walk *walk) {
@@ -186,7 +185,8 @@ static mels_status check_tta(mels_opening *opening) {
     const int64_t frame_samples = mels_max(256 * (int64_t)mels_le32(head + 10) / 245, 1), table = 22;
     const int64_t table_end = table + 4 * mels_ceil_div(opening->promised, frame_samples);
     int64_t end = table_end + 4;
-    for (int64_t at = table; at < table_end && end <= opening->input->size; at += 4)
+    for (int64_t at = table;
+         at < table_end && end <= opening->input->size && !mels_step_is_cancelled(opening->input, at, at + 4); at += 4)
         end += mels_le32(mels_head_at(opening, at, head));
     return mels_check_end(opening, end);
 }

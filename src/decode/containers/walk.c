@@ -56,6 +56,7 @@ mels_status mels_walk_units(mels_walk *walk, mels_unit_size *measure) {
     mels_opening *opening = walk->opening;
     const int64_t size = opening->input->size - opening->start;
     int64_t end = walk->at;
+    walk->is_done = true;
     while ((walk->at = mels_skip_tags(opening->input, opening->start + walk->at) - opening->start) < size) {
         mels_head_at(opening, walk->at, walk->head);
         const int64_t bytes = measure(walk);
@@ -66,6 +67,10 @@ mels_status mels_walk_units(mels_walk *walk, mels_unit_size *measure) {
         end = walk->at += bytes;
         if (++walk->units % UNITS_BETWEEN_POLLS == 0 && mels_input_cancelled(opening->input))
             return MELS_OK;
+        if (walk->until && end >= walk->until && end < size) {
+            walk->is_done = false;
+            return MELS_OK;
+        }
     }
     MELS_TRY(check_size(opening, mels_max(end, walk->needed)));
     opening->end = mels_min(opening->end, opening->start + mels_max(end, walk->needed));

@@ -20,6 +20,8 @@ typedef struct mels_walk {
     uint8_t head[MELS_HEAD]; /* of the unit there */
     int64_t units;           /* before it */
     int64_t needed;          /* the units so far state that the container reaches this far */
+    int64_t until;           /* it stops at the first unit from here on, and can go on later; 0: at the end */
+    bool is_done;            /* it has come to the end, or to what is no unit */
     bool is_strict;  /* its decoder passes over what is no unit without a word, so only filler may follow the units */
     bool is_counted; /* its samples are stated, so a loss shows even if filler of any length is let pass */
 } mels_walk;

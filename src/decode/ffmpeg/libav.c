@@ -66,7 +66,6 @@ mels_status mels_libav_open(mels_opening *opening, const mels_format *format) {
     self->container = *opening;
     self->codec_name = "its container";
     self->is_broadcast = strncmp(format->demuxer, "mpeg", 4) == 0;
-    self->needs_block_check = format->structure == MELS_STRUCTURE_MATROSKA;
     snprintf(self->decoder.codec, sizeof self->decoder.codec, "%s, through ffmpeg's libraries", opening->name);
 
     mels_tracks *tracks = opening->tracks;
@@ -74,10 +73,14 @@ mels_status mels_libav_open(mels_opening *opening, const mels_format *format) {
     if (status != MELS_OK)
         return fail_to_open(self, status, opening->name);
     if (!tracks->count) {
-        MELS_TRY(mels_libav_check_blocks(self));
+        mels_inner_check_start(&self->inner, opening, format->structure);
+        MELS_TRY(mels_inner_check_rest(&self->inner, MELS_UNTIMED));
         return MELS_FAIL(&opening->report->error, MELS_ERR_FORMAT, "this %s file has no audio stream", opening->name);
     }
     MELS_TRY(mels_tracks_choose(tracks, opening->input->spec, &opening->report->error));
+    mels_inner_check_start(&self->inner, opening, format->structure);
+    if (format->structure == MELS_STRUCTURE_MP4)
+        MELS_TRY(mels_mp4_check_index(opening));
     self->codec_name = tracks->items[tracks->chosen].codec;
     self->amr = mels_amr_named(self->codec_name);
     if ((status = module->choose(self->av, tracks->chosen)) != MELS_OK)

@@ -4,6 +4,7 @@
 #define MELS_DECODE_FFMPEG_LIBAV_H
 
 #include "decode/codecs/amr.h"
+#include "decode/containers/inner.h"
 #include "decode/ffmpeg/backlog.h"
 #include "decode/ffmpeg/ffmpeg.h"
 
@@ -28,6 +29,7 @@ typedef struct mels_libav_pass {
     int64_t frame_samples;     /* of the latest frame that had any */
     int64_t made;              /* samples decoded, counted or filled in */
     int64_t filled;            /* those of them that stand in for holes */
+    int64_t damage_count;      /* the report's, at the packet before */
     int64_t anchor_time;       /* a packet's time, or MELS_AV_NO_TIME, */
     int64_t anchor_made;       /* and what `made` was then */
 
@@ -53,7 +55,7 @@ typedef struct mels_libav {
     mels_packet_sizes sizes;
     int64_t lead_in;   /* samples to decode before a wanted one, for the codec's state to settle */
     bool is_broadcast; /* it may begin within a frame */
-    bool needs_block_check;
+    mels_inner_check inner;
     bool keeps_backlog; /* since the first restart, so that a lone part takes no memory for it */
     mels_backlog backlog;
     mels_libav_pass pass;
@@ -68,15 +70,12 @@ mels_status mels_libav_begin_pass(mels_libav *self, mels_tracks *tracks);
 /* Turns a call's failure into damage that can be gone on from. */
 mels_status mels_libav_note(mels_libav *self, mels_status status, mels_cause cause);
 
-/* Checks the blocks of Matroska, once. */
-mels_status mels_libav_check_blocks(mels_libav *self);
-
 /* Sets the pass's latest packet, whose data is NULL at the end. */
 mels_status mels_libav_read_packet(mels_libav *self);
 
-/* Holds the latest packet's time against the samples before it. A gap is closed up, since recorders leave such gaps.
- * Once damage is known, silence fills it. */
-mels_status mels_libav_mind_time(mels_libav *self);
+/* Checks that nothing was lost before the latest packet. A gap in the times is closed up, since recorders leave such
+ * gaps. Once damage is known, silence fills it. */
+mels_status mels_libav_check_packet(mels_libav *self);
 
 /* Takes a frame from the codec, if it has one. */
 mels_status mels_libav_receive_frame(mels_libav *self);

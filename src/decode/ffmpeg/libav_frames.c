@@ -1,6 +1,5 @@
 /* From packets to frames. Damage is told by what the calls return and by the packets' times. */
 #include "base/bounds.h"
-#include "decode/containers/matroska.h"
 #include "decode/ffmpeg/libav.h"
 
 #include <math.h>
@@ -53,39 +52,38 @@ mels_status mels_libav_note(mels_libav *self, mels_status status, mels_cause cau
     return mels_decoder_damage(decoder, cause, self->calls->why(self->av));
 }
 
-/* Walking a long film takes time, so it waits for a sign of loss, or for the end. */
-mels_status mels_libav_check_blocks(mels_libav *self) {
-    if (!self->needs_block_check)
-        return MELS_OK;
-    self->needs_block_check = false;
-    return mels_matroska_check_blocks(&self->container);
+/* Each hole counts as damage of its own, unless its cause has just been reported. */
+static mels_status fill_gap(mels_libav *self, double samples) {
+    mels_decoder *decoder = &self->decoder;
+    const int64_t before = decoder->silence;
+    if (decoder->report->damage_count == self->pass.damage_count)
+        MELS_TRY(mels_decoder_damage(decoder, MELS_CAUSE_LOST_FRAMES, NULL));
+    mels_decoder_fill_hole(decoder, (int64_t)fmin(samples, (double)MELS_MAX_POSITION));
+    self->pass.made += decoder->silence - before;
+    self->pass.filled += decoder->silence - before;
+    return MELS_OK;
 }
 
-mels_status mels_libav_mind_time(mels_libav *self) {
+mels_status mels_libav_check_packet(mels_libav *self) {
     mels_decoder *decoder = &self->decoder;
     mels_libav_pass *pass = &self->pass;
     const mels_av_packet *packet = &pass->latest.packet;
-    if (packet->time == MELS_AV_NO_TIME || !pass->frame_samples || pass->has_changed)
-        return MELS_OK;
+    const bool is_timed = packet->time != MELS_AV_NO_TIME && pass->frame_samples && !pass->has_changed;
+    const bool is_anchored = is_timed && pass->anchor_time != MELS_AV_NO_TIME;
     const double since_anchor = ((double)packet->time - (double)pass->anchor_time) * packet->tick * decoder->rate;
-    const double gap =
-        pass->anchor_time == MELS_AV_NO_TIME ? 0 : since_anchor - (double)(pass->made - pass->anchor_made);
-    const double frames = round(gap / (double)pass->frame_samples);
+    const double gap = is_anchored ? since_anchor - (double)(pass->made - pass->anchor_made) : 0;
+    const double frames = is_anchored ? round(gap / (double)pass->frame_samples) : 0;
     const bool has_gap = frames >= 1 && gap > 2 * packet->tick * decoder->rate;
-    if (has_gap)
-        MELS_TRY(mels_libav_check_blocks(self));
+    MELS_TRY(mels_inner_check_packet(&self->inner, packet->offset, has_gap, mels_decoder_seconds(decoder)));
     /* In these containers, a gap is the only sign of a hole. */
     if (has_gap && mels_needs_ffmpeg_log(self->format) && frames > 1)
         mels_doubt(decoder->report, "its times jump by %.3f s at %.3f s, so audio may be missing there",
                    gap / decoder->rate, mels_decoder_seconds(decoder));
-    if (has_gap && decoder->report->damage_count) {
-        const int64_t before = decoder->silence;
-        mels_decoder_fill_hole(decoder, (int64_t)fmin(frames * (double)pass->frame_samples, (double)MELS_MAX_POSITION));
-        pass->made += decoder->silence - before;
-        pass->filled += decoder->silence - before;
-    }
+    if (has_gap && decoder->report->damage_count)
+        MELS_TRY(fill_gap(self, frames * (double)pass->frame_samples));
+    pass->damage_count = decoder->report->damage_count;
     /* A packet that comes early may only be out of step, and must not make the next one look late. */
-    if (has_gap || pass->anchor_time == MELS_AV_NO_TIME || gap > 0 || gap < -decoder->rate) {
+    if (is_timed && (has_gap || !is_anchored || gap > 0 || gap < -decoder->rate)) {
         pass->anchor_time = packet->time;
         pass->anchor_made = pass->made;
     }
@@ -179,7 +177,7 @@ mels_status mels_libav_feed_codec(mels_libav *self) {
     if (self->run.packet_used == packet->bytes) {
         MELS_TRY(mels_libav_read_packet(self));
         if (packet->data)
-            MELS_TRY(mels_libav_mind_time(self));
+            MELS_TRY(mels_libav_check_packet(self));
     }
     if (packet->data)
         return send_part(self);
@@ -198,7 +196,7 @@ mels_status mels_libav_advance(mels_libav *self) {
             continue;
         }
         run->ended = true;
-        MELS_TRY(mels_libav_check_blocks(self));
+        MELS_TRY(mels_inner_check_rest(&self->inner, mels_decoder_seconds(&self->decoder)));
         MELS_TRY(mels_check_length(&self->decoder, &self->stated, self->pass.made));
     }
     return MELS_OK;

@@ -118,7 +118,7 @@ static mels_status begin_after_counting(mels_libav *self, int64_t goal) {
     mels_libav_pass *pass = &self->pass;
     for (const mels_placed_packet *latest = &pass->latest; latest->packet.data;) {
         decoder->position = pass->made = latest->position + pass->filled;
-        MELS_TRY(mels_libav_mind_time(self));
+        MELS_TRY(mels_libav_check_packet(self));
         if (pass->made <= goal)
             decoder->silence = 0;
         if (latest->samples < 0 || pass->made + latest->samples > goal)

@@ -67,6 +67,26 @@ static int count_channels(const char *layout) {
     return count;
 }
 
+/* "6 channels (FL+FC+FR+SL+SR+LFE)", which the WAV that ffmpeg writes cannot express. */
+static mels_speakers take_speakers(const char *layout) {
+    static const char *const names[] = {"FL", "FR", "FC", "LFE", "BL", "BR", "FLC", "FRC", "BC", "SL", "SR"};
+    static const char opening[] = " channels (";
+    const char *next = layout + strspn(layout, "0123456789");
+    if (strncmp(next, opening, strlen(opening)) != 0)
+        return (mels_speakers){""};
+    uint8_t order[MELS_MOST_SPEAKERS] = {0};
+    int64_t count = 0;
+    for (next += strlen(opening) - 1; (*next == '(' || *next == '+') && count < MELS_MOST_SPEAKERS; count++) {
+        const size_t length = strcspn(++next, "+)");
+        order[count] = UINT8_MAX;
+        for (size_t bit = 0; bit < sizeof names / sizeof *names; bit++)
+            if (strlen(names[bit]) == length && strncmp(next, names[bit], length) == 0)
+                order[count] = (uint8_t)bit;
+        next += length;
+    }
+    return mels_speakers_in_order(order, count, count_channels(layout));
+}
+
 /* "1[0x2](eng): Audio: aac (LC), 48000 Hz, mono, fltp, 69 kb/s (default)". Broadcasts list streams in any order. */
 static void take_track(mels_ffmpeg_log *log, const char *text) {
     static const char kind[] = ": Audio: ", unit[] = " Hz, ";
@@ -86,6 +106,11 @@ static void take_track(mels_ffmpeg_log *log, const char *text) {
     mels_track *track = &tracks->items[at];
     *track = (mels_track){.is_default = strstr(text, "(default)") != NULL,
                           .channels = rate ? count_channels(rate + strlen(unit)) : 0};
+    if (rate)
+        track->speakers = take_speakers(rate + strlen(unit));
+    const char *id = text + strspn(text, "0123456789");
+    if (*id == '[')
+        track->id = (int32_t)(strtoul(id + 1, NULL, 16) & INT32_MAX);
     while (rate && rate > text && rate[-1] != ' ')
         rate--;
     track->rate = rate ? number_at(rate) : 0;

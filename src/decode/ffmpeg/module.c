@@ -136,6 +136,7 @@ static void list_tracks(mels_av *av, mels_tracks *tracks) {
         mels_track *track = &tracks->items[tracks->count++];
         *track = (mels_track){.rate = stream->codecpar->sample_rate,
                               .channels = stream->codecpar->ch_layout.nb_channels,
+                              .id = stream->id,
                               .is_default = stream->disposition & AV_DISPOSITION_DEFAULT};
         snprintf(track->codec, sizeof track->codec, "%s", avcodec_get_name(stream->codecpar->codec_id));
         if (language && strcmp(language->value, "und") != 0)
@@ -287,6 +288,7 @@ static mels_av_packet describe_packet(const mels_av *av) {
     const uint8_t *trims = av_packet_get_side_data(packet, AV_PKT_DATA_SKIP_SAMPLES, &bytes);
     return (mels_av_packet){.data = packet->data,
                             .bytes = packet->size,
+                            .offset = packet->pos,
                             .time = packet->pts,
                             .tick = av_q2d(av->stream->time_base),
                             .trimmed = trims && bytes >= TRIM_BYTES ? (int64_t)AV_RL32(trims) + AV_RL32(trims + 4) : 0,

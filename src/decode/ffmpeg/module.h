@@ -18,6 +18,7 @@ typedef struct mels_av_input {
 typedef struct mels_av_packet {
     const uint8_t *data; /* NULL at the end */
     int64_t bytes;
+    int64_t offset;  /* in the input, of the container's unit that it begins; or -1 */
     int64_t time;    /* in the track's ticks, or MELS_AV_NO_TIME */
     double tick;     /* in seconds */
     int64_t trimmed; /* samples that the container takes off its two ends */

@@ -2,6 +2,7 @@
  * WAV of all the channels to a pipe, which our own PCM reader takes in. */
 #include "base/bounds.h"
 #include "decode/codecs/amr.h"
+#include "decode/containers/inner.h"
 #include "decode/ffmpeg/ffmpeg.h"
 #include "decode/ffmpeg/log.h"
 #include "decode/pcm/layout.h"
@@ -17,6 +18,7 @@
 
 enum {
     DEFAULT_STALL_MS = 30000,
+    WAIT_MS = 20,         /* between two questions to the caller's `cancelled` */
     SHORTEST_SEEK_S = 60, /* starting again costs as much as decoding this */
     /* Between the places where decoding of lossy audio may begin. A start of the program costs about half as much as
      * this many samples of AAC, so parts that tile a file cost about 1.5 times the whole of it. */
@@ -36,6 +38,7 @@ typedef struct ffmpeg {
     int64_t dropped; /* samples from there on that it leaves out */
     int64_t origin;  /* of this run */
     mels_stated_length stated;
+    mels_inner_check inner;
     mels_child child;
     mels_ffmpeg_log log;
     int64_t stall_ms;
@@ -54,7 +57,7 @@ typedef struct countdown {
 
 static bool may_wait(ffmpeg *self, countdown *waiting) {
     const int64_t now = mels_clock_ms();
-    waiting->left_ms -= mels_min(now - waiting->since, (int64_t)4 * MELS_POLL_MS);
+    waiting->left_ms -= mels_min(now - waiting->since, (int64_t)10 * WAIT_MS);
     waiting->since = now;
     self->stalled |= waiting->left_ms < 0;
     return !self->stalled && !mels_input_cancelled(self->decoder.input);
@@ -79,7 +82,7 @@ static bool poll_pipes(ffmpeg *self, int output, int timeout_ms) {
 static int64_t read_output(void *user, void *buffer, size_t bytes) {
     ffmpeg *self = user;
     for (countdown waiting = {self->stall_ms, mels_clock_ms()}; may_wait(self, &waiting);)
-        if (poll_pipes(self, self->child.output, MELS_POLL_MS))
+        if (poll_pipes(self, self->child.output, WAIT_MS))
             return mels_fd_read(self->child.output, buffer, bytes);
     return 0;
 }
@@ -96,7 +99,7 @@ static mels_status wait_for_exit(ffmpeg *self) {
     }
     for (countdown waiting = {self->stall_ms, mels_clock_ms()};
          (child->log >= 0 || !mels_child_has_ended(child)) && may_wait(self, &waiting);)
-        poll_pipes(self, -1, child->log >= 0 ? MELS_POLL_MS : 1);
+        poll_pipes(self, -1, child->log >= 0 ? WAIT_MS : 1);
     mels_child_stop(child);
     if (self->stalled)
         return MELS_FAIL(error, MELS_ERR_IO, "ffmpeg stalled: it gave nothing for %g s, and was stopped",
@@ -271,6 +274,8 @@ static mels_status read_ffmpeg(mels_decoder *decoder, void *samples, int64_t cap
         if (!self->ended)
             MELS_TRY(follow_change(self, samples, capacity));
     }
+    /* Nothing tells how far into its input the program has come, so this waits for the end. */
+    MELS_TRY(mels_inner_check_rest(&self->inner, MELS_UNTIMED));
     if (self->fills_pauses && !decoder->report->damage_count)
         decoder->silence = mels_max(decoder->length - decoder->position, 0);
     return mels_check_length(decoder, &self->stated, decoder->position + decoder->silence);
@@ -351,9 +356,14 @@ mels_status mels_program_open(mels_opening *opening, const mels_format *format) 
     }
     MELS_TRY(status);
     *opening->tracks = *tracks;
+    mels_inner_check_start(&self->inner, opening, format->structure);
+    if (format->structure == MELS_STRUCTURE_MP4)
+        MELS_TRY(mels_mp4_check_index(opening));
     MELS_TRY(mels_decoder_set_signal(decoder, self->wav->rate, self->wav->channels));
-    decoder->speakers = self->wav->speakers;
-    self->is_lossless = tracks->count && is_lossless(tracks->items[tracks->chosen].codec);
+    const mels_track *track = &tracks->items[tracks->chosen];
+    const bool is_listed = (int64_t)strlen(track->speakers.places) == decoder->channels;
+    decoder->speakers = is_listed ? track->speakers : self->wav->speakers;
+    self->is_lossless = is_lossless(track->codec);
     self->stated = mels_state_length(decoder, opening, format);
     decoder->cannot_skip = !self->stated.timing.length || self->fills_pauses || decoder->report->damage_count;
     return MELS_OK;

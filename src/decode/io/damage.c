@@ -36,6 +36,11 @@ static const struct {
     [MELS_CAUSE_LOST_PAGES] = {MELS_DAMAGED_HOLE, "damaged: Ogg pages are missing or corrupt before byte {byte}"},
     [MELS_CAUSE_LOST_FRAGMENTS] = {MELS_DAMAGED_HOLE,
                                    "damaged: fragments of this {format} file are missing at byte {byte}"},
+    [MELS_CAUSE_LOST_PACKETS] = {MELS_DAMAGED_HOLE, "damaged: packets of its audio are missing before byte {byte}"},
+    [MELS_CAUSE_SHORT_INDEX] = {MELS_DAMAGED_HOLE, "damaged: its index leads to {0} of its {1} packets of audio"},
+    [MELS_CAUSE_SHORT_FRAGMENT] =
+        {MELS_DAMAGED_HOLE,
+         "damaged: the fragment at byte {byte} of this {format} file lists fewer packets than it holds"},
     [MELS_CAUSE_CUT_LINK] = {MELS_DAMAGED_HOLE, "damaged: a link of the Ogg chain is cut short before byte {byte}"},
     [MELS_CAUSE_BROKEN_STRUCTURE] = {MELS_DAMAGED_HOLE,
                                      "damaged: the structure of this {format} file breaks off at byte {byte}"},
@@ -55,6 +60,9 @@ static const struct {
     [MELS_CAUSE_NEW_ENCODING] = {MELS_DAMAGED_CHANGE,
                                  "damaged: it goes on in another encoding or bit depth at {seconds} s"},
     [MELS_CAUSE_NEW_SIGNAL] = {MELS_DAMAGED_CHANGE, "the sample rate or the channel count changes midway"},
+    [MELS_CAUSE_MOVED_AUDIO] =
+        {MELS_DAMAGED_CHANGE,
+         "damaged: from byte {byte} on, a stretch of its audio is in another track (PID), which was not read"},
     [MELS_CAUSE_REWRITTEN] = {MELS_DAMAGED_CHANGE, "it has changed while it was being read"},
     [MELS_CAUSE_SECOND_FILE] = {MELS_DAMAGED_JOINED,
                                 "damaged: a second file ({format}) is joined to the first at byte {byte}"},

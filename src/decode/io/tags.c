@@ -1,6 +1,7 @@
 #include "decode/io/tags.h"
 
 #include "decode/io/bytes.h"
+#include "decode/io/progress.h"
 
 #include <assert.h>
 
@@ -44,7 +45,8 @@ int64_t mels_tag_bytes_before(mels_input *input, int64_t offset) {
 }
 
 int64_t mels_skip_tags(mels_input *input, int64_t offset) {
-    for (int64_t bytes; (bytes = mels_tag_bytes(input, offset)) > 0;)
+    for (int64_t bytes;
+         (bytes = mels_tag_bytes(input, offset)) > 0 && !mels_step_is_cancelled(input, offset, offset + bytes);)
         offset += bytes;
     return offset;
 }
@@ -133,6 +135,8 @@ int64_t mels_find_trailer(mels_input *input, int64_t floor, int64_t stated_end) 
         bytes = data ? short_trailer_bytes(data, near) : 0;
         if (data && !bytes)
             bytes = long_trailer_bytes(input, floor, end, data[near - 1]);
+        if (mels_step_is_cancelled(input, end, end - bytes))
+            break;
     }
     return mels_max(end, floor);
 }

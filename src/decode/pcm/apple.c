@@ -1,5 +1,6 @@
 /* AIFF, AIFF-C and CAF. */
 #include "decode/io/bytes.h"
+#include "decode/io/progress.h"
 #include "decode/pcm/layout.h"
 #include "os/ascii.h"
 
@@ -78,6 +79,8 @@ mels_status mels_aiff_parse(mels_opening *opening, mels_layout *layout) {
             MELS_TRY(parse_common(opening, at, compressed && size >= COMMON_WITH_CODEC, layout, &samples));
         else if (mels_begins(p, "SSND"))
             MELS_TRY(parse_sound(opening, at, size, layout));
+        if (mels_step_is_cancelled(opening->input, at - CHUNK_HEADER, at + size + size % 2))
+            return MELS_ERR_CANCELLED;
         at += (int64_t)size + size % 2;
     }
     /* An empty sound chunk is really so if the file's size was brought up to date for chunks behind it. */
@@ -126,6 +129,8 @@ mels_status mels_caf_parse(mels_opening *opening, mels_layout *layout) {
             layout->bytes = unsized ? MELS_UNSIZED : mels_claimed(size) - CAF_EDIT_COUNT;
             return MELS_OK;
         }
+        if (mels_step_is_cancelled(opening->input, at - CAF_CHUNK_HEADER, at + mels_claimed(size)))
+            return MELS_ERR_CANCELLED;
         at += mels_claimed(size);
     }
     return MELS_FAIL_CUT_HEADER(opening->report, opening->name);

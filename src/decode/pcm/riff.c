@@ -1,5 +1,6 @@
 /* WAV, with its big-endian (RIFX) and 64-bit (RF64, BW64, Wave64) forms. */
 #include "decode/io/bytes.h"
+#include "decode/io/progress.h"
 #include "decode/pcm/layout.h"
 
 #include <stdio.h>
@@ -70,7 +71,9 @@ static mels_encoding find_24_bits(mels_input *input, const mels_layout *layout) 
         layout->start + (layout->bytes == MELS_UNSIZED ? LONGEST_SILENCE : mels_min(layout->bytes, LONGEST_SILENCE));
     bool high = true, low = true, real = true;
     const uint8_t *p;
-    for (int64_t at = layout->start, seen = 0; seen < ENOUGH && at + 4 <= end && (p = mels_input_peek(input, at, 4));
+    for (int64_t at = layout->start, seen = 0;
+         seen < ENOUGH && at + 4 <= end && !mels_step_is_cancelled(input, at, at + 4) &&
+         (p = mels_input_peek(input, at, 4));
          at += 4) {
         const uint32_t value = mels_u32(p, layout->big_endian), exponent = value >> 23 & 0xFF;
         seen += value != 0;
@@ -124,7 +127,7 @@ mels_status mels_wav_parse(mels_opening *opening, mels_layout *layout) {
     layout->riff_end = opening->start + CHUNK_HEADER + mels_u32(p + 4, layout->big_endian);
     uint64_t wide_size = 0;
     bool has_format = false;
-    for (int64_t at = opening->start + RIFF_HEADER; !(has_format && layout->start);) {
+    for (int64_t at = opening->start + RIFF_HEADER;;) {
         if (!(p = mels_input_peek(input, at, CHUNK_HEADER)))
             return MELS_FAIL_CUT_HEADER(opening->report, opening->name);
         const uint32_t size = mels_u32(p + 4, layout->big_endian);
@@ -145,8 +148,11 @@ mels_status mels_wav_parse(mels_opening *opening, mels_layout *layout) {
             layout->riff_end = opening->start + CHUNK_HEADER + mels_claimed(mels_le64(p));
             wide_size = mels_le64(p + 8);
         }
-        if (!(has_format && layout->start))
-            at = mels_riff_skip_padding(input, at + size, size);
+        if (has_format && layout->start)
+            break;
+        if (mels_step_is_cancelled(input, at - CHUNK_HEADER, at + size))
+            return MELS_ERR_CANCELLED;
+        at = mels_riff_skip_padding(input, at + size, size);
     }
     settle_encoding(input, layout);
     return MELS_OK;
@@ -173,6 +179,8 @@ mels_status mels_w64_parse(mels_opening *opening, mels_layout *layout) {
             MELS_TRY(parse_format(opening, at + W64_CHUNK_HEADER, size - W64_CHUNK_HEADER, layout));
             has_format = true;
         }
+        if (mels_step_is_cancelled(opening->input, at, at + mels_round_up(size, 8)))
+            return MELS_ERR_CANCELLED;
         at += mels_round_up(size, 8);
     }
 }

@@ -28,6 +28,19 @@ static mels_encoding encoding_of(const char *coding, int64_t value_bytes) {
     return strcmp(coding, "alaw") == 0 ? MELS_ENCODING_ALAW : MELS_ENCODING_OTHER;
 }
 
+/* A coding may be "ulaw,embedded-shorten-v2.00". Of those, FFmpeg knows only PCM under shorten. */
+static mels_status check_packing(const mels_opening *opening, const char *coding) {
+    static const char mark[] = ",embedded-", known[] = "pcm,embedded-shorten";
+    const char *packing = strstr(coding, mark);
+    if (!packing || strncmp(coding, known, strlen(known)) == 0)
+        return MELS_OK;
+    return MELS_FAIL(
+        &opening->report->error, MELS_ERR_FORMAT,
+        "this NIST SPHERE file holds %.*s samples packed with %s, which cannot be read: convert it with %s",
+        (int)(packing - coding), coding, packing + strlen(mark),
+        strstr(packing, "shorten") ? "sph2pipe -p -f wav" : "NIST's w_decode");
+}
+
 mels_status mels_sphere_parse(mels_opening *opening, mels_layout *layout) {
     char header[FIELDS_BYTES + 1] = "";
     const uint8_t *p = mels_input_peek(opening->input, opening->start, SMALLEST_HEADER);
@@ -44,6 +57,7 @@ mels_status mels_sphere_parse(mels_opening *opening, mels_layout *layout) {
     const char *coding = field(header, "sample_coding");
     snprintf(layout->codec, sizeof layout->codec, "%.*s", (int)strcspn(coding, " \r\n"), coding);
     layout->encoding = encoding_of(layout->codec, number(field(header, "sample_n_bytes"), 2));
+    MELS_TRY(check_packing(opening, layout->codec));
     const char *byte_order = field(header, "sample_byte_format");
     if (strncmp(byte_order, "shortpack", 9) == 0)
         return MELS_FAIL(&opening->report->error, MELS_ERR_FORMAT,

@@ -2,6 +2,7 @@
 #include "decode/identify.h"
 #include "decode/io/bytes.h"
 #include "decode/io/filler.h"
+#include "decode/io/progress.h"
 #include "decode/io/tags.h"
 #include "decode/pcm/layout.h"
 
@@ -9,12 +10,13 @@
 
 enum { RIFF_HEADER = 12, CHUNK_HEADER = 8 };
 
-/* Some writers count the header into the audio's size, or the data chunk's own eight bytes. */
+/* Some writers count the header, or a part of it, into the audio's size. A header with a picture in it is no excuse
+ * for a cut of that size. */
 static bool counts_header(const mels_layout *layout, int64_t end) {
+    enum { LONGEST_PLAIN_HEADER = 1024 };
     const int64_t missing = layout->start + layout->bytes - end, header = layout->start - layout->origin;
-    if (missing == CHUNK_HEADER)
-        return layout->riff_end == end;
-    return layout->riff_end && (missing == header || missing == header - CHUNK_HEADER);
+    const bool is_all = missing == header || missing == header - CHUNK_HEADER;
+    return layout->riff_end && (is_all || missing < mels_min(header, LONGEST_PLAIN_HEADER));
 }
 
 int64_t mels_find_audio_end(mels_input *input, mels_report *report, const mels_layout *layout, int64_t floor,
@@ -122,6 +124,8 @@ mels_status mels_wav_sequel(mels_input *input, mels_report *report, mels_layout 
             return MELS_OK;
         }
         const int64_t size = mels_u32(p + 4, layout->big_endian);
+        if (mels_step_is_cancelled(input, at, at + CHUNK_HEADER + size))
+            return MELS_ERR_CANCELLED;
         at = mels_riff_skip_padding(input, at + CHUNK_HEADER + size, size);
     }
 }
@@ -149,5 +153,7 @@ mels_status mels_check_tail(mels_input *input, mels_report *report, const mels_l
             return MELS_OK;
         if (!(bytes = chunk_bytes(input, layout->chunks, at)))
             return is_more_audio(input, report, layout, at) ? report_unread(report, at) : MELS_OK;
+        if (mels_step_is_cancelled(input, at, at + bytes))
+            return MELS_ERR_CANCELLED;
     }
 }
