@@ -234,7 +234,11 @@ static mels_status answer_crop(reading *self, mels_error *error) {
     if (self->there >= 0) {
         const mels_stretch crop = mels_stretch_crop(self->whole, task->request, rate, self->there);
         MELS_TRY(read_part(self, crop, &length, error));
-        /* If the header overstated the length, the crop is drawn again. */
+        if (length < 0 || length > self->there) { /* The header understated the length, which is now unknown. */
+            self->there = -1;
+            return MELS_OK;
+        }
+        /* If it overstated the length, the crop is drawn again. */
         const bool can_repeat = mels_source_can_jump(self->recording->source) && !(output && output->drain);
         if (length >= mels_min(crop.length, self->there) || !can_repeat)
             return MELS_OK;

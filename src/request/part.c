@@ -108,8 +108,9 @@ int64_t mels_part_length(const mels_source *part) {
     const mels_decoder *decoder = &self->decoder;
     if (self->found_length >= 0)
         return self->found_length;
-    const bool is_complete = decoder->position == self->spec.stretch.length;
-    return decoder->length >= 0 || is_complete ? mels_max(decoder->length, decoder->position) : -1;
+    if (decoder->position == self->spec.stretch.length)
+        return decoder->position;
+    return decoder->length >= decoder->position ? decoder->length : -1;
 }
 
 /* ---- Chunks ---- */

@@ -34,7 +34,8 @@ mels_status mels_part_open(mels_recording *recording, const mels_part_spec *spec
 /* The samples of the recording that the part has come past. */
 int64_t mels_part_position(const mels_source *part);
 
-/* Those that it has in all: by the header unless it has been read to its end, and -1 if that says nothing. */
+/* Those that it has in all: by the header unless it has been read to its end, and -1 if that says nothing or has proved
+ * too short. */
 int64_t mels_part_length(const mels_source *part);
 
 typedef struct mels_chunking {

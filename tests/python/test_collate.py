@@ -212,3 +212,8 @@ def test_times_in_a_dict_row_are_labels_and_get_one_warning():
 
 def test_the_last_item_may_lack_a_label():
     assert Collate(Extractor())([(SPEECH, "a"), SPEECH]).labels == ["a", None]
+
+
+def test_a_crop_past_the_length_that_a_header_understates_is_in_no_doubt():
+    batch = Collate(Extractor(), duration=0.5)([melstream.Segment(speech_claiming(1000), 1, 3)])
+    assert batch.lengths.tolist() == [51] and batch.status == [melstream.ItemStatus()]

@@ -10,7 +10,7 @@ import melstream
 import numpy as np
 import pytest
 from melstream import Extractor, Segment
-from sounds import SPEECH, assert_same, noise, write_wav
+from sounds import SPEECH, assert_same, noise, speech_claiming, write_wav
 
 
 @pytest.fixture(params=["flac", "mp3", "ogg", "m4a"])
@@ -168,3 +168,8 @@ def test_two_tracks_of_one_file_object_in_a_batch(tmp_path):
     batch = extractor.batch([Segment(file, 0.5, track=track) for track in (1, 0, 1)], threads=2)
     for row, track in zip(batch.features, (1, 0, 1), strict=True):
         assert_same(row, extractor.from_file(path, 0.5, track=track))
+
+
+def test_a_header_that_understates_the_length_gives_no_shortfall():
+    segments = [Segment(speech_claiming(1000), 1, 3)]
+    assert Extractor().batch(segments, max_frames=10).status == [melstream.ItemStatus(cut=True)]
