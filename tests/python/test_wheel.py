@@ -244,6 +244,12 @@ def run_alone(program, *arguments, cwd):
 
 
 @pytest.mark.release
+def test_release_saves_every_encoding(released):
+    run_alone("python", ROOT / "tests/dropins/saving.py", released, cwd=released)
+    assert (released / "PCM_16.wav").exists() and (released / "PCM_16.flac").exists()
+
+
+@pytest.mark.release
 def test_release_is_small_and_licensed(released):
     assert "-cp311-abi3-manylinux_" in os.environ["MELSTREAM_WHEEL"]
     assert os.path.getsize(os.environ["MELSTREAM_WHEEL"]) < 15e6
