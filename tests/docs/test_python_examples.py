@@ -15,7 +15,6 @@ NEEDS = ("torch", "torchaudio", "transformers", "onnxscript", "lhotse")
 # Blocks that are only compiled: the page, a piece of the block, and why it cannot run here.
 NOT_RUN = [
     ("gpu.md", 'device="cuda"', "needs a GPU"),
-    ("moving.md", "torchaudio.load", "shows the program before the move, which needs torchcodec"),
     ("ray.md", "ray.data.from_items", "starts a Ray cluster, which tests/python/test_ray.py does in isolation"),
     ("ray.md", "s3://", "needs a Ray cluster and an object store"),
 ]
