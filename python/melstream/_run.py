@@ -36,6 +36,8 @@ class NewArray:
 
 def _refuse_if_set(cancel: Event | None) -> Callable[[], bool] | None:
     """Gives what the extension is to ask from then on."""
+    if cancel is not None and not hasattr(cancel, "is_set"):
+        raise TypeError(f"cancel must be a threading.Event, not {type(cancel).__name__}")
     if cancel is not None and cancel.is_set():
         raise _native.Cancelled("cancelled by the caller")
     return None if cancel is None else cancel.is_set

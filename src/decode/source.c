@@ -284,6 +284,10 @@ const char *mels_source_name(const mels_source *source) {
     return source->spec.name;
 }
 
+bool mels_source_is_piped(const mels_source *source) {
+    return source->input.is_pipe || (source->input.spool >= 0 && !source->spec.seek);
+}
+
 int64_t mels_source_bytes(const mels_source *source) {
     return source->input.size;
 }

@@ -39,6 +39,9 @@ const char *mels_source_name(const mels_source *source);
 const struct mels_report *mels_source_report(const mels_source *source);
 const struct mels_decoder *mels_source_decoder(const mels_source *source);
 
+/* Whether its input is used up by being read, so that no second source could open it. */
+bool mels_source_is_piped(const mels_source *source);
+
 /* The size of its input, or -1 for a pipe that has not ended. */
 int64_t mels_source_bytes(const mels_source *source);
 

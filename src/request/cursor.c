@@ -85,6 +85,11 @@ static bool serves(const mels_cursor *cursor, const mels_source_spec *spec) {
 mels_status mels_cursor_open(mels_cursor **cursor, const mels_source_spec *spec, const mels_run_spec *run,
                              mels_error *error) {
     const bool is_new = !serves(*cursor, spec);
+    if (is_new && *cursor && (*cursor)->source && mels_source_is_piped((*cursor)->source) &&
+        mels_compare_places(&(*cursor)->spec, spec) == 0)
+        return MELS_FAIL_INPUT(error, MELS_ERR_ARGUMENT,
+                               "%.700s: it can be read only once, and so with only one track and one raw format",
+                               spec->name);
     if (is_new) {
         mels_cursor_close(*cursor);
         if (!(*cursor = mels_alloc_zeroed(sizeof **cursor + mels_spec_string_bytes(spec))))

@@ -38,8 +38,10 @@ static mels_status read_part(mels_decoder *decoder, void *samples, int64_t capac
     MELS_TRY(mels_recording_read(part->recording, start, samples, wanted, count, decoder->report));
     if (part->is_as_fresh)
         mels_recording_warn_of_all(part->recording, decoder->report);
-    else
+    else if (part->spec.is_chunk)
         mels_recording_warn_within(part->recording, (mels_stretch){start, *count}, decoder->report);
+    else
+        mels_recording_warn_until(part->recording, (mels_stretch){start, *count}, decoder->report);
     if (!*count) {
         const bool skipped_the_end = is_first && decoder->length >= 0 && decoder->length < decoder->position;
         part->found_length = skipped_the_end ? decoder->length : decoder->position;

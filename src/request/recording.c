@@ -91,6 +91,7 @@ static void place_damage(mels_recording *recording, int64_t earlier, int64_t cou
     const mels_report *theirs = mels_source_report(recording->source);
     if (theirs->damage_count <= earlier)
         return;
+    recording->first_damage = earlier ? recording->first_damage : recording->position;
     recording->found = theirs->latest;
     recording->damage_start = recording->position;
     recording->damage_end = recording->position + mels_max(count, 1);
@@ -246,4 +247,13 @@ void mels_recording_warn_within(const mels_recording *recording, mels_stretch re
                              : recording->damage_end >= recording->position;
     warn(report, touches && recording->damage_end && !report->damage_count ? &recording->found : NULL,
          mels_source_report(recording->source)->doubt);
+}
+
+void mels_recording_warn_until(const mels_recording *recording, mels_stretch read, mels_report *report) {
+    const mels_damage *first = &mels_source_report(recording->source)->damage;
+    /* Samples are checked only where they are delivered. */
+    if (first->kind != MELS_DAMAGED_SAMPLE && (!read.length || recording->first_damage < mels_stretch_end(read)))
+        mels_recording_warn_of_all(recording, report);
+    else
+        mels_recording_warn_within(recording, read, report);
 }

@@ -20,6 +20,7 @@ typedef struct mels_recording {
     int64_t capacity;
     int64_t held; /* the samples before `position` that it has */
 
+    int64_t first_damage;             /* the position at which the source first met any */
     mels_damage found;                /* the latest damage that was passed over */
     int64_t damage_start, damage_end; /* the samples that were being read then */
 } mels_recording;
@@ -46,10 +47,13 @@ mels_status mels_recording_read(mels_recording *recording, int64_t start, void *
 mels_status mels_recording_reaches(mels_recording *recording, int64_t start, int64_t position, bool *reaches,
                                    mels_report *report);
 
-/* Each adds the source's warnings to a report: those of its opening; all of them; or of its damage only what a read of
- * the samples `read` met. */
+/* Each adds some of the source's warnings to a report: those of its opening, or all of them. */
 void mels_recording_warn_of_opening(const mels_recording *recording, mels_report *report);
 void mels_recording_warn_of_all(const mels_recording *recording, mels_report *report);
+
+/* Of its damage, these add only what the read of the samples `read` met, or else all that a pipe had to pass until
+ * their end. */
 void mels_recording_warn_within(const mels_recording *recording, mels_stretch read, mels_report *report);
+void mels_recording_warn_until(const mels_recording *recording, mels_stretch read, mels_report *report);
 
 #endif

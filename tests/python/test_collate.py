@@ -193,6 +193,8 @@ def test_what_augment_may_return():
     for wrong in (None, pcm.astype("int32"), "loud"):
         with pytest.raises(TypeError, match="augment must return"):
             Collate(extractor, augment=lambda _, wrong=wrong: wrong, on_error="skip")([SPEECH])
+    with pytest.raises(ValueError, match=r"augment returned the shape \(2, 8000\)"):
+        Collate(extractor, augment=lambda _: np.stack([pcm, pcm]), waveforms=True)([SPEECH])
 
 
 def test_augment_is_called_in_the_order_of_the_items():

@@ -101,6 +101,8 @@ def test_cancel_stops_a_call(call):
     with pytest.raises(melstream.Cancelled):
         call(untouched, upload.event)
     assert untouched.seconds == 0
+    with pytest.raises(TypeError, match="Event"):
+        call(untouched, True)
 
 
 @pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="there are no named pipes")

@@ -84,3 +84,25 @@ def test_the_cases_are_as_awkward_as_they_claim(case):
     assert not any(answer.error or answer.damage for answer in answers)
     assert all(bool(answer.doubt) == (name == "placeholder.wav") for answer in answers[:10])
     assert "the audio lacks the last 4." in answers[11].doubt and "after the end" in answers[12].doubt
+
+
+class Pipe:
+    def __init__(self, path):
+        self.read = io.BytesIO(path.read_bytes()).read
+
+
+@pytest.mark.parametrize("name", awkward.DAMAGED)
+def test_batch_mates_change_nothing_of_a_damaged_pipe(recording, name):
+    path, extractor = recording(name), Extractor("whisper", on_damage="keep")
+    alone = [of_batch(extractor.batch([Segment(Pipe(path), *part)]))[0] for part in awkward.PARTS]
+    pipe = Pipe(path)
+    together = of_batch(extractor.batch([Segment(pipe, *part) for part in awkward.PARTS]))
+    assert [answer[1:] for answer in together] == [answer[1:] for answer in alone]
+    # A pipe cannot be opened again, which is what keeps the last bits of an MP3 the same behind a hole.
+    assert together == alone or name == "hole.mp3"
+
+
+def test_a_pipe_has_one_track_to_give(recording):
+    pipe = Pipe(recording("tracks.mka"))
+    batch = Extractor().batch([Segment(pipe, 1, 1, track=track) for track in (0, 1, 0)], on_error="skip")
+    assert batch.lengths.tolist() == [101, 0, 101] and "can be read only once" in batch.status[1].error

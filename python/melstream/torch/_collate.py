@@ -273,7 +273,13 @@ class Collate:
         arrays: list[Request | Exception] = []
         for index, (request, outcome) in enumerate(zip(requests, read, strict=True)):
             if not outcome.error:
+                axes = waveforms[index].ndim
                 waveforms[index] = _checked(augment(waveforms[index]))
+                if self._waveforms and waveforms[index].ndim != axes:
+                    raise ValueError(
+                        f"augment returned the shape {waveforms[index].shape}, but with waveforms=True it must keep "
+                        "the axes of its input"
+                    )
             # The settings' channel has been taken already.
             clip = ArrayClip(waveforms[index], engine.sample_rate, 0 if waveforms[index].ndim == 1 else None)
             arrays.append(outcome.error or Request(clip, seed=request.seed))
