@@ -5,6 +5,7 @@ import errno
 import io
 import os
 import stat
+import sys
 from typing import IO, TypeAlias
 
 import numpy as np
@@ -19,6 +20,7 @@ Target: TypeAlias = str | bytes | os.PathLike[str] | IO[bytes]
 _CONTAINERS = {"wav": 0, "flac": 1}
 _STORES = {"PCM_S": 0, "PCM_U": 0, "PCM_F": 1, "ULAW": 2, "ALAW": 3}
 _USUAL_BITS = {"PCM_S": 32, "PCM_F": 32}
+_WRITES = os.O_WRONLY | os.O_RDWR
 
 
 def save(
@@ -47,7 +49,12 @@ def save(
     array = as_array(samples, "samples")
     if array.ndim not in (1, 2):
         raise ValueError(f"samples have the shape {array.shape}, but must be (samples,) or (channels, samples)")
-    check_time_is_last(array.shape)
+    try:
+        check_time_is_last(array.shape)
+    except ValueError:
+        raise ValueError(
+            f"samples have the shape {array.shape}, but time must be the last axis: transpose them"
+        ) from None
     write(path, np.atleast_2d(array), sample_rate, format, encoding, bits_per_sample, compression)
 
 
@@ -122,6 +129,8 @@ def _wav_encoding(dtype: np.dtype[np.generic], encoding: str | None, bits: int |
 def _write_all(file: IO[bytes], content: bytearray) -> None:
     if not isinstance(file, io.RawIOBase):
         file.write(content)
+        if hasattr(file, "flush"):  # Its name may be handed on while it is still open.
+            file.flush()
         return
     rest = memoryview(content)
     while rest:  # An unbuffered file may take only a part.
@@ -134,7 +143,7 @@ def _write_path(path: str, content: bytearray) -> None:
     old = os.stat(path) if os.path.exists(path) else None
     try:
         # A new file under the name would be lost on whoever holds the old one, as with a NamedTemporaryFile or a pipe.
-        if old and (not stat.S_ISREG(old.st_mode) or old.st_size == 0 or _is_open(old)):
+        if old and (not stat.S_ISREG(old.st_mode) or old.st_size == 0 or _is_open_for_writing(old)):
             _overwrite(path, content)
         else:
             _replace(os.path.realpath(path), content, old)
@@ -142,11 +151,15 @@ def _write_path(path: str, content: bytearray) -> None:
         raise OSError(error.errno, error.strerror, path) from None
 
 
-def _is_open(file: os.stat_result) -> bool:
-    """Whether this process has it open, on systems that tell."""
-    for descriptor in os.listdir("/dev/fd") if os.path.isdir("/dev/fd") else ():
+def _is_open_for_writing(file: os.stat_result) -> bool:
+    """In this process, on systems that tell."""
+    if sys.platform == "win32" or not os.path.isdir("/dev/fd"):
+        return False
+    import fcntl
+
+    for descriptor in map(int, os.listdir("/dev/fd")):
         with contextlib.suppress(OSError):
-            if os.path.samestat(file, os.fstat(int(descriptor))):
+            if os.path.samestat(file, os.fstat(descriptor)) and fcntl.fcntl(descriptor, fcntl.F_GETFL) & _WRITES:
                 return True
     return False
 

@@ -168,3 +168,18 @@ def test_threads_give_the_same_files():
     samples, formats = np.random.default_rng(0).uniform(-1, 1, 20000), ["wav", "flac"] * 20
     with ThreadPoolExecutor(4) as pool:
         assert len(set(pool.map(lambda format: content(samples, format), formats))) == 2
+
+
+def test_a_short_clip_reaches_a_file_that_is_still_open(tmp_path):
+    with (tmp_path / "a.wav").open("wb") as file:
+        melstream.save(file, np.zeros(10, "f"), 8000, format="wav")
+        assert melstream.info(file.name).samples == 10
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows replaces no open file")
+def test_a_file_that_is_open_for_reading_is_replaced_and_not_written_over(tmp_path):
+    path = tmp_path / "a.wav"
+    melstream.save(path, np.zeros(10, "f"), 8000)
+    with path.open("rb") as old:
+        melstream.save(path, np.zeros(20, "f"), 8000)
+        assert (melstream.info(old).samples, melstream.info(path).samples) == (10, 20)

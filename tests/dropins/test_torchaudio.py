@@ -277,3 +277,37 @@ def test_every_way_of_importing_works_without_torchaudio():
         assert torchaudio.get_audio_backend() is None and torchaudio.list_audio_backends()
     """
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+@pytest.mark.parametrize("length", [None, 3000])
+def test_the_inverses_give_contiguous_samples(length):
+    bins = theirs.Spectrogram(power=None)(noise(2, 4000))
+    for given in (bins.clone().requires_grad_(), bins.to(torch.complex128)):
+        assert faithful.InverseSpectrogram()(given, length).is_contiguous()
+        assert F.inverse_spectrogram(given, length, 0, torch.hann_window(400), 400, 200, 400, False).is_contiguous()
+    assert faithful.GriffinLim(n_iter=1, length=length and 4000)(bins.abs()).is_contiguous()
+
+
+@pytest.mark.filterwarnings("ignore:.*being deprecated")
+@pytest.mark.parametrize("name", ["sinc_interpolation", "kaiser_window"])
+def test_the_old_names_of_the_resampling_methods(name):
+    samples = noise(2, 4000)
+    expected = originals.resample(samples, 16000, 24000, resampling_method=name)
+    assert_near(F.resample(samples, 16000, 24000, resampling_method=name), expected, 1e-4)
+    assert_near(faithful.Resample(16000, 24000, name)(samples), expected, 1e-4)
+    released = "sinc_interp_hann" if name == "sinc_interpolation" else "sinc_interp_kaiser"
+    assert torch.equal(ours.Resample(16000, 24000, name)(samples), ours.Resample(16000, 24000, released)(samples))
+
+
+def test_a_rate_may_be_a_tensor():
+    from melstream.torchaudio.compliance import kaldi
+
+    samples = noise(1, 4000)
+    calls = [
+        lambda rate: faithful.MelSpectrogram(rate, f_max=rate // 2)(samples),
+        lambda rate: faithful.MFCC(rate)(samples),
+        lambda rate: faithful.InverseMelScale(201, 20, rate).fb,
+        lambda rate: kaldi.fbank(samples, sample_frequency=rate),
+        lambda rate: kaldi.mfcc(samples, sample_frequency=rate),
+    ]
+    assert all(torch.equal(call(torch.tensor(8000)), call(8000)) for call in calls)

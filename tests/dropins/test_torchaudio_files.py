@@ -77,5 +77,18 @@ def test_errors_are_torchaudios_too(tmp_path):
         torchaudio.save(io.BytesIO(), noise(1, 9), 8000)
     with pytest.raises(ValueError, match="2D"):
         torchaudio.save(tmp_path / "clip.wav", noise(9), 8000)
-    with pytest.raises(ValueError, match="channels is 16000"):
+    with pytest.raises(ValueError, match="has 16000 channels"):
         torchaudio.save(tmp_path / "clip.wav", noise(16000, 1), 8000)
+
+
+def test_saving_says_what_is_wrong(tmp_path):
+    samples = torch.zeros(2, 4000)
+    with pytest.raises(TypeError, match=r"melstream\.save"):
+        torchaudio.save(tmp_path / "a.wav", samples.numpy(), 8000)
+    with pytest.raises(ValueError, match="channels_first=False"):
+        torchaudio.save(tmp_path / "a.wav", samples.T, 8000)
+    (tmp_path / "folder.wav").mkdir()
+    for name in ("absent/a.wav", "folder.wav"):
+        with pytest.raises(RuntimeError, match=name) as caught:
+            torchaudio.save(tmp_path / name, samples, 8000)
+        assert isinstance(caught.value, OSError)

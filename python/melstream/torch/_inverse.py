@@ -61,6 +61,7 @@ def as_pairs(spectrogram: Tensor, n_fft: int, onesided: bool) -> Tensor:
 
 def unpadded(samples: Tensor, spectrogram: Tensor, length: int | None, padding: int) -> Tensor:
     """Rows of samples with the spectrogram's leading axes. As in torchaudio, padding goes only if a length is given."""
+    samples = samples.contiguous()
     return _ops.with_lead(samples if length is None else samples.narrow(1, padding, length), spectrogram, 2)
 
 
@@ -146,7 +147,7 @@ def griffinlim(
         sizes = _ops.magnitudes(ahead, 1.0).unsqueeze(3)
         samples = istft(ahead * (wanted / sizes.masked_fill(sizes == 0, 1)), window, n_fft, hop_length, True, length)
         before = bins
-    return _ops.with_lead(samples, specgram, 2)
+    return _ops.with_lead(samples.contiguous(), specgram, 2)
 
 
 class GriffinLim(Tables):

@@ -21,15 +21,18 @@ _OLD_NAMES = {"sinc_interpolation": "sinc_interp_hann", "kaiser_window": "sinc_i
 _DEFAULT_FILTER = "sinc_interp_hann", 6, 0.99
 
 
-def _checked(orig_freq: int, new_freq: int, method: str, crossings: float, rolloff: float) -> tuple[int, int, str]:
-    """The rates as integers, and the method by its present name."""
+def _checked(
+    orig_freq: int, new_freq: int, method: str, crossings: float, rolloff: float, is_faithful: bool
+) -> tuple[int, int, str]:
+    """The rates as integers, and the method by its present name. torchaudio 2 takes both old names for Kaiser's."""
     check_choice("resampling_method", _OLD_NAMES.get(method, method), *_OLD_NAMES.values())
     for name, value in ("lowpass_filter_width", crossings), ("rolloff", rolloff):
         if not value > 0:
             raise ValueError(f"{name} is {value}, but must be positive")
     if method in _OLD_NAMES and orig_freq != new_freq:
         warnings.warn(f'"{method}" resampling method name is being deprecated', stacklevel=3)
-    return whole("orig_freq", orig_freq, 1), whole("new_freq", new_freq, 1), _OLD_NAMES.get(method, method)
+    method = "sinc_interp_kaiser" if is_faithful and method in _OLD_NAMES else _OLD_NAMES.get(method, method)
+    return whole("orig_freq", orig_freq, 1), whole("new_freq", new_freq, 1), method
 
 
 def _design(
@@ -174,7 +177,7 @@ def resample(
     """The function behind Resample: (..., time) to (..., time). The latest few filters are kept for later calls."""
     method = resampling_method
     if not _ops.is_scripting():
-        orig_freq, new_freq, method = _checked(orig_freq, new_freq, method, lowpass_filter_width, rolloff)
+        orig_freq, new_freq, method = _checked(orig_freq, new_freq, method, lowpass_filter_width, rolloff, True)
     if orig_freq == new_freq:
         return waveform
     gcd = math.gcd(orig_freq, new_freq)
@@ -210,7 +213,9 @@ class Resample(Released):
         dtype: torch.dtype | None = None,
     ) -> None:
         super().__init__()
-        orig_freq, new_freq, method = _checked(orig_freq, new_freq, resampling_method, lowpass_filter_width, rolloff)
+        orig_freq, new_freq, method = _checked(
+            orig_freq, new_freq, resampling_method, lowpass_filter_width, rolloff, self._is_faithful
+        )
         gcd = math.gcd(orig_freq, new_freq)
         down, up = orig_freq // gcd, new_freq // gcd
         width, lowpass = _design(down, up, method, float(lowpass_filter_width), rolloff, beta)

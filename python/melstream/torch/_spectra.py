@@ -30,6 +30,11 @@ def filterbank(bins: int, rate: int, f_min: float, f_max: float, n_mels: int, no
     return triangles(np.linspace(0, rate // 2, whole("n_stft", bins, 1)), corners, norm == "slaney").T
 
 
+def _number(value: Any) -> Any:
+    """A DataLoader hands on a rate as a tensor."""
+    return value.item() if isinstance(value, Tensor) else value
+
+
 def _set_filters(module: Tables, *design: Any) -> None:
     """Gives a module the attributes and the buffer of the arguments of filterbank."""
     names = "n_stft", "sample_rate", "f_min", "f_max", "n_mels", "norm", "mel_scale"
@@ -65,6 +70,7 @@ class MelScale(Released):
 
     def _design(self, n_mels: int, rate: int, f_min: float, f_max: Any, bins: int, norm: Any, scale: str) -> None:
         super().__init__()
+        rate, f_max = _number(rate), _number(f_max)
         f_max = float(rate // 2) if f_max is None else f_max
         _set_filters(self, bins, rate, f_min, f_max, n_mels, norm, scale)
         filters = {"f_min": f_min, "f_max": f_max, "n_mels": n_mels, "mel_norm": norm or "none", "mel_scale": scale}
@@ -99,6 +105,7 @@ class InverseMelScale(Tables):
         super().__init__()
         check_choice("driver", driver, "gels", "gelsy", "gelsd", "gelss")
         self.driver = driver
+        sample_rate, f_max = _number(sample_rate), _number(f_max)
         _set_filters(self, n_stft, sample_rate, f_min, f_max or float(sample_rate // 2), n_mels, norm, mel_scale)
         warn_of_empty_filters(vars(self).pop("_original"))
 

@@ -78,7 +78,7 @@ def get_mel_banks(
 ) -> tuple[Tensor, Tensor]:
     """Kaldi's filters as (num_bins, window_length_padded // 2), and their centres in Hz as (num_bins, 1)."""
     _require(window_length_padded % 2 == 0, f"window_length_padded is {window_length_padded}, but must be even")
-    band = sample_freq, low_freq, high_freq, (vtln_warp_factor, vtln_low, vtln_high)
+    band = float(sample_freq), low_freq, high_freq, (vtln_warp_factor, vtln_low, vtln_high)
     filters = _filterbank(num_bins, window_length_padded, *band)[:, :-1]
     return new_table(filters), new_table(700 * np.expm1(_corners(num_bins, *band)[1:-1, None]))
 
@@ -141,8 +141,9 @@ def _analyse(
     waveform: Tensor, use_log_fbank: bool, use_power: bool, **given: Any
 ) -> tuple[Tensor, Tensor | None] | None:
     """The bands and the log energy as (frames, values); None for a clip under `min_duration`."""
-    rate, channel = given["sample_frequency"], max(given["channel"], 0)
-    _require(waveform.ndim == 2 and channel < len(waveform), f"there is no channel {channel} in (channels, time)")
+    rate, channel = float(given["sample_frequency"]), max(given["channel"], 0)
+    _require(waveform.ndim == 2, "the waveform must be (channels, time), even for one channel")
+    _require(channel < len(waveform), f"there is no channel {channel} in (channels, time)")
     _require(rate > 0, "sample_frequency must be positive")
     length, hop = (int(rate * given[name] * 0.001) for name in ("frame_length", "frame_shift"))
     size = power_of_two(length) if given["round_to_power_of_two"] else length

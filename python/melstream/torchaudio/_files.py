@@ -26,6 +26,8 @@ _ENCODINGS = {
     "Opus": "OPUS",
 }
 
+_MOST_CHANNELS = 1024
+
 
 class _Undecodable(DecodeError, RuntimeError):
     """Programs written for torchaudio catch RuntimeError to skip a bad file."""
@@ -33,6 +35,10 @@ class _Undecodable(DecodeError, RuntimeError):
 
 class _NotFound(FileNotFoundError, RuntimeError):
     """They do the same for a missing one."""
+
+
+class _Unreachable(OSError, RuntimeError):
+    """And for any other refusal of the system's."""
 
 
 @contextlib.contextmanager
@@ -43,6 +49,8 @@ def _runtime_errors() -> Iterator[None]:
         raise _Undecodable(*error.args) from None
     except FileNotFoundError as error:
         raise _NotFound(error.errno, error.strerror, error.filename) from None
+    except OSError as error:
+        raise _Unreachable(error.errno, error.strerror or str(error), error.filename) from error
 
 
 @dataclass
@@ -100,14 +108,18 @@ def save(
     compression: float | None = None,
 ) -> None:
     """Writes (channels, time) as WAV or FLAC, to a path or an open file. See melstream.save."""
+    if not isinstance(src, Tensor):
+        raise TypeError(f"src must be a tensor, not {type(src).__name__}; melstream.save takes NumPy's arrays")
     if src.ndim != 2:
         raise ValueError(f"Expected 2D Tensor, got {src.ndim}D: src must be (channels, time), even for one channel")
     if format is None and hasattr(uri, "write"):
         raise RuntimeError("`format` is required when saving to a file object: pass 'wav' or 'flac'")
     samples = (src.float() if src.dtype is torch.bfloat16 else src).numpy(force=True)
-    _save.write(
-        uri, samples if channels_first else samples.T, sample_rate, format, encoding, bits_per_sample, compression
-    )
+    channels = samples if channels_first else samples.T
+    if len(channels) > _MOST_CHANNELS:
+        raise ValueError(f"src has {len(channels)} channels: transpose it, or pass channels_first={not channels_first}")
+    with _runtime_errors():
+        _save.write(uri, channels, sample_rate, format, encoding, bits_per_sample, compression)
 
 
 def list_audio_backends() -> list[str]:
