@@ -11,7 +11,6 @@ from ._arrays import whole
 from ._batch import Batch, Filling, fill
 from ._extractor import Extractor
 from ._files import AudioFile
-from ._request import Request
 from ._segment import Segment
 
 __all__ = ["extract"]
@@ -106,11 +105,10 @@ class ExtractFeatures:
 
     def _extract(self, file: AudioFile | None, offset: float | None, duration: float | None) -> Batch:
         # One file at a time, so that short files are not padded to a long one.
-        request: Request | Exception
         try:
             if file is None:
                 raise ValueError(f"{self._column} is null")
-            request = Request(file if offset is None and duration is None else Segment(file, offset or 0, duration))
+            item = file if offset is None and duration is None else Segment(file, offset or 0, duration)
         except ValueError as error:
-            request = error
-        return fill(self._extractor._engine, [request], Filling(self._max_frames, skip=True)).batch
+            return fill(self._extractor._engine, [error], Filling(self._max_frames, skip=True)).batch
+        return self._extractor.batch([item], self._max_frames, "skip")
