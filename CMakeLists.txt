@@ -21,6 +21,7 @@ option(MELS_FFTW "Use FFTW, which is under the GPL, for the sizes that the lane 
 option(MELS_PRIVATE_FFTW "Embed a hidden copy of libfftw3f.a; OFF links MELS_FFTW_LIBRARY as it is" ON)
 option(MELS_LIBSAMPLERATE "Offer the src-* resamplers, which are libsamplerate's" ${native})
 option(MELS_SNDFILE "Use libsndfile if it is found" ON)
+option(MELS_ARCHIVE "Read tar shards if libarchive is found" ON)
 option(MELS_PNG "Use libpng if it is found" ON)
 option(MELS_LIBAV "Build libmelstream_libav if FFmpeg's libraries, 5.1 or later, are found" ${top_level})
 option(MELS_CUDA "Build libmelstream_cuda if the CUDA toolkit is found" ${top_level})

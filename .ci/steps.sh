@@ -145,7 +145,7 @@ step_own_fftw() {
 }
 
 step_histories() {
-    MELSTREAM=$root/build/melstream MELSTREAM_LONG=1 "$test_venv/bin/pytest" -q tests/cli/test_safety.py
+    MELSTREAM=$root/build/melstream MELSTREAM_LONG=1 "$test_venv/bin/pytest" -q tests/cli/test_histories.py
 }
 
 step_bare() {

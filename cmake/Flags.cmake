@@ -27,6 +27,7 @@ if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
 endif()
 
 add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64)
+include_directories(${PROJECT_SOURCE_DIR}) # for text/
 
 # The compiler must not fuse a multiply and an add by itself: it would do so in a loop's body but not in its tail, and
 # chunking would change bits. A parent project's -ffast-math would do that too, and remove the checks for NaN.

@@ -321,12 +321,13 @@ MELS_API int mels_config_records(const mels_config *config, const char *name);
 typedef struct mels_loaded {
     size_t size;
     const char *preset; /* the file's label if this release has that preset, and otherwise "logmel" */
+    const char *text;   /* since release 0.3.0: the file's JSON, as plain text whatever its encoding */
 } mels_loaded;
 
 /* Fills every field from a settings file or a corpus folder. A file that is damaged gives MELS_ERR_DAMAGED or
  * MELS_ERR_FORMAT, and one that needs a later release MELS_ERR_UNSUPPORTED. Folders of release 0.1.0 lack their tables,
  * which gives MELS_ERR_CONFIG, unless the caller will attach them and names them in `given`, as for mels_config_attach.
- */
+ * With `config` NULL, only the syntax and the version are checked, for a caller that wants the text. */
 MELS_API mels_status mels_config_load(mels_config *config, const char *path, const char *const *given,
                                       mels_loaded **loaded, mels_error *error);
 

@@ -35,7 +35,9 @@ enum {
     /* `duration` is the audio's length as a table rounded it: if it ends at most 0.06 s early, read to the end. */
     MELS_REQUEST_ROUNDED_DURATION = 64,
     /* Fail if the segment starts after the audio has ended, or if undamaged audio falls over 0.5 s short of it. */
-    MELS_REQUEST_STRICT = 128
+    MELS_REQUEST_STRICT = 128,
+    /* Only the outcome's `seconds` are wanted, so nothing is decoded if a header gives them. It needs a NULL engine. */
+    MELS_REQUEST_LENGTH_ONLY = 256
 };
 
 /* Times are in seconds of the audio as it is stored, and are turned into samples by mels_seconds_to_samples. A duration

@@ -1,7 +1,7 @@
 # The Python package's extension. A wheel holds the install component "python": the extension, the command, and
 # the GPU back end and the libav module where they are built.
 option(MELS_SELF_CONTAINED "Lay the wheel out for auditwheel to add the libraries that it needs" OFF)
-set(MELS_BUNDLED_LIBARCHIVE "" CACHE FILEPATH "A shared libarchive 3 to put beside the command")
+set(MELS_BUNDLED_LIBARCHIVE "" CACHE FILEPATH "A shared libarchive 3 to put beside the extension and the command")
 
 find_package(Python 3.10 COMPONENTS Interpreter Development.Module ${SKBUILD_SABI_COMPONENT})
 if(NOT Python_FOUND)
@@ -17,6 +17,7 @@ file(GLOB sources CONFIGURE_DEPENDS native/*.c)
 python_add_library(melstream_python MODULE WITH_SOABI ${stable_abi} ${sources})
 set_target_properties(melstream_python PROPERTIES OUTPUT_NAME _native)
 target_link_libraries(melstream_python PRIVATE melstream_static)
+target_include_directories(melstream_python SYSTEM PRIVATE ${MELS_XXHASH_INCLUDE_DIRS}) # its header is all that is used
 # Python's type slots hold functions as void pointers, which ISO C forbids.
 target_compile_options(melstream_python PRIVATE -Wno-pedantic)
 # Export nothing of the library or FFTW, so that no other copy in the process, such as torch's MKL, can stand in.
@@ -35,12 +36,11 @@ if(TARGET melstream_cli AND SKBUILD_SCRIPTS_DIR)
   else()
     install(TARGETS melstream_cli RUNTIME DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT python)
   endif()
-  if(MELS_BUNDLED_LIBARCHIVE)
-    # The command loads it by this name, which auditwheel cannot see. A build with CMake has another number.
-    get_filename_component(file ${MELS_BUNDLED_LIBARCHIVE} REALPATH)
-    install(PROGRAMS ${file} DESTINATION melstream RENAME libarchive.so.13 COMPONENT python)
-    set_target_properties(melstream_cli PROPERTIES INSTALL_RPATH $ORIGIN)
-  endif()
+endif()
+if(MELS_BUNDLED_LIBARCHIVE)
+  # The library loads it by this name, which auditwheel cannot see. A build with CMake has another number.
+  get_filename_component(file ${MELS_BUNDLED_LIBARCHIVE} REALPATH)
+  install(PROGRAMS ${file} DESTINATION melstream RENAME libarchive.so.13 COMPONENT python)
 endif()
 if(TARGET melstream_cuda)
   add_dependencies(melstream_wheel melstream_cuda)

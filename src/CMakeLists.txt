@@ -33,9 +33,10 @@ add_library(mels_objects OBJECT
   features/pipeline.c features/whole.c features/workspace.c)
 target_link_libraries(mels_objects PRIVATE mels_common ${mels_samplerate})
 
-# fft/ and decode/ add their libraries to mels_libraries.
+# fft/, dataset/ and decode/ add their libraries to mels_libraries.
 set(mels_libraries ${mels_samplerate} Threads::Threads m)
 include(fft/Fftw.cmake)
+add_subdirectory(dataset)
 add_subdirectory(decode)
 add_subdirectory(encode)
 add_subdirectory(engine)

@@ -6,9 +6,9 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
 # Debian's and Ubuntu's package names. FFmpeg's libraries, or else its program, decode M4A, WebM and the like.
 run_packages=(gcc libc6-dev make cmake pkg-config libfftw3-dev libsndfile1-dev libsamplerate0-dev libmpg123-dev
-    libflac-dev libogg-dev libvorbis-dev libopus-dev libpng-dev libxxhash-dev libavformat-dev libavcodec-dev libarchive13
-    ffmpeg)
-test_packages=("${run_packages[@]}" g++ git libcmocka-dev python3-dev python3-venv sox flac)
+    libflac-dev libogg-dev libvorbis-dev libopus-dev libpng-dev libxxhash-dev libavformat-dev libavcodec-dev libarchive-dev
+    zlib1g-dev ffmpeg)
+test_packages=("${run_packages[@]}" g++ git libcmocka-dev python3-dev python3-venv sox flac bzip2 xz-utils zstd)
 # shellcheck disable=SC2034 # for the scripts that read this file
 {
     lint_packages=("${test_packages[@]}" clang-format clang-tidy shellcheck wasi-libc mingw-w64-x86-64-dev)

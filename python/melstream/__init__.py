@@ -10,8 +10,10 @@ from . import _native
 from ._audio import AudioInfo, Track, info, load, resample
 from ._batch import Batch, ItemStatus
 from ._corpus import Corpus, CorpusItem
+from ._dataset import Dataset
 from ._extractor import Extractor
 from ._inverse import InverseStream
+from ._item import DatasetItem
 from ._native import Cancelled, DecodeError, TooLong
 from ._options import Option, options, presets
 from ._save import save
@@ -29,6 +31,8 @@ __all__ = [
     "Cancelled",
     "Corpus",
     "CorpusItem",
+    "Dataset",
+    "DatasetItem",
     "DecodeError",
     "Extractor",
     "InverseStream",

@@ -1,37 +1,34 @@
 """Reading back a folder that `melstream extract` wrote."""
 
 import heapq
-import io
 import json
 import math
 import operator
 import os
 import re
+import warnings
 import zlib
 from array import array
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import groupby
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple, overload
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _stored
+from . import _native, _shards, _stored
 from ._arrays import Array
 from ._extractor import Extractor
-from ._stored import Layout, Line, Member
+from ._files import Stamp, stamp_of
+from ._ids import Ids
+from ._stored import Layout
+from ._warnings import AudioWarning
 
-_MANIFEST = re.compile(r"manifest(-(0|[1-9]\d*)-of-[1-9]\d*)?\.jsonl")
-
-# How the members beside the features are read, by their last extension. Any other stays bytes.
-_DECODERS: dict[str, Callable[[bytes], Any]] = {
-    "txt": bytes.decode,
-    "json": json.loads,
-    "cls": int,
-    "npy": lambda content: np.load(io.BytesIO(content)),
-}
+_SHARD = r"-(?:0|[1-9]\d*)-of-(?P<count>[1-9]\d*)"
+_MANIFEST = re.compile(rf"manifest({_SHARD})?\.jsonl")
+_DROPPED_ROWS = re.compile(rf"\.melstream-dropped({_SHARD})?\.jsonl")
+_WORK_FOLDER = re.compile(rf"\.melstream{_SHARD}")
 
 
 class CorpusItem(NamedTuple):
@@ -45,12 +42,11 @@ class _File(NamedTuple):
     """A manifest or a tar shard, as it was when the corpus was opened."""
 
     path: Path
-    stamp: tuple[int, int]
+    stamp: Stamp
 
     @classmethod
     def at(cls, path: Path) -> "_File":
-        facts = path.stat()
-        return cls(path, (facts.st_size, facts.st_mtime_ns))
+        return cls(path, stamp_of(path))
 
     def open(self, offset: int) -> BinaryIO:
         if _File.at(self.path) != self:
@@ -65,6 +61,7 @@ class Corpus:
 
     `corpus[index]` and `corpus[id]` give an item with `id`, `features`, `length` and `fields`. Items come in the order
     of their ids, and a tar shard's in its own order. Inputs that failed are left out. Shards need not be gathered.
+    A folder whose runs have not all finished gives a warning, and an output that has since been replaced an error.
 
     Only a few arrays of numbers are held, so forked workers share them all. Features are mapped from their files.
     """
@@ -75,43 +72,60 @@ class Corpus:
         self._frames_last = settings["options"]["layout"] == "bins-frames"
         self._padding = float(settings["options"]["out_fill"])
         self._chunked = "chunk" in settings["input"]
-        manifests = [_File.at(path) for path in self.folder.iterdir() if _MANIFEST.fullmatch(path.name)]
+        self._dtype = "<c8" if float(settings["options"]["power"]) == 0 else np.dtype(settings["dtype"]).str
+        names = [name for name in os.listdir(self.folder) if name.startswith(("manifest", ".melstream"))]
+        manifests = [_File.at(self.folder / name) for name in names if _MANIFEST.fullmatch(name)]
         if not manifests:
             raise FileNotFoundError(f"{self.folder} has no manifest yet; let melstream extract finish")
-        self._files = sorted(manifests, key=lambda file: -file.stamp[1])
+        dropped = [_File.at(self.folder / name) for name in names if _DROPPED_ROWS.fullmatch(name)]
+        self._files = sorted(manifests + dropped, key=lambda file: -file.stamp[1])
+        if why := _why_unfinished(self.folder, names, manifests, settings["id"]):
+            warnings.warn(f"{self.folder} may lack items, since {why}", AudioWarning, stacklevel=2)
 
-        file_numbers, offsets, lengths, hashes = array("I"), array("q"), array("q"), array("I")
-        for name, number, offset, length in self._entries(settings["id"]):
+        file_numbers, offsets, lengths, hashes, members = array("I"), array("q"), array("q"), array("I"), array("I")
+        for name, number, offset, length, member in self._entries(settings["id"]):
             file_numbers.append(number)
             offsets.append(offset)
             lengths.append(length)
             hashes.append(zlib.crc32(name))
+            members.append(member)
         self._file_numbers = np.array(file_numbers, np.uint32)
         self._offsets = np.array(offsets, np.int64)
         self._lengths = np.array(lengths, np.int64)
+        self._members = np.array(members, np.uint32)
         self._by_hash = np.argsort(np.asarray(hashes), kind="stable")
         self._hashes = np.asarray(hashes)[self._by_hash]
 
-    def _entries(self, settings: str) -> Iterator[tuple[bytes, int, int, int]]:
-        """Each item's id, the file and the offset at which it is described, and its length."""
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A pickle of release 0.2.0 does not say which members hold the features."""
+        if "_members" in state:
+            vars(self).update(state)
+        else:
+            Corpus.__init__(self, state["folder"])
+
+    def _entries(self, settings: str) -> Iterator[tuple[bytes, int, int, int, int]]:
+        """Each item's id, the file and the offset at which it is described, its length, and in a shard its member."""
         lines = heapq.merge(*(_stored.read_manifest(file.path, age, settings) for age, file in enumerate(self._files)))
         last = None
         for line in lines:  # The newest row of an id comes first.
             if line.id != last and line.real_frames >= 0:
                 if line.tar is None:
-                    yield line[:4]
+                    yield *line[:4], 0
                 else:
-                    yield from self._entries_of_tar(line)
+                    yield from self._entries_of_tar(line.tar)
             last = line.id
 
-    def _entries_of_tar(self, line: Line) -> Iterator[tuple[bytes, int, int, int]]:
-        self._files.append(_File.at(self._inside(line.tar or "")))
+    def _entries_of_tar(self, row: dict[str, Any]) -> Iterator[tuple[bytes, int, int, int, int]]:
+        self._files.append(_File.at(self._inside(row["output"])))
         with self._files[-1].open(0) as file:
-            for key, members in _samples(file, 0):
-                if found := _features_among(file, members):
-                    shape = found[1].shape
-                    length = shape[-1 if self._frames_last else -2] * math.prod(shape[: self._chunked])
-                    yield _stored.encode(key), len(self._files) - 1, members[0].start, length
+            for key, field, start, length in _shards.read_entries(file, row, self._frames_in):
+                yield _stored.encode(key), len(self._files) - 1, start, length, _hash_of(field)
+
+    def _frames_in(self, layout: Layout) -> int | None:
+        if layout.dtype != self._dtype or len(layout.shape) < 2 + self._chunked:
+            return None
+        frames, bins = layout.shape[:-3:-1] if self._frames_last else layout.shape[-2:]
+        return frames * math.prod(layout.shape[: self._chunked]) if bins == self.extractor.bins else None
 
     def _inside(self, output: str) -> Path:
         if os.path.isabs(output) or ".." in output.split("/"):
@@ -151,10 +165,10 @@ class Corpus:
         described_in, offset = self._place_of(index)
         with described_in.open(offset) as file:
             if described_in.path.suffix == ".tar":
-                name, features, fields = _read_sample(file, offset)
+                name, features, fields = _read_sample(file, offset, self._members[index])
             else:
                 row = json.loads(file.readline())
-                name, features, fields = row["id"], self._features_of(row), row.get("fields", {})
+                name, features, fields = row["id"], self._features_of(row, described_in), row.get("fields", {})
         return CorpusItem(name, features, int(self._lengths[index]), fields)
 
     def collate(self, items: Sequence[CorpusItem]) -> CorpusItem:
@@ -184,7 +198,7 @@ class Corpus:
         described_in, offset = self._place_of(index)
         with described_in.open(offset) as file:
             if described_in.path.suffix == ".tar":
-                return next(_samples(file, offset))[0]
+                return next(_shards.read_samples(file, offset))[0].key
             return str(json.loads(file.readline())["id"])
 
     def _find(self, name: str) -> int | None:
@@ -192,85 +206,63 @@ class Corpus:
         candidates = self._by_hash[self._hashes.searchsorted(code) : self._hashes.searchsorted(code, "right")]
         return next((int(index) for index in candidates if self._id_at(index) == name), None)
 
-    def _features_of(self, row: dict[str, Any]) -> Array:
+    def _features_of(self, row: dict[str, Any], manifest: _File) -> Array:
+        in_archive, start = "offset" in row, row.get("offset", 0)
         with self._inside(row["output"]).open("rb") as file:
-            in_archive = "offset" in row
-            layout = (
-                _stored.matrix_layout(file, row["offset"], row["id"]) if in_archive else _stored.npy_layout(file, 0)
-            )
-            if layout is None or os.fstat(file.fileno()).st_size < row.get("offset", 0) + row["bytes"]:
+            layout = _stored.matrix_layout(file, start, row["id"]) if in_archive else _stored.npy_layout(file, 0)
+            facts = os.fstat(file.fileno())
+            if layout is None or facts.st_size < start + row["bytes"]:
                 raise ValueError(f"{file.name} is damaged at {row['id']!r}; run melstream extract again")
+            # A later run may have put other features there. Or the folder was only copied, which the checksum tells.
+            is_newer = facts.st_mtime_ns > row.get("as_of_ns", manifest.stamp[1])
+            if is_newer and not _stored.has_checksum(file, start, layout, row):
+                raise ValueError(
+                    f"{file.name} has changed at {row['id']!r} since its manifest was written; let melstream extract "
+                    "finish, and open the corpus again"
+                )
             features = _stored.map_array(file, layout)
         return features.T if in_archive and self._frames_last else features
 
 
-class _Ids(Sequence[str]):
-    def __init__(self, corpus: Corpus) -> None:
-        self._corpus = corpus
-
-    def __len__(self) -> int:
-        return len(self._corpus)
+class _Ids(Ids):
+    _corpus: Corpus
 
     def __contains__(self, name: object) -> bool:
         return name in self._corpus
 
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Sequence) and len(self) == len(other) and all(map(operator.eq, self, other))
 
-    @overload
-    def __getitem__(self, index: int) -> str: ...
-
-    @overload
-    def __getitem__(self, index: slice) -> list[str]: ...
-
-    def __getitem__(self, index: int | slice) -> str | list[str]:
-        if isinstance(index, slice):
-            return [self[each] for each in range(len(self))[index]]
-        return self._corpus._id_at(index)
+def _hash_of(field: str) -> int:
+    return zlib.crc32(_stored.encode(field))
 
 
 def _read_settings(folder: Path) -> dict[str, Any]:
-    try:
-        settings = json.loads((folder / "settings.json").read_bytes())
-    except FileNotFoundError:
-        raise FileNotFoundError(
-            f"{folder} is not a folder that melstream extract wrote: it has no settings.json"
-        ) from None
-    except ValueError:
-        settings = None
-    if isinstance(settings, dict) and settings.get("format_version", 1) != 1:
-        raise ValueError(f"{folder} was made by a later melstream; upgrade")
-    if not isinstance(settings, dict) or not {"id", "input", "options"} <= settings.keys():
-        raise ValueError(f"{folder / 'settings.json'} is damaged, or is not a corpus's")
+    path = folder / "settings.json"
+    if not path.exists():
+        raise FileNotFoundError(f"{folder} is not a folder that melstream extract wrote: it has no settings.json")
+    settings: dict[str, Any] = json.loads(_native.settings_text(os.fsencode(path)))
+    if not {"id", "input", "dtype"} <= settings.keys():
+        raise ValueError(f"{path} is damaged, or is not a corpus's")
     return settings
 
 
-def _samples(file: BinaryIO, offset: int) -> Iterator[tuple[str, list[Member]]]:
-    for key, members in groupby(_stored.read_members(file, offset), lambda member: _stored.split_name(member.name)[0]):
-        yield key, list(members)
+def _why_unfinished(folder: Path, names: list[str], manifests: list[_File], settings: str) -> str | None:
+    if any(_WORK_FOLDER.fullmatch(name) and (folder / name / "unfinished").exists() for name in names):
+        return "a run of melstream extract is still at work there, or was stopped"
+    counts = [int(found["count"] or 1) for file in manifests if (found := _MANIFEST.fullmatch(file.path.name))]
+    count = max(zip((file.stamp[1] for file in manifests), counts, strict=True))[1]  # of the latest run
+    finished = sum(
+        of_file == count and (not file.stamp[0] or any(_stored.read_manifest(file.path, 0, settings)))
+        for file, of_file in zip(manifests, counts, strict=True)
+    )
+    return f"only {finished} of its {count} shards have finished with its settings" if finished < count else None
 
 
-def _features_among(file: BinaryIO, members: list[Member]) -> tuple[Member, Layout] | None:
-    """KEY.npy, or else the first such as KEY.mix.npy."""
-    arrays = [member for member in members if member.name.endswith(".npy")]
-    for member in sorted(arrays, key=lambda member: _stored.split_name(member.name)[1] != "npy"):
-        layout = _stored.npy_layout(file, member.offset)
-        if layout is not None and len(layout.shape) >= 2:
-            return member, layout
-    return None
-
-
-def _read_sample(file: BinaryIO, offset: int) -> tuple[str, Array, dict[str, Any]]:
-    key, members = next(_samples(file, offset))
-    found = _features_among(file, members)
-    assert found is not None
-    fields = {}
-    for member in members:
-        if member is not found[0]:
-            file.seek(member.offset)
-            content, extension = file.read(member.size), _stored.split_name(member.name)[1]
-            try:
-                fields[extension] = _DECODERS.get(extension.rpartition(".")[2], bytes)(content)
-            except ValueError:  # It is not what its name says.
-                fields[extension] = content
-    return key, _stored.map_array(file, found[1]), fields
+def _read_sample(file: BinaryIO, offset: int, field_hash: int) -> tuple[str, Array, dict[str, Any]]:
+    members = next(_shards.read_samples(file, offset), [])
+    chosen = next((member for member in members if _hash_of(member.field) == field_hash), None)
+    layout = chosen and _stored.npy_layout(file, chosen.offset)
+    if not chosen or not layout:
+        raise ValueError(f"{file.name} is damaged at byte {offset}; run melstream extract again")
+    others = (member for member in members if member is not chosen)
+    fields = {member.field: _shards.decode_field(member.field, file, member.offset, member.size) for member in others}
+    return chosen.key, _stored.map_array(file, layout), fields

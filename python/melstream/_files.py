@@ -4,6 +4,7 @@ import io
 import os
 from collections.abc import Mapping
 from contextlib import nullcontext, suppress
+from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
@@ -26,6 +27,31 @@ class _SampleDecoder(Protocol):
     def get_all_samples(self) -> Any: ...
 
 
+Stamp: TypeAlias = tuple[int, int]
+
+
+def stamp_of(path: str | os.PathLike[str]) -> Stamp:
+    """A file's size and date, by which a change to it shows."""
+    facts = os.stat(path)
+    return facts.st_size, facts.st_mtime_ns
+
+
+def check_shard(path: str, stamp: Stamp) -> None:
+    if stamp_of(path) != stamp:
+        raise RuntimeError(f"{path} has changed since its data set was made; make that again from the shards")
+
+
+@dataclass(frozen=True)
+class ShardMember:
+    """Where a sample's audio lies in an uncompressed tar shard."""
+
+    shard: str
+    stamp: Stamp
+    key: str
+    first_byte: int
+    byte_count: int
+
+
 AudioFile: TypeAlias = (
     str
     | os.PathLike[str]
@@ -37,6 +63,7 @@ AudioFile: TypeAlias = (
     | _Readable
     | Mapping[str, Any]
     | _SampleDecoder
+    | ShardMember
 )
 
 
@@ -99,7 +126,7 @@ class Reader:
                 self._file.seek(self._start)
 
 
-Origin: TypeAlias = bytes | memoryview | Reader | Samples  # bytes are a path
+Origin: TypeAlias = bytes | memoryview | Reader | Samples | ShardMember  # bytes are a path
 
 
 def _bytes_view(value: Any) -> memoryview | None:
@@ -112,7 +139,7 @@ def _bytes_view(value: Any) -> memoryview | None:
 
 def is_file(value: object) -> bool:
     """Tells a file from an array of samples."""
-    if isinstance(value, _PLAIN):
+    if isinstance(value, (*_PLAIN, ShardMember)):
         return True
     if isinstance(value, np.ndarray | list | tuple) or is_tensor(value):
         return False
@@ -147,6 +174,9 @@ def origin_of(file: Any) -> Origin:
         return path
     if isinstance(file, _PLAIN):
         return memoryview(file)  # type: ignore[arg-type]
+    if isinstance(file, ShardMember):
+        check_shard(file.shard, file.stamp)
+        return file
     if isinstance(file, Mapping):
         return _decoded(file["array"], file.get("sampling_rate"))
     if hasattr(file, "get_all_samples"):  # torchcodec's decoder, which datasets hands out

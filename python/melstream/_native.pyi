@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 _Outcome: TypeAlias = tuple[int, int, int]  # frames written, real frames, WARN_ bits
 
-# FROM_, the path or name, the buffer or reader, whether that can seek, a raw format with its rate and channels, and the
-# track or -1
+# FROM_, the path or name, the buffer or reader or (path, first byte, count), whether that can seek, a raw format
+# with its rate and channels, and the track or -1
 _Where: TypeAlias = tuple[int, bytes, object, bool, int, int, int, int]
 
 # The length that the header claims or -1, the codec, the chosen track, and all the tracks
@@ -21,11 +21,18 @@ FROM_PATH: int
 FROM_MEMORY: int
 FROM_CALLBACKS: int
 FROM_SAMPLES: int
+INPUT_ANY: int
+INPUT_AUDIO: int
+INPUT_LIST: int
+INPUT_MANIFEST: int
 REQUEST_CHANNEL: int
 REQUEST_INNER_IN_SAMPLES: int
+REQUEST_LENGTH_ONLY: int
 REQUEST_NO_FEATURES: int
+REQUEST_ROUNDED_DURATION: int
 REQUEST_SEED: int
 REQUEST_SIGNAL: int
+REQUEST_STRICT: int
 REQUEST_UNROUNDED: int
 WARN_CUT: int
 WARN_NO_FRAMES: int
@@ -98,6 +105,22 @@ class Stream:
 
 def load_settings(path: bytes, given: dict[str, Any], /) -> tuple[str, dict[str, str], bytes, bytes, bytes]:
     """The preset, the options, and the float32 values of the window, the filterbank and the stats."""
+
+def settings_text(path: bytes, /) -> bytes: ...
+def checksum(content: bytes, /) -> int: ...
+def read_dataset(
+    inputs: tuple[tuple[bytes, int, float, float], ...],
+    flags: tuple[Any, ...],
+    where: _Where,
+    decoder: tuple[Any, ...],
+    reading: int,
+    rows: bytearray,
+    text: bytearray,
+    contexts: bytearray,
+    report: Callable[[str, str], None],
+    /,
+) -> str:
+    """Appends to the arrays, and returns the library's doubt. `report` takes "problem", "warning" or "shard"."""
 
 def seconds_to_samples(seconds: float, sample_rate: int, /) -> int: ...
 

@@ -1,5 +1,6 @@
 """Requests and outcomes in Python's terms. The rules for both are the library's: see melstream_request.h."""
 
+import os
 import sys
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -10,7 +11,7 @@ from numpy.typing import ArrayLike
 from . import _native
 from ._arrays import INT16, Array, as_rate, as_samples
 from ._decoder import Decoder
-from ._files import Origin, Reader, Samples, innermost
+from ._files import Origin, Reader, Samples, ShardMember, innermost
 from ._segment import RAW_FORMATS, Audio, Segment
 
 # The library transforms an array without a pause. To be cancelled in time, it reads a longer one as it does a file.
@@ -73,6 +74,7 @@ class Outcome(NamedTuple):
     past_end: bool = False
     damage: str | None = None
     doubt: str | None = None
+    seconds: float = 0
 
 
 def doubt_of(request: Request, outcome: Outcome) -> str | None:
@@ -111,7 +113,7 @@ def _where_array(clip: ArrayClip, plan: _native.Plan | None, can_be_cancelled: b
     return place, b"an array of samples", values, True, _raw_code(values), rate, channels, -1
 
 
-def _where_file(origin: Origin, segment: Segment, track: int | None) -> "_native._Where":
+def where_file(origin: Origin, segment: Segment, track: int | None) -> "_native._Where":
     track = segment.track if track is None else track
     chosen = -1 if track is None else track
     if isinstance(origin, Samples):
@@ -122,6 +124,9 @@ def _where_file(origin: Origin, segment: Segment, track: int | None) -> "_native
     form = RAW_FORMATS.index(segment.raw), segment.input_rate or 0, segment.input_channels or 0, chosen
     if isinstance(origin, bytes):
         return _native.FROM_PATH, origin, None, False, *form
+    if isinstance(origin, ShardMember):
+        name, path = os.fsencode(f"{origin.shard}, sample {origin.key}"), os.fsencode(origin.shard)
+        return _native.FROM_PATH, name, (path, origin.first_byte, origin.byte_count), False, *form
     if isinstance(origin, Reader):
         return _native.FROM_CALLBACKS, origin.name, origin, origin.size is not None, *form
     return _native.FROM_MEMORY, b"audio in memory", origin, True, *form
@@ -135,8 +140,8 @@ def describe(
     if isinstance(origin, ArrayClip):
         where, decoder, channel = _where_array(origin, plan, can_be_cancelled), _PLAIN, origin.channel
     else:
-        where, channel = _where_file(origin, segment, request.track), segment.channel
-    flags = request.flags
+        where, channel = where_file(origin, segment, request.track), segment.channel
+    flags = request.flags | segment._flags
     flags |= _native.REQUEST_UNROUNDED if isinstance(origin, (ArrayClip, Samples)) else 0
     flags |= 0 if channel is None else _native.REQUEST_CHANNEL
     flags |= 0 if request.seed is None else _native.REQUEST_SEED

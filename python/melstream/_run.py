@@ -97,7 +97,7 @@ class Run:
 
     def __init__(
         self,
-        plan: _native.Plan,
+        plan: _native.Plan | None,
         decoder: Decoder,
         requests: Sequence[Request | Exception],
         skip: bool,
@@ -149,7 +149,11 @@ class Run:
         return self._origins[id(file)]
 
     def _describe(
-        self, requests: Sequence[Request | Exception], plan: _native.Plan, decoder: Decoder, can_be_cancelled: bool
+        self,
+        requests: Sequence[Request | Exception],
+        plan: _native.Plan | None,
+        decoder: Decoder,
+        can_be_cancelled: bool,
     ) -> Iterator[tuple[Any, ...]]:
         for index, request in enumerate(requests):
             if isinstance(request, Exception):

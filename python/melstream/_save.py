@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 
 from . import _native
 from ._arrays import Array, as_array, check_time_is_last, whole
+from ._replace import replace_file
 
 Target: TypeAlias = str | bytes | os.PathLike[str] | IO[bytes]
 
@@ -146,7 +147,7 @@ def _write_path(path: str, content: bytearray) -> None:
         if old and (not stat.S_ISREG(old.st_mode) or old.st_size == 0 or _is_open_for_writing(old)):
             _overwrite(path, content)
         else:
-            _replace(os.path.realpath(path), content, old)
+            replace_file(path, [content])
     except OSError as error:
         raise OSError(error.errno, error.strerror, path) from None
 
@@ -172,20 +173,3 @@ def _overwrite(path: str, content: bytearray) -> None:
             with contextlib.suppress(OSError):
                 file.truncate(0)
             raise
-
-
-def _replace(path: str, content: bytearray, old: os.stat_result | None) -> None:
-    """Writes a file beside the path and renames it, so that nobody ever sees a part of it."""
-    if old and not os.access(path, os.W_OK):
-        raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
-    draft = os.path.join(os.path.dirname(path), f".melstream-{os.urandom(8).hex()}.part")
-    try:
-        with open(draft, "xb") as file:
-            if old:
-                with contextlib.suppress(OSError):  # Some file systems have no permissions.
-                    os.chmod(draft, stat.S_IMODE(old.st_mode))
-            file.write(content)
-        os.replace(draft, path)
-    finally:
-        with contextlib.suppress(OSError):
-            os.remove(draft)

@@ -72,6 +72,11 @@ class Segment:
             self._lie_within(self.file)
         self._check_raw()
 
+    @property
+    def _flags(self) -> int:
+        """The library's REQUEST_ bits, for how its times are to be taken."""
+        return 0
+
     def _check_raw(self) -> None:
         if self.raw not in RAW_FORMATS:
             raise ValueError(f"raw is {self.raw!r}, but must be one of {', '.join(map(repr, RAW_FORMATS[1:]))}")
@@ -86,7 +91,7 @@ class Segment:
         """Becomes the same part of the outer segment's file."""
         offset = self.offset if outer.duration is None else min(self.offset, outer.duration)
         lengths = (self.duration, None if outer.duration is None else outer.duration - offset)
-        fields = {name: value for name, value in vars(outer).items() if getattr(self, name, None) is None}
+        fields = {name: value for name, value in vars(outer).items() if getattr(self, name, False) is None}
         fields.update(file=outer.file, offset=outer.offset + offset, speed=check_speed(outer.speed * self.speed))
         fields.update(duration=min((length for length in lengths if length is not None), default=None))
         vars(self).update(fields)

@@ -1,4 +1,4 @@
-"""The files that the command writes: manifests, .npy files, Kaldi's archives and tar shards."""
+"""The files that the command writes: manifests, .npy files and Kaldi's archives."""
 
 import json
 import re
@@ -6,21 +6,17 @@ import struct
 import weakref
 from collections.abc import Iterator
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any, BinaryIO, Literal, NamedTuple
 
 import numpy as np
 
+from . import _native
 from ._arrays import Array
-
-_BLOCK = 512
-_NPY_HEADER_BYTES = 128
-_NPY_HEADER = re.compile(
-    rb"\x93NUMPY.{4}\{'descr': '(<\w+)', 'fortran_order': (\w+), 'shape': \(([\d, ]+)\)", re.DOTALL
-)
 
 # The start of nearly every row, as the command writes it. Matching it is several times as fast as parsing.
 _PLAIN_ROW = re.compile(
-    rb'\{"id": "([^"\\]*)", "source": "[^"\\]*", (?:"start": [^,]*, )?(?:"duration": [^,]*, )?'
+    rb'\{"id": "([^"\\]*)", "source": "[^"\\]*", (?:"start": [^,]*, )?(?:"duration": [^,]*, )?(?:"channel": \d+, )?'
     rb'"output": "[^"\\]*\.(?:npy|ark)", "frames": \d+, "real_frames": (\d+), "seconds": [\d.]+, "status": "ok"'
 )
 
@@ -44,15 +40,8 @@ class Line(NamedTuple):
     id: bytes
     age: int  # of its manifest among those of the folder: 0 is the newest
     offset: int
-    real_frames: int  # -1 for a row that failed
-    tar: str | None = None
-
-
-class Member(NamedTuple):
-    name: str
-    start: int  # of its headers
-    offset: int  # of its content
-    size: int
+    real_frames: int  # -1 for a row that failed or was dropped
+    tar: dict[str, Any] | None = None  # the whole row of a tar shard
 
 
 def encode(text: str) -> bytes:
@@ -76,32 +65,41 @@ def _read_lines(path: Path) -> Iterator[tuple[int, bytes]]:
 def read_manifest(path: Path, age: int, settings: str) -> Iterator[Line]:
     """The rows that were made with these settings."""
     mark = f'"settings": "{settings}"'.encode()
+    are_dropped = path.name.startswith(".")
     for offset, line in _read_lines(path):
-        if (plain := _PLAIN_ROW.match(line)) and mark in line:
+        if not are_dropped and (plain := _PLAIN_ROW.match(line)) and mark in line:
             yield Line(plain[1], age, offset, int(plain[2]))
             continue
         try:
             row = json.loads(line)
         except ValueError:
-            continue  # The command passes over such a line too, and converts its input again.
+            continue  # The command skips such a line too, and converts its input again.
         if not isinstance(row, dict) or row.get("settings") != settings:
             continue
-        if row["status"] != "ok":
+        if row["status"] != "ok" or are_dropped:
             yield Line(encode(row["id"]), age, offset, -1)
         else:
-            tar = row["output"] if row["output"].endswith(".tar") else None
+            tar = row if row["output"].endswith(".tar") else None
             yield Line(encode(row["id"]), age, offset, row["real_frames"], tar)
 
 
 def npy_layout(file: BinaryIO, offset: int) -> Layout | None:
-    """None unless it has a header of the kind that the command writes."""
+    """None unless a header of NumPy's first version starts there, as the command writes them."""
     file.seek(offset)
-    header = file.read(_NPY_HEADER_BYTES)
-    found = _NPY_HEADER.match(header)
-    if not found or not header.endswith(b"\n"):
+    try:
+        if np.lib.format.read_magic(file) != (1, 0):
+            return None
+        shape, is_fortran, dtype = np.lib.format.read_array_header_1_0(file)
+    except (ValueError, SyntaxError, TokenError):
         return None
-    shape = tuple(map(int, found[3].replace(b",", b" ").split()))
-    return Layout(offset + _NPY_HEADER_BYTES, found[1].decode(), shape, "F" if found[2] == b"True" else "C")
+    return Layout(file.tell(), dtype.str, shape, "F" if is_fortran else "C")
+
+
+def has_checksum(file: BinaryIO, start: int, layout: Layout, row: dict[str, Any]) -> bool:
+    """The command's checksum takes the values first, and then the header."""
+    file.seek(start)
+    header, values = file.read(layout.offset - start), file.read(max(start + row["bytes"] - layout.offset, 0))
+    return _native.checksum(values + header) == int(row["checksum"], 16)
 
 
 def matrix_layout(file: BinaryIO, offset: int, key: str) -> Layout | None:
@@ -122,31 +120,3 @@ def map_array(file: BinaryIO, layout: Layout) -> Array:
     mapped = np.memmap(file, dtype, "c", offset, shape, order)
     _maps.add(mapped.base)
     return mapped
-
-
-def read_members(file: BinaryIO, start: int = 0) -> Iterator[Member]:
-    """The regular members of a shard that the command wrote. tarfile is far slower, and keeps them all."""
-    position, long_name = start, b""
-    while True:
-        file.seek(position)
-        header = file.read(_BLOCK)
-        if len(header) < _BLOCK:
-            raise ValueError(f"{file.name} is cut short; run melstream extract again")
-        if not header[156]:
-            return
-        size = int.from_bytes(header[125:136], "big") if header[124] == 0x80 else int(header[124:135], 8)
-        offset = position + _BLOCK
-        position = offset + (size + _BLOCK - 1) // _BLOCK * _BLOCK
-        if header[156] == ord("L"):
-            long_name = file.read(size)
-            continue
-        if header[156] == ord("0"):
-            name = (long_name or header[:100]).rstrip(b"\0").decode("utf-8", "surrogateescape")
-            yield Member(name, start, offset, size)
-        start, long_name = position, b""
-
-
-def split_name(name: str) -> tuple[str, str]:
-    """WebDataset's key, and the rest of the name after the dot."""
-    dot = name.find(".", name.rfind("/") + 1)
-    return (name, "") if dot < 0 else (name[:dot], name[dot + 1 :])

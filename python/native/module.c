@@ -1,6 +1,8 @@
 /* The module, and its functions that need no plan. */
 #include "native.h"
 
+#include "melstream_dataset.h"
+
 static PyObject *option_at(PyObject *Py_UNUSED(module), PyObject *args) {
     static const char *const kinds[] = {[MELS_OPTION_SWITCH] = "switch",
                                         [MELS_OPTION_INTEGER] = "integer",
@@ -99,6 +101,9 @@ static PyObject *seconds_to_samples(PyObject *Py_UNUSED(module), PyObject *args)
 }
 
 static PyMethodDef functions[] = {{"load_settings", mels_py_load_settings, METH_VARARGS, NULL},
+                                  {"settings_text", mels_py_settings_text, METH_VARARGS, NULL},
+                                  {"read_dataset", mels_py_read_dataset, METH_VARARGS, NULL},
+                                  {"checksum", mels_py_checksum, METH_VARARGS, NULL},
                                   {"encode", mels_py_encode, METH_VARARGS, NULL},
                                   {"seconds_to_samples", seconds_to_samples, METH_VARARGS, NULL},
                                   {"option_at", option_at, METH_VARARGS, NULL},
@@ -135,6 +140,13 @@ static bool add_constants(PyObject *module) {
                      CONSTANT(REQUEST_SEED),
                      CONSTANT(REQUEST_UNROUNDED),
                      CONSTANT(REQUEST_INNER_IN_SAMPLES),
+                     CONSTANT(REQUEST_STRICT),
+                     CONSTANT(REQUEST_ROUNDED_DURATION),
+                     CONSTANT(REQUEST_LENGTH_ONLY),
+                     CONSTANT(INPUT_AUDIO),
+                     CONSTANT(INPUT_LIST),
+                     CONSTANT(INPUT_MANIFEST),
+                     CONSTANT(INPUT_ANY),
                      CONSTANT(ARRAY_FEATURES),
                      CONSTANT(ARRAY_SIGNAL)};
     for (size_t i = 0; i < sizeof constants / sizeof *constants; i++)

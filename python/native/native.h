@@ -87,8 +87,9 @@ void mels_py_settings_release(mels_py_settings *settings);
 
 PyObject *mels_py_option(const mels_config *config, const char *name);
 
-/* A function of the module. */
+/* Functions of the module. */
 PyObject *mels_py_load_settings(PyObject *module, PyObject *args);
+PyObject *mels_py_settings_text(PyObject *module, PyObject *args);
 
 /* ---- pool.c ---- */
 
@@ -135,6 +136,9 @@ typedef struct mels_py_item {
     atomic_bool is_claimed; /* by a thread */
 } mels_py_item;
 
+/* From the first two parts of a request's description. `*content` is borrowed. */
+bool mels_py_read_source(PyObject *where, PyObject *how, mels_source_spec *source, PyObject **content);
+
 /* From the tuple that melstream._request.describe makes, which must outlive the request. `plan` may be NULL. */
 bool mels_py_read_request(PyObject *description, const mels_py_plan *plan, mels_py_item *item, mels_request *request);
 
@@ -144,8 +148,10 @@ PyObject *mels_py_describe_outcome(const mels_request *request, const mels_outco
 /* (length, codec, track, tracks) */
 PyObject *mels_py_describe_part(const mels_source *part);
 
-/* ---- encode.c: a function of the module ---- */
+/* ---- checksum.c, dataset.c and encode.c: functions of the module ---- */
 
+PyObject *mels_py_checksum(PyObject *module, PyObject *args);
+PyObject *mels_py_read_dataset(PyObject *module, PyObject *args);
 PyObject *mels_py_encode(PyObject *module, PyObject *args);
 
 /* ---- The types. Each is defined by the file of its name, and made by module.c. ---- */

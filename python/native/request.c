@@ -50,25 +50,37 @@ static bool read_samples(PyObject *content, mels_py_item *item, mels_request *re
     return true;
 }
 
-static bool read_audio(PyObject *where, PyObject *how, mels_py_item *item, mels_request *request) {
-    mels_source_spec *source = &item->source;
-    PyObject *content;
+bool mels_py_read_source(PyObject *where, PyObject *how, mels_source_spec *source, PyObject **content) {
     int seekable;
+    long long first_byte = 0, byte_count = 0;
     *source = MELS_INIT(mels_source_spec);
-    if (!PyArg_ParseTuple(where, "iyOpiiii", &source->from, &source->name, &content, &seekable, &source->raw,
+    if (!PyArg_ParseTuple(where, "iyOpiiii", &source->from, &source->name, content, &seekable, &source->raw,
                           &source->raw_rate, &source->raw_channels, &source->track) ||
         !PyArg_ParseTuple(how, "ppydpii", &source->on_damage, &source->no_ffmpeg, &source->temp_dir,
                           &source->max_seconds, &source->mono, &source->sample_rate, &source->resampler))
         return false;
+    source->path = source->name;
+    if (source->from == MELS_FROM_PATH && *content != Py_None &&
+        !PyArg_Parse(*content, "(yLL)", &source->path, &first_byte, &byte_count))
+        return false;
+    source->first_byte = first_byte;
+    source->byte_count = byte_count;
+    source->temp_dir = *source->temp_dir ? source->temp_dir : NULL;
+    source->has_track = source->track >= 0;
+    source->seek = source->from == MELS_FROM_CALLBACKS && seekable ? seek_object : NULL;
+    return true;
+}
+
+static bool read_audio(PyObject *where, PyObject *how, mels_py_item *item, mels_request *request) {
+    mels_source_spec *source = &item->source;
+    PyObject *content;
+    if (!mels_py_read_source(where, how, source, &content))
+        return false;
     if (source->from == MELS_PY_FROM_SAMPLES)
         return read_samples(content, item, request);
     request->source = source;
-    source->path = source->name;
-    source->temp_dir = *source->temp_dir ? source->temp_dir : NULL;
-    source->has_track = source->track >= 0;
     if (source->from == MELS_FROM_CALLBACKS) {
         source->read = read_object;
-        source->seek = seekable ? seek_object : NULL;
         source->user = content;
     } else if (source->from == MELS_FROM_MEMORY) {
         if (PyObject_GetBuffer(content, &item->content, PyBUF_SIMPLE) < 0)
@@ -130,11 +142,12 @@ static PyObject *note_of(const mels_request *request, const char *text) {
 PyObject *mels_py_describe_outcome(const mels_request *request, const mels_outcome *outcome) {
     if (!outcome->done)
         return Py_NewRef(Py_None);
-    return Py_BuildValue(
-        "(NNIiiiLLLddNNN)", exception_of(request, outcome), PyBool_FromLong(outcome->fault == MELS_FAULT_INPUT),
-        outcome->warnings, outcome->input_rate, outcome->sample_rate, outcome->channels, (long long)outcome->frames,
-        (long long)outcome->real_frames, (long long)outcome->samples, outcome->offset, outcome->shortfall,
-        PyBool_FromLong(outcome->past_end), note_of(request, outcome->damage), note_of(request, outcome->doubt));
+    return Py_BuildValue("(NNIiiiLLLddNNNd)", exception_of(request, outcome),
+                         PyBool_FromLong(outcome->fault == MELS_FAULT_INPUT), outcome->warnings, outcome->input_rate,
+                         outcome->sample_rate, outcome->channels, (long long)outcome->frames,
+                         (long long)outcome->real_frames, (long long)outcome->samples, outcome->offset,
+                         outcome->shortfall, PyBool_FromLong(outcome->past_end), note_of(request, outcome->damage),
+                         note_of(request, outcome->doubt), outcome->seconds);
 }
 
 PyObject *mels_py_describe_part(const mels_source *part) {

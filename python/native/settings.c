@@ -92,6 +92,25 @@ static PyObject *bytes_of(const float *values, size_t count) {
     return PyBytes_FromStringAndSize((const char *)values, (Py_ssize_t)(count * sizeof *values));
 }
 
+static PyObject *raise_for_file(mels_error *error) {
+    /* DecodeError is for audio. */
+    error->status = error->status == MELS_ERR_IO || error->status == MELS_ERR_MEMORY ? error->status : MELS_ERR_CONFIG;
+    return mels_py_raise(error);
+}
+
+PyObject *mels_py_settings_text(PyObject *Py_UNUSED(module), PyObject *args) {
+    const char *path;
+    mels_error error = MELS_INIT(mels_error);
+    mels_loaded *loaded = NULL;
+    if (!PyArg_ParseTuple(args, "y", &path))
+        return NULL;
+    if (mels_config_load(NULL, path, NULL, &loaded, &error) != MELS_OK)
+        return raise_for_file(&error);
+    PyObject *text = PyBytes_FromString(loaded->text);
+    mels_free(loaded);
+    return text;
+}
+
 PyObject *mels_py_load_settings(PyObject *Py_UNUSED(module), PyObject *args) {
     const char *path;
     PyObject *overrides;
@@ -105,11 +124,8 @@ PyObject *mels_py_load_settings(PyObject *Py_UNUSED(module), PyObject *args) {
     mels_loaded *loaded = NULL;
     const mels_status status = mels_config_load(&config, path, given, &loaded, &error);
     PyMem_Free(given);
-    if (status != MELS_OK) {
-        /* DecodeError is for audio. */
-        error.status = status == MELS_ERR_IO || status == MELS_ERR_MEMORY ? status : MELS_ERR_CONFIG;
-        return mels_py_raise(&error);
-    }
+    if (status != MELS_OK)
+        return raise_for_file(&error);
     PyObject *found = Py_BuildValue(
         "(sNNNN)", loaded->preset, options_of(&config), bytes_of(config.custom_window, config.custom_window_count),
         bytes_of(config.custom_filterbank, config.custom_filterbank_count), bytes_of(config.stats, config.stats_count));

@@ -4,32 +4,17 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "config/attach.h"
-#include "config/json.h"
 #include "config/presets.h"
 #include "config/settings.h"
 #include "os/locale.h"
+#include "text/json.h"
 
 #include <assert.h>
 #include <ctype.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <string.h>
 
 /* The most that a line takes; and a float with nine digits, its comma, and its share of a row's brackets. */
-enum { LINE_BYTES = MELS_JSON_WORD_BYTES + MELS_VALUE_BYTES, FLOAT_BYTES = 32, OTHER_LINES = 16 };
-
-typedef struct page {
-    char *text;
-    size_t length, bytes;
-} page;
-
-MELS_PRINTF(2, 3) static void add(page *out, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    out->length += (size_t)vsnprintf(out->text + out->length, out->bytes - out->length, format, arguments);
-    va_end(arguments);
-    assert(out->length < out->bytes);
-}
+enum { LINE_BYTES = MELS_JSON_NAME_BYTES + MELS_VALUE_BYTES, FLOAT_BYTES = 32, OTHER_LINES = 16 };
 
 static bool is_recorded(const mels_option *option, const mels_config *config) {
     return mels_option_is_original(option) || !mels_option_at_default(option, config);
@@ -42,60 +27,60 @@ int mels_config_records(const mels_config *config, const char *name) {
            is_recorded(option, &ours);
 }
 
-static mels_status add_options(page *out, const mels_config *config, mels_error *error) {
+static mels_status add_options(mels_text *out, const mels_config *config, mels_error *error) {
     const mels_option *option = NULL;
-    add(out, "  \"options\": {");
+    mels_text_format(out, "  \"options\": {");
     for (size_t i = 0; (option = mels_option_by_index(i)) != NULL; i++) {
         char value[MELS_VALUE_BYTES];
         if (!is_recorded(option, config))
             continue;
         MELS_TRY(mels_config_get(config, option->name, value, sizeof value, error));
         const char *quote = option->type != MELS_OPTION_SWITCH && isalpha((unsigned char)*value) ? "\"" : "";
-        add(out, "%s\n    \"%s\": %s%s%s", i ? "," : "", option->name, quote, value, quote);
+        mels_text_format(out, "%s\n    \"%s\": %s%s%s", i ? "," : "", option->name, quote, value, quote);
     }
-    add(out, "\n  },\n");
+    mels_text_format(out, "\n  },\n");
     return MELS_OK;
 }
 
-static void add_row(page *out, const float *values, size_t count) {
+static void add_row(mels_text *out, const float *values, size_t count) {
     for (size_t i = 0; i < count; i++)
-        add(out, "%c%.9g", i ? ',' : '[', values[i]);
-    add(out, "]");
+        mels_text_format(out, "%c%.9g", i ? ',' : '[', values[i]);
+    mels_text_format(out, "]");
 }
 
-static void add_tables(page *out, const mels_config *config) {
+static void add_tables(mels_text *out, const mels_config *config) {
     const size_t rows[MELS_OWN_TABLES] = {1, (size_t)config->n_mels, 2};
     const char *before = "";
-    add(out, "  \"table_values\": {");
+    mels_text_format(out, "  \"table_values\": {");
     for (int i = 0; i < MELS_OWN_TABLES; i++) {
         const mels_floats table = mels_own_table_get(config, (mels_own_table)i);
         if (!table.values)
             continue;
         const bool nested = i != MELS_OWN_WINDOW;
-        add(out, "%s\n    \"%s\": ", before, mels_own_table_names[i]);
+        mels_text_format(out, "%s\n    \"%s\": ", before, mels_own_table_names[i]);
         for (size_t row = 0, columns = table.count / rows[i]; row < rows[i]; row++) {
-            add(out, "%s", !nested ? "" : row ? ",\n      " : "[\n      ");
+            mels_text_format(out, "%s", !nested ? "" : row ? ",\n      " : "[\n      ");
             add_row(out, table.values + row * columns, columns);
         }
-        add(out, "%s", nested ? "\n    ]" : "");
+        mels_text_format(out, "%s", nested ? "\n    ]" : "");
         before = ",";
     }
-    add(out, "%s}\n", *before ? "\n  " : "");
+    mels_text_format(out, "%s}\n", *before ? "\n  " : "");
 }
 
-static mels_status fill(page *out, const mels_config *config, const char *preset, const char *members,
+static mels_status fill(mels_text *out, const mels_config *config, const char *preset, const char *members,
                         mels_error *error) {
     void *saved = NULL;
-    add(out, "{\n  \"format_version\": %d,\n  \"written_by\": \"melstream " MELS_VERSION "\",\n",
-        MELS_SETTINGS_VERSION);
+    mels_text_format(out, "{\n  \"format_version\": %d,\n  \"written_by\": \"melstream " MELS_VERSION "\",\n",
+                     MELS_SETTINGS_VERSION);
     if (preset && mels_preset_named(preset))
-        add(out, "  \"preset\": \"%s\",\n", preset);
-    add(out, "%s", members);
+        mels_text_format(out, "  \"preset\": \"%s\",\n", preset);
+    mels_text_format(out, "%s", members);
     MELS_TRY(add_options(out, config, error));
     MELS_TRY(mels_locale_enter(&saved, error));
     add_tables(out, config);
     mels_locale_leave(saved);
-    add(out, "}\n");
+    mels_text_format(out, "}\n");
     return MELS_OK;
 }
 
@@ -113,14 +98,17 @@ mels_status mels_config_json(const mels_config *config, const char *preset, cons
     while (mels_option_by_index(lines - OTHER_LINES))
         lines++;
     const size_t floats = ours.custom_window_count + ours.custom_filterbank_count + ours.stats_count;
-    page out = {.bytes = lines * LINE_BYTES + floats * FLOAT_BYTES + strlen(members)};
-    out.text = mels_alloc(out.bytes);
-    const mels_status status =
-        out.text ? fill(&out, &ours, preset, members, error) : MELS_FAIL_MEMORY(error, "the text of the settings");
+    const size_t bytes = lines * LINE_BYTES + floats * FLOAT_BYTES + strlen(members);
+    char *page = mels_alloc(bytes);
+    if (!page)
+        return MELS_FAIL_MEMORY(error, "the text of the settings");
+    mels_text out = mels_text_in(page, bytes);
+    const mels_status status = fill(&out, &ours, preset, members, error);
+    assert(!out.cut);
     if (status == MELS_OK)
-        *text = out.text;
+        *text = page;
     else
-        mels_dealloc(out.text);
+        mels_dealloc(page);
     return status;
 }
 

@@ -2,8 +2,8 @@
 #include "base/error.h"
 #include "config/options.h"
 #include "config/presets.h"
-#include "os/ascii.h"
 #include "os/locale.h"
+#include "text/ascii.h"
 
 #include <ctype.h>
 #include <errno.h>

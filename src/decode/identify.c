@@ -3,7 +3,7 @@
 #include "decode/codecs/mpeg.h"
 #include "decode/io/bytes.h"
 #include "decode/io/tags.h"
-#include "os/ascii.h"
+#include "text/ascii.h"
 
 #include <stdio.h>
 

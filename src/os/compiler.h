@@ -2,14 +2,7 @@
 #ifndef MELS_OS_COMPILER_H
 #define MELS_OS_COMPILER_H
 
-/* Checks the arguments from place `first` on against the format at place `text`. */
-#if defined(__MINGW32__) && !defined(__clang__)
-#define MELS_PRINTF(text, first) __attribute__((format(gnu_printf, text, first)))
-#elif defined(__GNUC__)
-#define MELS_PRINTF(text, first) __attribute__((format(printf, text, first)))
-#else
-#define MELS_PRINTF(text, first)
-#endif
+#include "text/printf.h"
 
 /* For a function that is to be compiled afresh for the constants of each call. */
 #if defined(_MSC_VER)

@@ -292,7 +292,9 @@ static mels_status answer_source(mels_task *task, mels_cursor **cursor, double o
     MELS_TRY(named(&self, accept_audio(task, recording->rate, recording->channels, error), error));
     if (overlap >= 0)
         MELS_TRY(mels_recording_share(recording, overlap, 0, error));
-    if (request->chunk)
+    if (request->flags & MELS_REQUEST_LENGTH_ONLY && self.there >= 0)
+        task->outcome->seconds = (double)self.there / recording->rate;
+    else if (request->chunk)
         MELS_TRY(answer_chunk(&self, error));
     else if (request->crop)
         MELS_TRY(answer_crop(&self, error));

@@ -7,7 +7,7 @@
 
 #include <math.h>
 
-enum { KNOWN_FLAGS = 2 * MELS_REQUEST_STRICT - 1 };
+enum { KNOWN_FLAGS = 2 * MELS_REQUEST_LENGTH_ONLY - 1 };
 
 static mels_status check_times(const mels_request *request, mels_error *error) {
     const struct {
@@ -46,6 +46,9 @@ static const char *find_contradiction(const mels_request *request, const mels_so
         return "a chunk needs a length, and cannot go with a crop";
     if (request->flags & MELS_REQUEST_SIGNAL && (request->first_frame || request->frame_count))
         return "a range of frames cannot go with the signal";
+    if (request->flags & MELS_REQUEST_LENGTH_ONLY &&
+        (has_engine || request->flags & MELS_REQUEST_SIGNAL || request->crop || request->chunk))
+        return "MELS_REQUEST_LENGTH_ONLY cannot go with an engine, the signal, a crop or a chunk";
     if (has_engine && (spec->mono || spec->sample_rate || spec->resampler))
         return "the source sets mono, sample_rate or resampler, which are the engine's to choose";
     if (!has_engine && (request->output || request->max_frames || request->first_frame || request->frame_count))

@@ -16,6 +16,7 @@ ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = str(Path(os.environ.get("MELSTREAM", ROOT / "build" / "melstream")).resolve())
 SAMPLE = ROOT / "samples" / "speech.flac"
 LONG = os.environ.get("MELSTREAM_LONG") == "1"
+LOOKALIKES = ["manifest-00000-of-00002.jsonl", "manifest-3-of-7.jsonl", "feats-1-of-4.ark", "feats-1-of-4.scp"]
 RAW = ["--raw", "s16le", "--input-rate", "16000"]
 
 
@@ -98,6 +99,14 @@ def make_corpus(folder, count):
     for i, name in enumerate(ids):
         write_wav(f"{folder}/{name}.wav", noise(3000 + 977 * (i % 13), seed=i), (16000, 22050, 44100, 8000)[i % 4])
     return sorted(ids)
+
+
+def plant(names):
+    """Puts files of the user's own into out/."""
+    for name in names:
+        Path("out", name).parent.mkdir(parents=True, exist_ok=True)
+        Path("out", name).write_text(f'{{"id": "mine", "output": "{name}"}}\n')
+    return {name: Path("out", name).read_bytes() for name in names}
 
 
 def manifest(folder, name="manifest.jsonl"):

@@ -118,6 +118,21 @@ def test_memory_does_not_grow_with_the_manifest(preload):
     os.remove("rows.jsonl")
 
 
+def test_memory_does_not_grow_with_kaldis_recordings(preload):
+    write_wav("a.wav", noise(16000))
+    count = 1_000_000 if LONG else 20_000
+    with open("wav.scp", "w") as recordings, open("segments", "w") as segments:
+        for i in range(count):
+            print(f"r{i} a.wav", file=recordings)
+            print(f"u{i} r{i * 7919 % count} 0 0.03", file=segments)
+    words = ["extract", "--list=wav.scp", "--segments=segments", "--format=ark", "--n-mels=4", "-o", "out"]
+    peak, seconds = measure(words, preload("peak_memory"))
+    print(f"\n{count} recordings: {peak} KiB, {seconds:.2f} s")
+    with open("out/feats.scp") as index:
+        assert peak <= 32 * MIB and sum(1 for _ in index) == count
+    shutil.rmtree("out")
+
+
 def test_memory_does_not_grow_with_the_shard(preload):
     """The shard comes through a pipe, and gives few features, so that it takes no room on the disk."""
     content = write_wav("a.wav", noise(256_000 - 22)).read_bytes()

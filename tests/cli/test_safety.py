@@ -3,26 +3,16 @@
 import itertools
 import json
 import os
-import random
 import shutil
-import signal
 import subprocess
 from pathlib import Path
 
 import numpy as np
 import pytest
-from command import LONG, contents, cut_short, line, make_corpus, manifest, noise, run, write_wav
+from command import LOOKALIKES, contents, cut_short, line, make_corpus, manifest, noise, plant, run, write_wav
 
 FORMATS = pytest.mark.parametrize("form", ["--format=npy", "--format=ark"])
 OTHER = ["--n-mels=8", "--overwrite"]
-LOOKALIKES = ["manifest-00000-of-00002.jsonl", "manifest-3-of-7.jsonl", "feats-1-of-4.ark", "feats-1-of-4.scp"]
-
-
-def plant(names):
-    for name in names:
-        Path("out", name).parent.mkdir(parents=True, exist_ok=True)
-        Path("out", name).write_text(f'{{"id": "mine", "output": "{name}"}}\n')
-    return {name: Path("out", name).read_bytes() for name in names}
 
 
 @FORMATS
@@ -185,43 +175,3 @@ def test_a_kill_at_any_step_leaves_nothing_that_outlives_its_settings(preload, f
         assert contents("out") == contents("fresh"), step
         shutil.rmtree("out")
     assert step > 8
-
-
-@pytest.mark.plain
-@pytest.mark.parametrize("seed", range(400 if LONG else 12))
-def test_any_history_ends_equal_to_a_fresh_run(preload, seed):
-    chance = random.Random(seed)
-    present = set(make_corpus("in", 6))
-    choices = [[f"--format={form}", f"--gain={gain}", "--n-mels=8"] for form in ("npy", "ark") for gain in (1, 2)]
-    settings, mine = chance.choice(choices), {}
-    run("extract", "in", *settings, "-o", "out")
-    for _ in range(20):
-        event = chance.choice(["run", "run", "shard", "shard", "gather", "settings", "plant", "edit", "delete"])
-        name = f"speaker{chance.randrange(3)}/take{chance.randrange(6):03}"
-        if event == "settings":
-            settings = chance.choice(choices)
-        elif event == "plant":
-            mine |= plant([chance.choice([*LOOKALIKES, "notes.txt", "speaker0/mine.npy"])])
-        elif event == "edit":
-            write_wav(f"in/{name}.wav", noise(chance.randrange(500, 5000)))
-            present.add(name)
-        elif event == "delete" and name in present and len(present) > 1:
-            os.remove(f"in/{name}.wav")
-            present.remove(name)
-        elif event in ("run", "shard", "gather"):
-            count = chance.choice([2, 3]) if event == "shard" else 1
-            words = ["extract", "in", *settings, "--overwrite", f"--shard={chance.randrange(count)}/{count}", "-o"]
-            words = line(*(["gather"] if event == "gather" else words), "out", "--jobs=1")
-            environment = preload("kill_at", KILL_AT=str(chance.randrange(1, 40)))
-            done = subprocess.run(words, env=environment, capture_output=True)
-            assert done.returncode in (0, -signal.SIGKILL) or event == "gather", done.stderr
-        assert mine.items() <= contents("out").items()
-
-    run("extract", "in", *settings, "--overwrite", "-o", "out")
-    run("extract", "in", *settings, "-o", "fresh")
-    found = contents("out")
-    if found.pop(".melstream-dropped.jsonl", None):  # the features of deleted audio stay while their settings do
-        for row in manifest("out", ".melstream-dropped.jsonl"):
-            assert row["id"] not in present and row["settings"] == manifest("out")[0]["settings"]
-            del found[row["output"]]
-    assert found == contents("fresh") | mine

@@ -2,6 +2,7 @@
 
 import io
 import os
+import subprocess
 import tarfile
 from pathlib import Path
 
@@ -73,6 +74,7 @@ def test_names_never_reach_the_disk(tmp_path):
         "member.wav",
         "work/a.tar",
         "work/out/a.tar",
+        "work/out/a.tar.jsonl",
         "work/out/manifest.jsonl",
         "work/out/settings.json",
     ]
@@ -136,3 +138,77 @@ def test_stats_measure_the_audio_members():
     run("stats", "a.tar", "-o", "shard.npy")
     run("stats", "s", "-o", "folder.npy")
     assert np.array_equal(np.load("shard.npy"), np.load("folder.npy"))
+
+
+@pytest.mark.parametrize("program", ["gzip", "bzip2", "xz", "zstd"])
+def test_any_flipped_bit_of_a_compressed_shard_fails_it_or_changes_nothing(program):
+    pack("a.tar", samples(2))
+    run("extract", "a.tar", "-o", "whole")
+    packed = subprocess.run([program, "-c", "a.tar"], capture_output=True, check=True).stdout
+    places = [*np.random.default_rng(0).integers(0, len(packed), 12), *range(len(packed) - 8, len(packed))]
+    for number, place in enumerate(places):
+        Path(f"{number}.tgz").write_bytes(packed[:place] + bytes([packed[place] ^ 4]) + packed[place + 1 :])
+    run("extract", *(f"{number}.tgz" for number in range(len(places))), "-o", "out", status=1)
+    assert all(content == Path("whole/a.tar").read_bytes() for content in contents("out", "*.tar").values())
+
+
+@pytest.mark.parametrize("fault", ["header", "member", "joined"])
+@pytest.mark.parametrize("command", ["extract", "stats"])
+def test_members_behind_an_early_end_fail_the_shard(fault, command):
+    pack("a.tar", samples(3))
+    content = Path("a.tar").read_bytes()
+    zeros = {"header": 512, "member": 1024, "joined": 0}[fault]
+    Path("a.tar").write_bytes(content[:3584] + bytes(zeros) + content[3584 + zeros :] + content * (not zeros))
+    assert "more data follows its end" in run(command, "a.tar", "-o", "out", status=1).stderr
+
+
+@pytest.mark.parametrize("command", ["extract", "stats"])
+def test_a_zeroed_tail_gets_a_warning(command):
+    pack("a.tar", samples(5))
+    assert "warning" not in run(command, "a.tar", "-o", "whole").stderr
+    size = os.path.getsize("a.tar")
+    os.truncate("a.tar", 3584)
+    os.truncate("a.tar", size)
+    assert "zeros, more than tar adds" in run(command, "a.tar", "-o", "out").stderr
+
+
+def test_members_are_grouped_as_webdataset_groups_them():
+    clip = wav(900)
+    members = [("a.TXT", b"A"), ("README", b"x"), ("__meta__/b.wav", b""), ("a.WAV", clip), ("a.cls", b"1")]
+    pack("a.tar", [pair for name, data in members for pair in (("._" + name[-5:], b"\0\5"), (name, data))])
+    assert "warning" not in run("extract", "a.tar", "-o", "out").stderr
+    assert [name for name, _ in unpack("out/a.tar")] == ["a.TXT", "README", "__meta__/b.wav", "a.npy", "a.cls"]
+    (sample,) = webdataset.WebDataset("out/a.tar", shardshuffle=False).decode()
+    assert (sample["txt"], sample["cls"]) == ("A", 1)
+
+
+@pytest.mark.parametrize(
+    ("names", "warning"),
+    [("a.wav b.wav a.txt b.txt", 'such as "a", have no member'), ("sp0.9-a.wav sp0.9-b.wav", '"sp0", have several')],
+)
+def test_samples_that_were_probably_meant_otherwise_get_a_warning(names, warning):
+    pack("a.tar", [(name, wav(900)) for name in names.split()])
+    assert warning in run("extract", "a.tar", "-o", "out").stderr
+
+
+@pytest.mark.parametrize(("first", "then"), [("", "--on-damage=keep"), ("--max-seconds=1", "--on-damage=keep")])
+def test_samples_that_were_left_out_are_tried_again_with_other_flags(first, then):
+    pack("a.tar", [*samples(1), ("x.wav", wav(40_000)[:-999])])
+    for said in ("1 converted", "1 skipped"):
+        assert said in run("extract", "a.tar", *first.split(), "-o", "out", status=1).stderr
+    assert "1 converted" in run("extract", "a.tar", then, "-o", "out").stderr
+    assert manifest("out")[0]["clips"] == 2
+
+
+def test_the_index_lives_and_goes_with_its_shard(clip):
+    pack("a.tar", samples(2))
+    run("extract", "a.tar", "-o", "out")
+    whole = contents("out")
+    for spoil in (os.remove, cut_short):
+        spoil("out/a.tar.jsonl")
+        assert "1 converted" in run("extract", "a.tar", "-o", "out").stderr and contents("out") == whole
+    run("extract", clip, "--prune", "-o", "out")
+    assert sorted(contents("out")) == ["clip.npy", "manifest.jsonl", "settings.json"]
+    Path("out/a.tar.jsonl").write_text("mine")
+    assert "a.tar.jsonl is in the way" in run("extract", "a.tar", "-o", "out", status=1).stderr
+    assert Path("out/a.tar.jsonl").read_text() == "mine"

@@ -30,6 +30,9 @@ static const struct {
     {"the same, torn", {FACTS(NONE, CURRENT, DAMAGED)}, {CLI_NO_ACTION, CLI_DROP}},
     {"the same, deleted", {FACTS(NONE, CURRENT, NONE)}, {CLI_NO_ACTION, CLI_FORGET}},
     {"audio deleted", {FACTS(NONE, CURRENT, WHOLE), .source_left = 1}, {CLI_NO_ACTION, CLI_DROP}},
+    {"--prune", {FACTS(NONE, CURRENT, WHOLE), .prunes = 1}, {CLI_NO_ACTION, CLI_REMOVE}},
+    {"the same, replaced", {FACTS(NONE, CURRENT, FOREIGN), .prunes = 1}, {CLI_NO_ACTION, CLI_FORGET}},
+    {"the same, but named", {FACTS(MISSING, STALE, WHOLE), .prunes = 1}, {CLI_KEEP, CLI_CARRY}},
     {"another run's failure", {FACTS(NONE, FAILURE, NONE)}, {CLI_NO_ACTION, CLI_CARRY}},
     {"a bad file, deleted", {FACTS(NONE, FAILURE, NONE), .source_left = 1}, {CLI_NO_ACTION, CLI_FORGET}},
 };
@@ -43,15 +46,16 @@ TEST(each_story_has_its_verdict) {
 }
 
 TEST(no_facts_touch_a_foreign_file_or_lose_track_of_ours) {
-    for (int n = 0; n < 4 * 5 * 4 * 8; n++) {
-        const cli_facts facts = {n % 4, n / 4 % 5, n / 20 % 4, n / 80 % 2, n / 160 % 2, n / 320};
+    for (int n = 0; n < 4 * 5 * 4 * 16; n++) {
+        const cli_facts facts = {n % 4, n / 4 % 5, n / 20 % 4, n / 80 % 2, n / 160 % 2, n / 320 % 2, n / 640};
         if (facts.record < CLI_RECORD_CURRENT && facts.output != CLI_OUTPUT_NONE)
             continue;
         const cli_verdict got = mels_cli_decide(facts);
         const bool ours = facts.output == CLI_OUTPUT_WHOLE || facts.output == CLI_OUTPUT_DAMAGED;
         const bool removes = got.fate == CLI_REMOVE || got.fate == CLI_RENEW;
-        REQUIRE(!removes || (ours && got.action == CLI_CONVERT), "facts %d remove a file", n);
-        REQUIRE(!removes || facts.output != CLI_OUTPUT_WHOLE || facts.input == CLI_INPUT_THERE,
+        const bool is_pruned = facts.prunes && facts.input == CLI_INPUT_NONE;
+        REQUIRE(!removes || (ours && (got.action == CLI_CONVERT || is_pruned)), "facts %d remove a file", n);
+        REQUIRE(!removes || facts.output != CLI_OUTPUT_WHOLE || facts.input == CLI_INPUT_THERE || is_pruned,
                 "facts %d remove features that cannot be made again", n);
         REQUIRE(!ours || got.fate != CLI_FORGET, "facts %d forget an output", n);
         REQUIRE(got.action != CLI_SKIP || (facts.record == CLI_RECORD_CURRENT && facts.output == CLI_OUTPUT_WHOLE),

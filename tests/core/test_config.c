@@ -1,5 +1,5 @@
 /* The option table: setting and getting by text, listing, and structs from other releases. */
-#include "melstream_request.h"
+#include "melstream_dataset.h"
 #include "support/drive.h"
 
 #include <locale.h>
@@ -187,12 +187,27 @@ TEST(a_preset_fills_every_field) {
 TEST(structs_keep_their_sizes) {
     if (sizeof(size_t) != 8)
         skip();
-    static const size_t sizes[][2] = {
-        {sizeof(mels_error), 1048},      {sizeof(mels_config), 440},      {sizeof(mels_memory), 40},
-        {sizeof(mels_option_info), 56},  {sizeof(mels_preset_info), 24},  {sizeof(mels_plan_info), 80},
-        {sizeof(mels_clip), 48},         {sizeof(mels_output), 64},       {sizeof(mels_result), 48},
-        {sizeof(mels_source_spec), 168}, {sizeof(mels_source_info), 104}, {sizeof(mels_cache_info), 40},
-        {sizeof(mels_request), 176},     {sizeof(mels_outcome), 2208},    {sizeof(mels_run_spec), 72}};
+    static const size_t sizes[][2] = {{sizeof(mels_error), 1048},
+                                      {sizeof(mels_config), 440},
+                                      {sizeof(mels_memory), 40},
+                                      {sizeof(mels_option_info), 56},
+                                      {sizeof(mels_preset_info), 24},
+                                      {sizeof(mels_plan_info), 80},
+                                      {sizeof(mels_clip), 48},
+                                      {sizeof(mels_output), 64},
+                                      {sizeof(mels_result), 48},
+                                      {sizeof(mels_source_spec), 168},
+                                      {sizeof(mels_source_info), 104},
+                                      {sizeof(mels_cache_info), 40},
+                                      {sizeof(mels_request), 176},
+                                      {sizeof(mels_outcome), 2208},
+                                      {sizeof(mels_run_spec), 72},
+                                      {sizeof(mels_dataset_input), 40},
+                                      {sizeof(mels_item), 80},
+                                      {sizeof(mels_dataset_spec), 176},
+                                      {sizeof(mels_dataset_summary), 1048},
+                                      {sizeof(mels_member), 96},
+                                      {sizeof(mels_shard_spec), 56}};
     for (size_t i = 0; i < COUNT_OF(sizes); i++)
         REQUIRE(sizes[i][0] == sizes[i][1], "struct %zu has %zu bytes, not %zu", i, sizes[i][0], sizes[i][1]);
 }

@@ -1,10 +1,10 @@
 /* The calls that each system does in its own way, held to one behaviour. */
-#include "os/ascii.h"
 #include "os/library.h"
 #include "os/stdfile.h"
 #include "os/tempfile.h"
 #include "support/drive.h"
 #include "support/files.h"
+#include "text/ascii.h"
 
 #include <errno.h>
 #include <locale.h>

@@ -5,6 +5,7 @@ python scenarios.py NAME [ARGUMENT...]
 
 import contextlib
 import json
+import multiprocessing
 import sys
 import tempfile
 import threading
@@ -104,6 +105,30 @@ def files_and_errors():
             melstream.Extractor(custom_window=np.ones(5000))
 
     return growth(step, 100, 50_000 if LONG else 1_500)
+
+
+def _read_rows(data, answers):
+    def private_bytes():
+        lines = Path("/proc/self/smaps_rollup").read_text().splitlines()
+        return sum(int(line.split()[1]) * 1024 for line in lines if line.startswith("Private_Dirty"))
+
+    assert all(item.fields for item in data[:1000])
+    before = private_bytes()
+    assert all(item.fields for item in data)
+    answers.put(private_bytes() - before)
+
+
+def dataset_in_worker(method):
+    """What the pages that a worker alone holds grow by in one pass."""
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "rows").write_text(
+            "".join(f'{{"path": "{n}", "duration": 1, "n": "{n}"}}\n' for n in range(50_000))
+        )
+        data = melstream.Dataset(Path(folder, "rows"))
+    context = multiprocessing.get_context(method)
+    answers = context.Queue()
+    context.Process(target=_read_rows, args=(data, answers)).start()
+    return answers.get(timeout=120)
 
 
 class ReportingCollate:

@@ -4,13 +4,15 @@ import io
 import json
 import os
 import pickle
+import shutil
 import subprocess
 import tarfile
 import tracemalloc
+from pathlib import Path
 
 import numpy as np
 import pytest
-from melstream import Corpus, Extractor
+from melstream import AudioWarning, Corpus, Extractor
 from sounds import ROOT, SPEECH, assert_same, noise, write_wav
 
 PROGRAM = os.path.abspath(os.environ.get("MELSTREAM", ROOT / "build" / "melstream"))
@@ -49,6 +51,7 @@ def test_items_are_what_the_extractor_gives(words):
         corpus["absent"]
 
 
+@pytest.mark.filterwarnings("ignore:.*may lack items")
 def test_shards_need_not_be_gathered_and_the_newest_row_wins():
     extract("--manifest=rows", "--format=ark")
     os.replace("2.wav", "0.wav")
@@ -74,6 +77,66 @@ def test_tar_shards():
     assert_same(corpus["z"].features, Extractor("whisper").from_file("1.wav"))
 
 
+def pack(members):
+    with tarfile.open("a.tar", "w") as shard:
+        for name, content in members:
+            if isinstance(content, np.ndarray):
+                np.save("member.npy", content)
+            shard.add("member.npy" if isinstance(content, np.ndarray) else content, name)
+
+
+def as_of_0_2_0():
+    """Takes the index away."""
+    os.remove("out/a.tar.jsonl")
+    row = json.loads(Path("out/manifest.jsonl").read_text())
+    del row["index_bytes"], row["index_checksum"]
+    Path("out/manifest.jsonl").write_text(json.dumps(row) + "\n")
+
+
+def test_the_index_says_which_member_and_which_frames_are_real():
+    lookalike = np.ones((80, 7), "f")
+    pack([("a.EMB.npy", lookalike), ("a.mix.wav", "0.wav"), ("a.s1.wav", "1.wav"), ("b.npy", lookalike)])
+    (item,) = extract("--preset=whisper-30s", "a.tar")
+    assert (item.id, item.length, sorted(item.fields)) == ("a", 18, ["emb.npy", "s1.npy"])
+    assert_same(item.features, Extractor("whisper-30s").from_file("0.wav"))
+    Path("out/a.tar.jsonl").write_text(Path("out/a.tar.jsonl").read_text().replace('"checksum": "', '"checksum": "0'))
+    with pytest.raises(ValueError, match="index"):
+        Corpus("out")
+    as_of_0_2_0()
+    with pytest.raises(ValueError, match="cannot be told"):
+        Corpus("out")
+
+
+def test_an_older_shard_gives_the_right_member_and_warns_of_padding():
+    pack([("a.embedding.npy", np.ones((1, 192), "f")), ("a.speech.wav", "0.wav")])
+    extract("--preset=whisper-30s", "a.tar")
+    as_of_0_2_0()
+    with pytest.warns(AudioWarning, match="padding"):
+        assert Corpus("out")[0].features.shape == (80, 3000)
+
+
+def test_an_unfinished_folder_gives_a_warning():
+    with pytest.warns(AudioWarning, match="1 of its 4 shards"):
+        extract("--manifest=rows", "--shard=0/4")
+    extract("--manifest=rows")
+    os.mkdir("out/.melstream-0-of-1")
+    Path("out/.melstream-0-of-1/unfinished").touch()
+    with pytest.warns(AudioWarning, match="was stopped"):
+        Corpus("out")
+
+
+def test_a_replaced_output_is_refused_but_a_copied_one_is_read():
+    corpus = extract("--manifest=rows")
+    date = os.stat("out/manifest.jsonl").st_mtime_ns + 10**9
+    shutil.copyfile("out/c.npy", "out/a.npy")
+    for name in "ac":
+        os.utime(f"out/{name}.npy", ns=(date, date))
+    assert corpus["c"].features.shape == (44, 80)
+    with pytest.raises(ValueError, match="has changed"):
+        corpus["a"]
+
+
+@pytest.mark.filterwarnings("ignore:.*may lack items")
 @pytest.mark.parametrize(
     ("folder", "count"), [("npy", 6), ("ark", 6), ("with-stats", 6), ("half-npy", 4), ("half-ark", 4)]
 )

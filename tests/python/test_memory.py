@@ -46,3 +46,8 @@ def test_a_transform_for_every_item():
 @pytest.mark.parametrize("method", ["fork", "spawn"])
 def test_loader_workers(method):
     assert max(growth_of("loader_workers", method)) < MIB
+
+
+@pytest.mark.parametrize("method", ["fork", "spawn"])
+def test_a_dataset_in_a_worker(method):
+    assert growth_of("dataset_in_worker", method) < MIB

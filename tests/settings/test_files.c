@@ -68,6 +68,8 @@ TEST(a_text_that_is_cut_anywhere_is_refused) {
     mels_free(text);
 }
 
+#define EIGHT(text) text text text text text text text text
+
 TEST(each_kind_of_damage_is_named) {
     static const char tables[] = "\"table_values\": {}", version[] = "\"format_version\": 1",
                       bands[] = "\"n_mels\": 80,";
@@ -80,7 +82,7 @@ TEST(each_kind_of_damage_is_named) {
         {version, "\"format_version\": 1.5", MELS_ERR_DAMAGED, "format_version"},
         {version, "\"version\": 1", MELS_ERR_FORMAT, "format_version"},
         {version, "\"options\": {}", MELS_ERR_DAMAGED, "twice"},
-        {version, "\"a\": [[[[[[[[[[[[[[[[[[[[1]]]]]]]]]]]]]]]]]]]]", MELS_ERR_DAMAGED, "line"},
+        {version, "\"a\": " EIGHT(EIGHT("[")) "[[1]]" EIGHT(EIGHT("]")), MELS_ERR_DAMAGED, "line"},
         {"\"options\"", "\"option\"", MELS_ERR_DAMAGED, "lacks options"},
         {bands, "", MELS_ERR_DAMAGED, "lacks n_mels"},
         {bands, "\"n_mels\": 80, \"n-mels\": 40,", MELS_ERR_DAMAGED, "twice"},
@@ -91,7 +93,8 @@ TEST(each_kind_of_damage_is_named) {
         {tables, "\"table_values\": 1", MELS_ERR_DAMAGED, "object"},
         {tables, "\"table_values\": {\"chroma\": [1]}", MELS_ERR_UNSUPPORTED, "chroma"},
         {tables, "\"table_values\": {\"custom_window\": [1, 2]}", MELS_ERR_CONFIG, "custom_window"},
-        {tables, "\"table_values\": {\"custom_window\": [1, x]}", MELS_ERR_DAMAGED, "numbers"},
+        {tables, "\"table_values\": {\"custom_window\": [1, x]}", MELS_ERR_DAMAGED, "line"},
+        {tables, "\"table_values\": {\"custom_window\": [1, \"x\"]}", MELS_ERR_DAMAGED, "numbers"},
         {tables, "\"table_values\": {\"stats\": [[1, 2], [3]]}", MELS_ERR_DAMAGED, "rows"},
         {tables, "\"table_values\": {}, \"tables\": {\"stats\": \"12\"}", MELS_ERR_DAMAGED, "lacks stats"},
     };

@@ -26,6 +26,7 @@ from .._batch import (
 )
 from .._extractor import Extractor, nearest_sample
 from .._files import is_file
+from .._item import DatasetItem
 from .._request import ArrayClip, Request
 from .._segment import Segment, check_seconds, check_speed, is_audio
 from .._warnings import AudioWarning
@@ -97,7 +98,7 @@ class Collate:
 
     An item is a file as `from_file` takes it, a Segment, or an array at the extractor's rate. It can also be a tuple
     (file, labels...); a tuple (array, sample_rate, labels...), as torchaudio's data sets give; or a dict, as those of
-    `datasets` give, whose other entries are the labels.
+    `datasets` give, whose other entries are the labels. The labels of a melstream.Dataset's item are its fields.
 
     Args:
         extractor: makes the features.
@@ -180,7 +181,7 @@ class Collate:
             outcome.offset if self._duration is not None and outcome.offset else start
             for (_, start), outcome in zip(cropped, outcomes, strict=True)
         ]
-        of_dicts = any(isinstance(item, Mapping) for item in items)
+        of_dicts = any(isinstance(item, Mapping | DatasetItem) for item in items)
         fields = (
             torch.from_numpy(batch.features),
             torch.from_numpy(batch.lengths),
@@ -213,6 +214,8 @@ class Collate:
 
     def _split(self, item: Any) -> tuple[Any, Any, tuple[Any, ...]]:
         """The audio, the rate that an array comes with or None, and the labels."""
+        if isinstance(item, DatasetItem):
+            return item, None, (item.fields,) if item.fields else ()
         if isinstance(item, Mapping):
             has_key = self._audio_key in item
             if not has_key and not is_file(item):
@@ -233,7 +236,7 @@ class Collate:
             self._has_warned_of_times = True
             warnings.warn(
                 "a row has columns such as 'offset' and 'duration', which Collate takes for labels, so the whole file "
-                "is read. To cut by them, make the row's audio a melstream.Segment, in your Dataset's __getitem__",
+                "is read. To cut by them, use melstream.Dataset, or make the row's audio a melstream.Segment",
                 AudioWarning,
                 stacklevel=2,
             )

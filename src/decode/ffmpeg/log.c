@@ -1,7 +1,7 @@
 #include "decode/ffmpeg/log.h"
 
-#include "os/ascii.h"
 #include "os/child.h"
+#include "text/ascii.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #include "decode/io/bytes.h"
 #include "decode/io/progress.h"
 #include "decode/pcm/layout.h"
-#include "os/ascii.h"
+#include "text/ascii.h"
 
 #include <math.h>
 

@@ -2,7 +2,7 @@
 
 #include "fail.h"
 #include "flags.h"
-#include "text.h"
+#include "text/text.h"
 
 #include <assert.h>
 #include <string.h>
@@ -61,7 +61,7 @@ static mels_status fail_unknown(const char *word, const char *name, mels_error *
         const size_t edits = edits_between(name, known);
         if (edits < fewest) {
             fewest = edits;
-            mels_cli_format(best, sizeof best, "%s", known);
+            mels_format(best, sizeof best, "%s", known);
         }
     }
     for (char *c = best; (c = strchr(c, '_'));)
@@ -82,7 +82,7 @@ static mels_status read_short_name(const char *word, option *found, mels_error *
         }
     }
     char name[NAME_BYTES];
-    mels_cli_format(name, sizeof name, "%s", word + 1);
+    mels_format(name, sizeof name, "%s", word + 1);
     return fail_unknown(word, name, error);
 }
 
@@ -91,10 +91,10 @@ static mels_status read_long_name(const char *word, option *found, mels_error *e
     char name[NAME_BYTES];
     const size_t length = strcspn(word + 2, "=");
     const char *value = word[2 + length] ? word + 3 + length : NULL;
-    mels_cli_format(name, sizeof name, "%.*s", (int)(length < NAME_BYTES ? length : NAME_BYTES), word + 2);
+    mels_format(name, sizeof name, "%.*s", (int)(length < NAME_BYTES ? length : NAME_BYTES), word + 2);
     if (find_option(name, found))
         found->value = value;
-    else if (!value && mels_cli_starts_with(name, "no-") && find_option(name + 3, found) && found->is_switch)
+    else if (!value && mels_starts_with(name, "no-") && find_option(name + 3, found) && found->is_switch)
         found->value = "false";
     else
         return fail_unknown(word, name, error);
@@ -111,7 +111,7 @@ static mels_status read_option(int argc, char **argv, int *at, option *found, me
     int64_t unused = 0;
     if (found->is_switch && !(next && mels_cli_read_choice("false|true", next, &unused)))
         found->value = "true";
-    else if (next && !mels_cli_starts_with(next, "--"))
+    else if (next && !mels_starts_with(next, "--"))
         found->value = argv[++*at];
     else
         return CLI_FAIL_USAGE(error, "%s needs a value", word);
@@ -196,12 +196,14 @@ static mels_status check_operands(const cli_request *request, mels_error *error)
 
 /* Flags that mean nothing without another. */
 static mels_status check_companions(const cli_request *request, mels_error *error) {
-    if (request->segments && !request->lists.count)
+    const mels_dataset_spec *flags = &request->dataset;
+    if (flags->segments && !request->lists.count)
         return CLI_FAIL_USAGE(error, "--segments needs the recordings: --list wav.scp");
-    for (int role = 0; role < CLI_ROLES; role++)
-        if (request->columns[role] && !request->manifests.count)
-            return CLI_FAIL_USAGE(error, "the column \"%s\" is named, but there is no --manifest",
-                                  request->columns[role]);
+    if (!request->manifests.count &&
+        (flags->path_column || flags->id_column || flags->offset_column || flags->duration_column ||
+         flags->end_column || flags->channel_column || flags->columns || flags->path_template || flags->audio_root ||
+         flags->whole_files || request->time_unit >= 0))
+        return CLI_FAIL_USAGE(error, "a flag says how to read a manifest's columns, but there is no --manifest");
     if (request->chunk_step && !request->chunk)
         return CLI_FAIL_USAGE(error, "--chunk-step needs --chunk");
     if (request->raw && !request->input_rate)
@@ -238,6 +240,7 @@ mels_status mels_cli_parse_arguments(int argc, char **argv, cli_settings_loader 
                              .duration = -1,
                              .speed = 1,
                              .track = -1,
+                             .time_unit = -1,
                              .shard = {0, 1},
                              .width = 1200,
                              .height = 480};

@@ -2,7 +2,7 @@
 #ifndef MELS_CLI_ARGUMENTS_H
 #define MELS_CLI_ARGUMENTS_H
 
-#include "melstream.h"
+#include "melstream_dataset.h"
 
 typedef enum cli_command {
     CLI_NO_COMMAND,
@@ -20,9 +20,6 @@ enum { CLI_MAX_LISTS = 64, CLI_MAX_OPTIONS = 256 };
 
 /* So that samples fit 64 bits at any rate. */
 #define CLI_MOST_SECONDS 1e12
-
-/* What a column of a manifest can be for. */
-typedef enum cli_role { CLI_PATH, CLI_ID, CLI_OFFSET, CLI_DURATION, CLI_END, CLI_ROLES } cli_role;
 
 typedef struct cli_paths {
     const char *paths[CLI_MAX_LISTS];
@@ -48,9 +45,8 @@ typedef struct cli_request {
     char **inputs;
     size_t input_count;
     cli_paths lists, manifests;
-    const char *segments;
-    const char *columns[CLI_ROLES]; /* NULL: by their usual names */
-    const char *root;
+    mels_dataset_spec dataset; /* its flags alone */
+    int64_t time_unit;         /* the index of the flag's word, or -1 */
 
     int64_t raw, input_rate, input_channels, on_damage, ffmpeg;
     double offset, duration;  /* seconds; a duration below 0: to the end */
@@ -62,7 +58,7 @@ typedef struct cli_request {
     const char *temp_dir;
 
     const char *output;
-    int64_t format, dtype, overwrite, force;
+    int64_t format, dtype, overwrite, force, prune;
     int64_t redo_before; /* a release, or 0 */
     int64_t jobs;        /* 0: the usable cores */
     const char *device;

@@ -1,6 +1,6 @@
 #include "cores.h"
 
-#include "text.h"
+#include "text/text.h"
 
 #include <sched.h>
 #include <stdio.h>
@@ -34,8 +34,8 @@ static size_t affinity_cores(void) {
 
 /* The first two numbers of a small file; 0 for what is missing or no number. */
 static void read_numbers(const char *folder, const char *name, long long numbers[2]) {
-    char path[CLI_PATH_BYTES], line[64] = "", *rest = NULL;
-    FILE *file = mels_cli_format(path, sizeof path, "%s/%s", folder, name) ? fopen(path, "re") : NULL;
+    char path[MELS_PATH_BYTES], line[64] = "", *rest = NULL;
+    FILE *file = mels_format(path, sizeof path, "%s/%s", folder, name) ? fopen(path, "re") : NULL;
     if (file) {
         if (!fgets(line, sizeof line, file))
             line[0] = '\0';
@@ -60,9 +60,9 @@ static size_t quota_cores(const char *folder, cgroup_version version) {
 static size_t least_quota(const char *mount, char *group, cgroup_version version) {
     size_t least = SIZE_MAX;
     for (char *end = group + strlen(group); end; end = strrchr(group, '/')) {
-        char folder[CLI_PATH_BYTES];
+        char folder[MELS_PATH_BYTES];
         *end = '\0';
-        mels_cli_format(folder, sizeof folder, "%s%s", mount, group);
+        mels_format(folder, sizeof folder, "%s%s", mount, group);
         const size_t cores = quota_cores(folder, version);
         least = cores < least ? cores : least;
     }
@@ -80,7 +80,7 @@ static size_t quota_of_line(char *line) {
     if (!*controllers)
         return least_quota("/sys/fs/cgroup", group, CGROUP_V2);
     char padded[256];
-    mels_cli_format(padded, sizeof padded, ",%s,", controllers);
+    mels_format(padded, sizeof padded, ",%s,", controllers);
     return strstr(padded, ",cpu,") ? least_quota("/sys/fs/cgroup/cpu", group, CGROUP_V1) : SIZE_MAX;
 }
 
@@ -89,7 +89,7 @@ size_t mels_cli_usable_cores(void) {
     FILE *groups = fopen("/proc/self/cgroup", "re");
     if (!groups)
         return cores;
-    for (char line[CLI_PATH_BYTES]; fgets(line, sizeof line, groups);) {
+    for (char line[MELS_PATH_BYTES]; fgets(line, sizeof line, groups);) {
         const size_t quota = quota_of_line(line);
         cores = quota < cores ? quota : cores;
     }

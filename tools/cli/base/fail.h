@@ -3,6 +3,7 @@
 #define MELS_CLI_FAIL_H
 
 #include "melstream.h"
+#include "text/text.h"
 
 /* A non-zero `os_error` adds its text to the message. The arguments must not point into `error`. */
 void mels_cli_set_error(mels_error *error, mels_status status, int os_error, const char *format, ...)
@@ -27,7 +28,5 @@ int mels_cli_ends_the_run(mels_status status, const mels_error *error);
         if (outcome_of_call != MELS_OK)                                                                                \
             return outcome_of_call;                                                                                    \
     } while (0)
-
-#define CLI_COUNT(array) (sizeof(array) / sizeof *(array))
 
 #endif

@@ -1,7 +1,7 @@
 #include "files.h"
 
 #include "fail.h"
-#include "text.h"
+#include "text/text.h"
 
 #include <assert.h>
 #include <errno.h>
@@ -65,12 +65,12 @@ mels_status mels_cli_open_scratch(const char *folder, int *fd, mels_error *error
     const char *from_environment = getenv("TMPDIR");
     if (!folder)
         folder = from_environment && *from_environment ? from_environment : "/tmp";
-    char path[CLI_PATH_BYTES];
+    char path[MELS_PATH_BYTES];
     *fd = -1;
 #if defined(__linux__)
     *fd = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
 #endif
-    if (*fd < 0 && mels_cli_format(path, sizeof path, "%s/.melstream-XXXXXX", folder)) {
+    if (*fd < 0 && mels_format(path, sizeof path, "%s/.melstream-XXXXXX", folder)) {
         *fd = mkostemp(path, O_CLOEXEC); /* NFS has no O_TMPFILE */
         if (*fd >= 0)
             unlink(path);
@@ -112,6 +112,11 @@ int mels_cli_same_content(const char *a, const char *b) {
     mels_cli_discard_fd(&fd_a);
     mels_cli_discard_fd(&fd_b);
     return same;
+}
+
+int mels_cli_same_source(const char *a, const char *b) {
+    struct stat first, second;
+    return strcmp(a, b) == 0 || (stat(a, &first) == 0 && stat(b, &second) == 0 && mels_cli_same_file(&first, &second));
 }
 
 int mels_cli_is_missing(const char *path) {

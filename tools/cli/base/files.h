@@ -31,6 +31,9 @@ mels_status mels_cli_compare_files(int a, int b, int64_t size, const char *name,
 /* Whether two paths lead to regular files that hold the same bytes. */
 int mels_cli_same_content(const char *a, const char *b);
 
+/* Whether two paths are the same, or lead to the same file. */
+int mels_cli_same_source(const char *a, const char *b);
+
 int mels_cli_is_missing(const char *path);
 int mels_cli_same_file(const struct stat *a, const struct stat *b);
 int64_t mels_cli_mtime_ns(const struct stat *status);

@@ -2,7 +2,8 @@
 #include "flags.h"
 
 #include "fail.h"
-#include "text.h"
+#include "release.h"
+#include "text/text.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -33,17 +34,29 @@ static const cli_flag flags[] = {
     {"overwrite", 0, EXTRACT, FIELD(SWITCH, overwrite), NULL,
      "replace the outputs of a folder made with other settings", 0, 0},
     {"force", 0, EXTRACT, FIELD(SWITCH, force), NULL, "convert every input again, even if it is up to date", 0, 0},
+    {"prune", 0, EXTRACT, FIELD(SWITCH, prune), NULL, "remove the outputs of inputs that this run is not given", 0, 0},
     {"redo-before", 0, EXTRACT, FIELD(RELEASE, redo_before), "RELEASE",
      "convert again what releases before this one wrote", 0, 0},
     {"list", 0, MANY, FIELD(LIST, lists), "FILE", "inputs, one a line: a path, or Kaldi's \"id path\"", 0, 0},
-    {"segments", 0, MANY, FIELD(STRING, segments), "FILE", "Kaldi's segments of the recordings in --list", 0, 0},
+    {"segments", 0, MANY, FIELD(STRING, dataset.segments), "FILE", "Kaldi's segments of the recordings in --list", 0,
+     0},
     {"manifest", 0, MANY, FIELD(LIST, manifests), "FILE", "inputs and their fields, as JSONL, CSV or TSV", 0, 0},
-    {"path-column", 0, MANY, FIELD(STRING, columns[CLI_PATH]), "NAME", "the manifest's column of paths", 0, 0},
-    {"id-column", 0, MANY, FIELD(STRING, columns[CLI_ID]), "NAME", "its column of ids", 0, 0},
-    {"offset-column", 0, MANY, FIELD(STRING, columns[CLI_OFFSET]), "NAME", "its column of starts, in seconds", 0, 0},
-    {"duration-column", 0, MANY, FIELD(STRING, columns[CLI_DURATION]), "NAME", "its column of durations", 0, 0},
-    {"end-column", 0, MANY, FIELD(STRING, columns[CLI_END]), "NAME", "its column of ends", 0, 0},
-    {"root", 0, EXTRACT, FIELD(STRING, root), "FOLDER", "name outputs by the inputs' paths below this folder", 0, 0},
+    {"path-column", 0, MANY, FIELD(STRING, dataset.path_column), "NAME", "the manifest's column of paths", 0, 0},
+    {"id-column", 0, MANY, FIELD(STRING, dataset.id_column), "NAME", "its column of ids", 0, 0},
+    {"offset-column", 0, MANY, FIELD(STRING, dataset.offset_column), "NAME", "its column of starts", 0, 0},
+    {"duration-column", 0, MANY, FIELD(STRING, dataset.duration_column), "NAME", "its column of durations", 0, 0},
+    {"end-column", 0, MANY, FIELD(STRING, dataset.end_column), "NAME", "its column of ends", 0, 0},
+    {"channel-column", 0, MANY, FIELD(STRING, dataset.channel_column), "NAME", "its column of channels, from 0", 0, 0},
+    {"columns", 0, MANY, FIELD(STRING, dataset.columns), "NAME,NAME", "the columns of a table that has no header", 0,
+     0},
+    {"path-template", 0, MANY, FIELD(STRING, dataset.path_template), "TEXT",
+     "make paths of columns, as in wavs/{id}.wav", 0, 0},
+    {"audio-root", 0, MANY, FIELD(STRING, dataset.audio_root), "FOLDER", "where the manifest's relative paths start", 0,
+     0},
+    {"time-unit", 0, MANY, FIELD(CHOICE, time_unit), "seconds|samples|ms", "the unit of its times", 0, 0},
+    {"whole-files", 0, MANY, FIELD(SWITCH, dataset.whole_files), NULL, "its times are labels, and cut nothing", 0, 0},
+    {"root", 0, EXTRACT, FIELD(STRING, dataset.root), "FOLDER", "name outputs by the inputs' paths below this folder",
+     0, 0},
     {"jobs", 'j', EXTRACT | STATS | GATHER, FIELD(INTEGER, jobs), "N", "threads (default: the usable cores)", 1, 1024},
     {"device", 0, AUDIO, FIELD(STRING, device), "cpu|cuda[:N]", "where to compute (default: cpu)", 0, 0},
     {"shard", 0, EXTRACT, FIELD(SHARD, shard), "I/N", "convert share I of N, counted from 0", 1, 1000000},
@@ -87,7 +100,7 @@ static const cli_flag flags[] = {
 static const char *const command_names[] = {"", "extract", "info", "presets", "stats", "plot", "gather"};
 
 const cli_flag *mels_cli_flag_at(size_t index) {
-    return index < CLI_COUNT(flags) ? &flags[index] : NULL;
+    return index < MELS_COUNT(flags) ? &flags[index] : NULL;
 }
 
 const char *mels_cli_command_name(cli_command command) {
@@ -106,7 +119,7 @@ int mels_cli_same_name(const char *typed, const char *name) {
 }
 
 const cli_flag *mels_cli_flag_named(const char *name) {
-    for (size_t i = 0; i < CLI_COUNT(flags); i++)
+    for (size_t i = 0; i < MELS_COUNT(flags); i++)
         if (mels_cli_same_name(name, flags[i].name))
             return &flags[i];
     return NULL;
@@ -157,37 +170,37 @@ mels_status mels_cli_set_flag(const cli_flag *flag, const char *text, cli_reques
     switch (flag->type) {
     case CLI_FLAG_SWITCH:
         good = mels_cli_read_choice("false|true", text, field) || mels_cli_read_choice("0|1", text, field);
-        mels_cli_format(wanted, sizeof wanted, "true or false");
+        mels_format(wanted, sizeof wanted, "true or false");
         break;
     case CLI_FLAG_INTEGER:
         good = read_integer(flag, text, field);
-        mels_cli_format(wanted, sizeof wanted, "a whole number from %lld to %lld", (long long)flag->least,
-                        (long long)flag->most);
+        mels_format(wanted, sizeof wanted, "a whole number from %lld to %lld", (long long)flag->least,
+                    (long long)flag->most);
         break;
     case CLI_FLAG_CHOICE:
         good = mels_cli_read_choice(flag->value, text, field);
-        mels_cli_format(wanted, sizeof wanted, "one of %s", flag->value);
+        mels_format(wanted, sizeof wanted, "one of %s", flag->value);
         break;
     case CLI_FLAG_SECONDS:
         good = read_seconds(text, field);
-        mels_cli_format(wanted, sizeof wanted, "seconds, 0 or more, such as 1.5");
+        mels_format(wanted, sizeof wanted, "seconds, 0 or more, such as 1.5");
         break;
     case CLI_FLAG_SPAN:
         good = read_seconds(text, field) && *(double *)field > 0;
-        mels_cli_format(wanted, sizeof wanted, "seconds, more than 0, such as 1.5");
+        mels_format(wanted, sizeof wanted, "seconds, more than 0, such as 1.5");
         break;
     case CLI_FLAG_FACTOR:
         good = read_seconds(text, field) && *(double *)field >= 0.1 && *(double *)field <= 10;
-        mels_cli_format(wanted, sizeof wanted, "a factor from 0.1 to 10, such as 0.9");
+        mels_format(wanted, sizeof wanted, "a factor from 0.1 to 10, such as 0.9");
         break;
     case CLI_FLAG_RELEASE:
         *(int64_t *)field = mels_cli_parse_release(text);
         good = *(int64_t *)field && *(int64_t *)field <= mels_cli_parse_release(mels_version());
-        mels_cli_format(wanted, sizeof wanted, "a release up to %s", mels_version());
+        mels_format(wanted, sizeof wanted, "a release up to %s", mels_version());
         break;
     case CLI_FLAG_SHARD:
         good = read_shard(flag, text, field);
-        mels_cli_format(wanted, sizeof wanted, "I/N with I from 0 to N - 1, such as 0/8");
+        mels_format(wanted, sizeof wanted, "I/N with I from 0 to N - 1, such as 0/8");
         break;
     case CLI_FLAG_LIST:
         if (((cli_paths *)field)->count == CLI_MAX_LISTS)

@@ -42,6 +42,11 @@ int mels_cli_stopping(void) {
     return atomic_load(&stopping);
 }
 
+int mels_cli_is_stopping(void *unused) {
+    (void)unused;
+    return mels_cli_stopping();
+}
+
 void mels_cli_raise_caught_signal(void) {
     const int number = atomic_load(&caught);
     if (number) {

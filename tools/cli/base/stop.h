@@ -8,6 +8,9 @@ void mels_cli_catch_signals(void);
 void mels_cli_stop(void);
 int mels_cli_stopping(void);
 
+/* The same, as a callback of the library's. */
+int mels_cli_is_stopping(void *unused);
+
 /* If a signal was caught, dies of it, so that a shell or a scheduler sees why. */
 void mels_cli_raise_caught_signal(void);
 

@@ -7,19 +7,19 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-enum { LINE_BYTES = 2 * CLI_PATH_BYTES };
+enum { LINE_BYTES = 2 * MELS_PATH_BYTES };
 
 static pthread_mutex_t screen = PTHREAD_MUTEX_INITIALIZER;
 static int status_width; /* of the status line that is showing, or 0 */
 
-void mels_cli_text_add_escaped(cli_text *text, const char *string) {
+void mels_cli_text_add_escaped(mels_text *text, const char *string) {
     while (*string) {
         const char *start = string;
-        if (mels_cli_is_printable(mels_cli_next_character(&string)))
-            mels_cli_text_add(text, start, (size_t)(string - start));
+        if (mels_is_printable(mels_next_character(&string)))
+            mels_text_add(text, start, (size_t)(string - start));
         else
             for (; start < string; start++)
-                mels_cli_text_format(text, "\\x%02x", (unsigned char)*start);
+                mels_text_format(text, "\\x%02x", (unsigned char)*start);
     }
 }
 
@@ -36,7 +36,7 @@ void mels_cli_say(const char *format, ...) {
     va_start(values, format);
     vsnprintf(raw, sizeof raw, format, values);
     va_end(values);
-    cli_text text = CLI_TEXT(escaped);
+    mels_text text = MELS_TEXT(escaped);
     mels_cli_text_add_escaped(&text, raw);
 
     pthread_mutex_lock(&screen);

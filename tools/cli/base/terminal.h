@@ -2,10 +2,10 @@
 #ifndef MELS_CLI_TERMINAL_H
 #define MELS_CLI_TERMINAL_H
 
-#include "text.h"
+#include "text/text.h"
 
 /* Adds `string` with whatever a terminal could take for a command written as \xNN. */
-void mels_cli_text_add_escaped(cli_text *text, const char *string);
+void mels_cli_text_add_escaped(mels_text *text, const char *string);
 
 /* Prints "melstream: " and one line, escaped. */
 void mels_cli_say(const char *format, ...) __attribute__((format(printf, 1, 2)));

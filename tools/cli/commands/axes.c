@@ -1,6 +1,6 @@
 #include "axes.h"
 
-#include "cli/base/text.h"
+#include "text/text.h"
 
 #include <math.h>
 #include <string.h>
@@ -16,7 +16,7 @@ static int width_of(const char *text) {
 /* `share` runs from 0 at the left or bottom of the box to 1 at its other end. */
 static void draw_tick(cli_canvas *canvas, cli_box box, side where, double share, double value) {
     char label[32];
-    mels_cli_format(label, sizeof label, "%.7g", value + 0.0); /* adding zero drops the sign of -0 */
+    mels_format(label, sizeof label, "%.7g", value + 0.0); /* adding zero drops the sign of -0 */
     if (where == BELOW) {
         const int x = box.x + (int)lrint(share * (box.width - 1)), y = box.y + box.height;
         mels_cli_fill(canvas, (cli_box){x, y, 1, TICK}, CLI_INK);

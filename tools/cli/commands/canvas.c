@@ -62,7 +62,7 @@ void mels_cli_fill(cli_canvas *canvas, cli_box box, int colour) {
 }
 
 static int has_dot(char letter, int column, int row) {
-    for (size_t i = 0; i < CLI_COUNT(font); i++) {
+    for (size_t i = 0; i < MELS_COUNT(font); i++) {
         const char *place = strchr(font[i].letters, letter);
         if (place)
             return font[i].rows[row][(place - font[i].letters) * GLYPH_COLUMNS + column] == '#';
@@ -110,7 +110,7 @@ mels_status mels_cli_canvas_open(cli_canvas *canvas, int width, int height, mels
 }
 
 static void mix_palette(unsigned char palette[256][3]) {
-    const int steps = (int)CLI_COUNT(ramp) - 1, span = CLI_SHADES - 1;
+    const int steps = (int)MELS_COUNT(ramp) - 1, span = CLI_SHADES - 1;
     memset(palette[CLI_PAPER], 255, 3);
     memset(palette[CLI_INK], 40, 3);
     for (int shade = 0; shade <= span; shade++) {
@@ -127,7 +127,7 @@ mels_status mels_cli_canvas_save(const cli_canvas *canvas, int fd, const char *n
                        .width = (png_uint_32)canvas->width,
                        .height = (png_uint_32)canvas->height,
                        .format = PNG_FORMAT_RGB_COLORMAP,
-                       .colormap_entries = CLI_COUNT(palette)};
+                       .colormap_entries = MELS_COUNT(palette)};
     png_alloc_size_t bytes = PNG_IMAGE_PNG_SIZE_MAX(image);
     void *encoded = malloc(bytes);
     if (!encoded)

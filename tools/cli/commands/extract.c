@@ -2,19 +2,19 @@
 #include "cli/base/fail.h"
 #include "cli/base/terminal.h"
 #include "cli/corpus/corpus.h"
-#include "cli/inputs/names.h"
 #include "cli/run/array.h"
 #include "cli/run/outfile.h"
 #include "commands.h"
+#include "text/names.h"
 
 #include <string.h>
 
 static void announce(const cli_recipe *recipe, const cli_outfile *file, const cli_outcome *outcome) {
     char content[160];
-    cli_text text = CLI_TEXT(content);
-    mels_cli_text_format(&text, "%s (", mels_cli_dtype_name(recipe));
+    mels_text text = MELS_TEXT(content);
+    mels_text_format(&text, "%s (", mels_cli_dtype_name(recipe));
     mels_cli_text_add_outcome_shape(&text, recipe, outcome);
-    mels_cli_text_format(&text, ") from %.2f s of audio", outcome->seconds);
+    mels_text_format(&text, ") from %.2f s of audio", outcome->seconds);
     mels_cli_outfile_announce(file, recipe->request, content);
 }
 
@@ -33,7 +33,7 @@ static mels_status write_features(const cli_recipe *recipe, cli_outfile *file, c
 static mels_status check_single(const cli_request *request, mels_error *error) {
     struct stat input;
     if (request->input_count != 1 || request->lists.count || request->manifests.count ||
-        mels_cli_tar_ending(request->inputs[0]) ||
+        mels_tar_ending(request->inputs[0]) ||
         (strcmp(request->inputs[0], "-") != 0 && stat(request->inputs[0], &input) == 0 && S_ISDIR(input.st_mode)))
         return CLI_FAIL_USAGE(
             error,
@@ -47,9 +47,9 @@ static mels_status check_single(const cli_request *request, mels_error *error) {
 /* A folder that is named like a file was probably meant to be one. */
 static void warn_of_folder_name(const cli_request *request) {
     const char *output = request->output, *slash = strrchr(output, '/'), *name = slash ? slash + 1 : output;
-    if (request->quiet || !strchr(name, '.') || !mels_cli_is_known_non_audio(name) || !mels_cli_is_missing(output))
+    if (request->quiet || !strchr(name, '.') || !mels_is_known_non_audio(name) || !mels_cli_is_missing(output))
         return;
-    const int for_kaldi = mels_cli_ends_with(name, ".ark") || mels_cli_ends_with(name, ".scp");
+    const int for_kaldi = mels_ends_with(name, ".ark") || mels_ends_with(name, ".scp");
     mels_cli_say("warning: -o %s will be a folder, not a file; you probably meant %s", output,
                  for_kaldi ? "--format ark -o FOLDER, which writes FOLDER/feats.ark and feats.scp"
                            : "-o NAME.npy, the one kind of file that holds a single clip");
@@ -57,7 +57,7 @@ static void warn_of_folder_name(const cli_request *request) {
 
 mels_status mels_cli_extract(const cli_recipe *recipe, mels_error *error) {
     const cli_request *request = recipe->request;
-    if (!mels_cli_ends_with(request->output, ".npy") && !mels_cli_is_stream(request->output)) {
+    if (!mels_ends_with(request->output, ".npy") && !mels_cli_is_stream(request->output)) {
         warn_of_folder_name(request);
         return mels_cli_extract_corpus(recipe, error);
     }

@@ -1,6 +1,6 @@
 #include "cli/base/flags.h"
-#include "cli/base/text.h"
 #include "commands.h"
+#include "text/text.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -51,10 +51,10 @@ static void print_flags(cli_command command) {
         if (!((flag->commands >> command) & 1))
             continue;
         char usage[USAGE_BYTES];
-        cli_text text = CLI_TEXT(usage);
+        mels_text text = MELS_TEXT(usage);
         if (flag->letter)
-            mels_cli_text_format(&text, "-%c, ", flag->letter);
-        mels_cli_text_format(&text, "--%s %s", flag->name, flag->value ? flag->value : "");
+            mels_text_format(&text, "-%c, ", flag->letter);
+        mels_text_format(&text, "--%s %s", flag->name, flag->value ? flag->value : "");
         print_option(usage, flag->help);
         printf("\n");
     }
@@ -62,16 +62,16 @@ static void print_flags(cli_command command) {
 
 static void print_setting(const mels_config *config, const mels_option_info *info) {
     char usage[USAGE_BYTES], value[MELS_VALUE_BYTES];
-    cli_text text = CLI_TEXT(usage);
-    mels_cli_text_format(&text, "--%s", info->name);
+    mels_text text = MELS_TEXT(usage);
+    mels_text_format(&text, "--%s", info->name);
     for (char *c = usage; (c = strchr(c, '_'));)
         *c = '-';
     if (info->type == MELS_OPTION_SWITCH)
-        mels_cli_text_format(&text, "[=false]");
+        mels_text_format(&text, "[=false]");
     else if (info->choices)
-        mels_cli_text_format(&text, " %s%s", info->choices, info->type == MELS_OPTION_CHOICE ? "" : "|N");
+        mels_text_format(&text, " %s%s", info->choices, info->type == MELS_OPTION_CHOICE ? "" : "|N");
     else
-        mels_cli_text_format(&text, info->type == MELS_OPTION_REAL ? " X" : " N");
+        mels_text_format(&text, info->type == MELS_OPTION_REAL ? " X" : " N");
     print_option(usage, info->help);
     if (mels_config_get(config, info->name, value, sizeof value, NULL) == MELS_OK)
         printf(" [%s]", value);

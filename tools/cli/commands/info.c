@@ -1,10 +1,10 @@
 /* melstream info and melstream presets. */
 #include "cli/base/cores.h"
 #include "cli/base/fail.h"
-#include "cli/base/json.h"
 #include "cli/base/terminal.h"
 #include "cli/run/array.h"
 #include "commands.h"
+#include "text/json.h"
 
 #include <stdio.h>
 
@@ -29,10 +29,10 @@ static void print_bare(report *out, const char *name, const char *value) {
 }
 
 static void print_string(report *out, const char *name, const char *value) {
-    char buffer[6 * CLI_PATH_BYTES + 3];
-    cli_text text = CLI_TEXT(buffer);
+    char buffer[6 * MELS_PATH_BYTES + 3];
+    mels_text text = MELS_TEXT(buffer);
     if (out->json)
-        mels_cli_json_add_string(&text, value);
+        mels_json_add_string(&text, value);
     else
         mels_cli_text_add_escaped(&text, value);
     print_bare(out, name, buffer);
@@ -40,7 +40,7 @@ static void print_string(report *out, const char *name, const char *value) {
 
 static void print_number(report *out, const char *name, double value) {
     char buffer[32];
-    mels_cli_format(buffer, sizeof buffer, "%.15g", value);
+    mels_format(buffer, sizeof buffer, "%.15g", value);
     print_bare(out, name, buffer);
 }
 
@@ -71,7 +71,7 @@ static mels_status measure(const cli_recipe *recipe, mels_source *source, clip_f
     float samples[16384];
     clip->opened = source;
     mels_source_describe(source, &clip->source);
-    const int64_t capacity = (int64_t)CLI_COUNT(samples) / clip->source.channels;
+    const int64_t capacity = (int64_t)MELS_COUNT(samples) / clip->source.channels;
     for (int64_t count = 1; count;)
         CLI_TRY(mels_source_read(source, clip->source.format, samples, capacity, &count, error));
     mels_source_describe(source, &clip->source);
@@ -91,7 +91,7 @@ static void print_tracks(report *out, const clip_facts *clip) {
     mels_track_info track = MELS_INIT(mels_track_info);
     for (size_t i = 0; mels_source_track_at(clip->opened, i, &track); i++) {
         char name[24];
-        mels_cli_format(name, sizeof name, "%zu", i);
+        mels_format(name, sizeof name, "%zu", i);
         open_section(out, name);
         print_string(out, "codec", track.codec);
         print_number(out, "sample_rate", track.sample_rate);
@@ -124,13 +124,13 @@ static void print_clip(report *out, const clip_facts *clip) {
 static void print_shape(report *out, const cli_recipe *recipe, const clip_facts *clip) {
     const char *unknown_frames = out->json ? "null" : "frames", *unknown_channels = out->json ? "null" : "channels";
     char frames[24], shape[96];
-    cli_text text = CLI_TEXT(shape);
-    mels_cli_format(frames, sizeof frames, "%lld", clip ? (long long)clip->frames : 0);
-    mels_cli_text_format(&text, "%s", out->json ? "[" : "(");
+    mels_text text = MELS_TEXT(shape);
+    mels_format(frames, sizeof frames, "%lld", clip ? (long long)clip->frames : 0);
+    mels_text_format(&text, "%s", out->json ? "[" : "(");
     if (!clip && recipe->config.channel == MELS_CHANNEL_ALL)
-        mels_cli_text_format(&text, "%s, ", unknown_channels);
+        mels_text_format(&text, "%s, ", unknown_channels);
     mels_cli_text_add_shape(&text, recipe, clip ? clip->source.channels : 0, clip ? frames : unknown_frames);
-    mels_cli_text_format(&text, "%s", out->json ? "]" : ")");
+    mels_text_format(&text, "%s", out->json ? "]" : ")");
     print_bare(out, "shape", shape);
     print_string(out, "dtype", mels_cli_dtype_name(recipe));
     print_number(out, "bins", recipe->shape.bins);
@@ -167,8 +167,8 @@ static mels_status print_settings(report *out, const cli_recipe *recipe, mels_er
     for (size_t i = 0; mels_option_at(i, &info); i++) {
         char value[MELS_VALUE_BYTES], json[MELS_VALUE_BYTES + 2];
         CLI_TRY(mels_config_get(&config, info.name, value, sizeof value, error));
-        cli_text text = CLI_TEXT(json);
-        mels_cli_json_add_value(&text, value);
+        mels_text text = MELS_TEXT(json);
+        mels_json_add_value(&text, value);
         print_bare(out, info.name, out->json ? json : value);
     }
     if (request->settings_file)
@@ -211,7 +211,7 @@ mels_status mels_cli_info(const cli_recipe *recipe, mels_error *error) {
     mels_source *source = NULL;
     clip_facts clip = {.source = MELS_INIT(mels_source_info)};
     const cli_request *request = recipe->request;
-    const cli_audio audio = mels_cli_audio_at(request->inputs[0], CLI_NO_SEGMENT);
+    const cli_audio audio = mels_cli_audio_at(request->inputs[0], CLI_WHOLE);
     const mels_source_spec spec = mels_cli_source_spec(request, &audio);
     CLI_TRY(mels_cli_refuse_terminal(&spec, error));
     CLI_TRY(mels_source_open(&spec, &source, error));
@@ -246,8 +246,8 @@ mels_status mels_cli_presets(const cli_request *request, mels_error *error) {
         int live = 0;
         CLI_TRY(runs_live(preset.name, &live, error));
         char matches[1024];
-        cli_text text = CLI_TEXT(matches);
-        mels_cli_json_add_string(&text, preset.matches);
+        mels_text text = MELS_TEXT(matches);
+        mels_json_add_string(&text, preset.matches);
         if (request->json)
             printf("%s\n  {\"name\": \"%s\", \"live\": %s, \"matches\": %s}", i ? "," : "", preset.name,
                    live ? "true" : "false", matches);

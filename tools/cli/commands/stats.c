@@ -4,8 +4,7 @@
 #include "cli/base/stop.h"
 #include "cli/base/terminal.h"
 #include "cli/inputs/inputs.h"
-#include "cli/inputs/queue.h"
-#include "cli/inputs/tar.h"
+#include "cli/inputs/schedule.h"
 #include "cli/run/array.h"
 #include "cli/run/jobs.h"
 #include "cli/run/outfile.h"
@@ -28,7 +27,7 @@ typedef struct moments {
 typedef struct stats_run {
     const cli_recipe *recipe;
     size_t bins, slot_count;
-    cli_sorter *inputs;
+    cli_inputs inputs;
     cli_outfile file;
     cli_progress progress;
     double *storage;
@@ -36,7 +35,7 @@ typedef struct stats_run {
 
     pthread_mutex_t lock;
     pthread_cond_t merged_more;
-    cli_queue queue;
+    cli_schedule schedule;
     size_t taken, merged;
 } stats_run;
 
@@ -98,17 +97,20 @@ typedef struct job {
     stats_run *all;
     cli_extractor extractor;
     moments *clip; /* joins its slot only once it has been read whole */
-    cli_task task;
-    cli_batch batch;
+    moments *slot; /* of the batch; NULL at the end */
+    cli_schedule batch;
+    cli_input input;
+    cli_result result;
+    cli_member_room *room;
 } job;
 
-/* `*slot` is NULL at the end. */
-static mels_status take_turn(stats_run *all, cli_task *task, cli_batch *batch, moments **slot, mels_error *error) {
+static mels_status take_turn(job *self, mels_error *error) {
+    stats_run *all = self->all;
     pthread_mutex_lock(&all->lock);
     while (all->taken - all->merged == all->slot_count)
         pthread_cond_wait(&all->merged_more, &all->lock);
-    const mels_status status = mels_cli_queue_next_batch(&all->queue, task, batch, error);
-    *slot = status == MELS_OK && task->has_input ? &all->slots[all->taken++ % all->slot_count] : NULL;
+    const mels_status status = mels_cli_schedule_take_batch(&all->schedule, &self->batch, error);
+    self->slot = status == MELS_OK && self->batch.ahead.data ? &all->slots[all->taken++ % all->slot_count] : NULL;
     pthread_mutex_unlock(&all->lock);
     return status;
 }
@@ -123,78 +125,90 @@ static void hand_in(stats_run *all, moments *slot) {
     pthread_mutex_unlock(&all->lock);
 }
 
-/* Adds the audio to the slot, and its length to the row. */
-static mels_status measure_audio(job *self, const cli_audio *audio, moments *slot, mels_error *error) {
+/* Adds the audio to the slot, and its length to the result. */
+static mels_status measure_audio(job *self, const cli_audio *audio, mels_error *error) {
     const cli_sink sink = {.take = measure_block, .user = self->clip};
-    cli_row *row = &self->task.input;
     cli_outcome outcome;
     const mels_status status = mels_cli_extract_audio(&self->extractor, audio, &sink, &outcome, error);
     if (status != MELS_OK)
         self->clip->count = 0;
-    merge(slot, self->clip, self->all->bins);
+    merge(self->slot, self->clip, self->all->bins);
     CLI_TRY(status);
-    row->seconds += outcome.seconds;
-    if (*outcome.warning || !row->is_tar)
-        mels_cli_format(row->note, sizeof row->note, "%s", outcome.warning);
+    self->result.seconds += outcome.seconds;
+    if (*outcome.warning)
+        mels_copy(self->result.note, sizeof self->result.note, outcome.warning);
     return MELS_OK;
 }
 
-static mels_status measure_members(job *self, cli_tar *tar, moments *slot, mels_error *error) {
-    for (;;) {
-        cli_member member;
-        cli_audio audio;
-        CLI_TRY(mels_cli_tar_next(tar, &member, error));
-        if (!member.name)
-            return MELS_OK;
-        if (member.kind != CLI_MEMBER_AUDIO)
-            continue;
-        CLI_TRY(mels_cli_tar_audio(tar, &audio, error));
-        const mels_status status = measure_audio(self, &audio, slot, error);
-        if (status != MELS_OK && mels_cli_ends_the_run(status, error))
+static mels_status measure_member(void *user, const mels_member *member, mels_error *error) {
+    job *self = user;
+    const char *problem = member->problem;
+    cli_audio audio;
+    if (member->kind != MELS_MEMBER_AUDIO)
+        return MELS_OK;
+    if (!problem) {
+        CLI_TRY(mels_cli_member_audio(self->room, member, &audio, error));
+        const mels_status status = measure_audio(self, &audio, error);
+        if (status == MELS_OK || mels_cli_ends_the_run(status, error))
             return status;
-        if (status != MELS_OK)
-            mels_cli_say("%s", error->message);
-        mels_cli_progress_count(&self->all->progress, CLI_SAMPLES_LEFT_OUT, status != MELS_OK);
+        problem = error->message;
     }
+    mels_cli_say("%s", problem);
+    mels_cli_progress_count(&self->all->progress, CLI_SAMPLES_LEFT_OUT, 1);
+    return MELS_OK;
 }
 
-static mels_status measure_shard(job *self, moments *slot, mels_error *error) {
-    cli_tar *tar = NULL;
-    mels_status status = mels_cli_tar_open(self->task.input.source, self->batch.temp_dir, &tar, error);
-    if (status == MELS_OK)
-        status = measure_members(self, tar, slot, error);
-    mels_cli_tar_close(tar);
+static void warn_of_shard(void *user, const char *message) {
+    job *self = user;
+    mels_cli_result_warn(&self->result, self->input.source, message);
+}
+
+static mels_status measure_shard(job *self, mels_error *error) {
+    const char *path = self->input.source;
+    const mels_shard_spec spec = {sizeof spec, path, 1, self, measure_member, warn_of_shard, mels_cli_is_stopping};
+    CLI_TRY(mels_cli_member_room_open(path, self->batch.temp_dir, &self->room, error));
+    const mels_status status = mels_shard_visit(&spec, error);
+    mels_cli_member_room_close(self->room);
     if (status != MELS_OK)
-        slot->count = 0;
+        self->slot->count = 0;
     return status;
 }
 
-static mels_status measure_batch(job *self, moments *slot, mels_error *error) {
-    cli_row *row = &self->task.input;
+static mels_status measure_input(job *self, mels_error *error) {
+    const cli_input *input = &self->input;
+    const cli_audio audio = mels_cli_audio_at(input->source, input->part);
+    mels_cli_result_clear(&self->result);
+    if (*input->problem) {
+        mels_cli_result_fail(&self->result, "%s", input->problem);
+        return MELS_OK;
+    }
+    const mels_status status =
+        input->flags & MELS_ITEM_SHARD ? measure_shard(self, error) : measure_audio(self, &audio, error);
+    if (status == MELS_OK || mels_cli_ends_the_run(status, error))
+        return status;
+    mels_cli_result_fail_with(&self->result, input, error, "");
+    return MELS_OK;
+}
+
+static mels_status measure_batch(job *self, mels_error *error) {
     self->extractor.overlap = self->batch.overlap;
-    while (self->task.has_input) {
-        const cli_audio audio = mels_cli_audio_at(row->source, row->segment);
-        const mels_status status = row->failed   ? MELS_OK
-                                   : row->is_tar ? measure_shard(self, slot, error)
-                                                 : measure_audio(self, &audio, slot, error);
-        if (status != MELS_OK && mels_cli_ends_the_run(status, error))
-            return status;
-        if (status != MELS_OK)
-            mels_cli_row_fail_with(row, error, "");
-        mels_cli_progress_done(&self->all->progress, row);
-        CLI_TRY(mels_cli_queue_next(&self->batch.queue, &self->task, error));
+    while (self->batch.ahead.data) {
+        cli_payload nothing;
+        mels_cli_schedule_look(&self->batch, &self->input, &nothing);
+        CLI_TRY(measure_input(self, error));
+        mels_cli_progress_done(&self->all->progress, self->input.source, &self->result);
+        CLI_TRY(mels_cli_schedule_step(&self->batch, error));
     }
     return MELS_OK;
 }
 
 static mels_status measure_batches(job *self, mels_error *error) {
     while (!mels_cli_stopping()) {
-        moments *slot = NULL;
-        CLI_TRY(take_turn(self->all, &self->task, &self->batch, &slot, error));
-        if (!slot)
+        CLI_TRY(take_turn(self, error));
+        if (!self->slot)
             return MELS_OK;
-        const mels_status status = measure_batch(self, slot, error);
-        hand_in(self->all, slot); /* whatever happened, since others may be waiting for it */
+        const mels_status status = measure_batch(self, error);
+        hand_in(self->all, self->slot); /* whatever happened, since others may be waiting for it */
         CLI_TRY(status);
     }
     return CLI_FAIL_STOPPED(error);
@@ -209,20 +223,21 @@ static mels_status run_job(void *user, size_t index, mels_error *error) {
     if (status == MELS_OK)
         status = measure_batches(&self, error);
     mels_cli_extractor_close(&self.extractor);
-    mels_cli_batch_close(&self.batch);
+    mels_cli_schedule_close(&self.batch);
     return status;
 }
 
-static mels_status count_inputs(stats_run *all, mels_error *error) {
-    cli_task task;
-    CLI_TRY(mels_cli_queue_start(&all->queue, all->inputs, error));
-    do {
-        CLI_TRY(mels_cli_queue_next(&all->queue, &task, error));
-        all->progress.total += task.has_input;
-    } while (task.has_input);
-    mels_cli_progress_expect(&all->progress, all->progress.total);
-    all->progress.tallies[CLI_REPEATED] = all->queue.repeats;
-    return mels_cli_queue_start(&all->queue, all->inputs, error);
+static mels_status schedule_inputs(stats_run *all, mels_error *error) {
+    cli_input input;
+    int64_t total = 0;
+    CLI_TRY(mels_cli_inputs_open(&all->inputs, error));
+    for (; all->inputs.has_ahead; total++) {
+        CLI_TRY(mels_cli_inputs_next(&all->inputs, &input, error));
+        CLI_TRY(mels_cli_schedule_add(&all->schedule, &input, (cli_payload){0}, error));
+    }
+    mels_cli_progress_expect(&all->progress, total);
+    mels_cli_progress_count_inputs(&all->progress, &all->inputs);
+    return mels_cli_schedule_rewind(&all->schedule, error);
 }
 
 static mels_status make_slots(stats_run *all, size_t jobs, mels_error *error) {
@@ -245,7 +260,7 @@ static mels_status write_table(stats_run *all, mels_error *error) {
     cli_appender out = {.fd = all->file.fd, .name = all->file.name, .buffer = buffer, .capacity = sizeof buffer};
     if (!total->count)
         return CLI_FAIL(error, MELS_ERR_FORMAT, "the inputs gave no frames, so %s is not written", all->file.name);
-    mels_cli_format(shape, sizeof shape, "2, %zu", all->bins);
+    mels_format(shape, sizeof shape, "2, %zu", all->bins);
     mels_cli_npy_header(header, "<f4", CLI_C_ORDER, shape);
     CLI_TRY(mels_cli_put(&out, header, sizeof header, error));
     for (size_t i = 0; i < 2 * all->bins; i++) {
@@ -254,7 +269,7 @@ static mels_status write_table(stats_run *all, mels_error *error) {
     }
     CLI_TRY(mels_cli_flush(&out, error));
     CLI_TRY(mels_cli_outfile_commit(&all->file, error));
-    mels_cli_format(content, sizeof content, "means and deviations (%s) of %.0f frames", shape, total->count);
+    mels_format(content, sizeof content, "means and deviations (%s) of %.0f frames", shape, total->count);
     mels_cli_outfile_announce(&all->file, all->recipe->request, content);
     return MELS_OK;
 }
@@ -262,12 +277,8 @@ static mels_status write_table(stats_run *all, mels_error *error) {
 static mels_status measure_corpus(stats_run *all, mels_error *error) {
     const cli_request *request = all->recipe->request;
     CLI_TRY(mels_cli_outfile_open(&all->file, request, error));
-    CLI_TRY(mels_cli_sorter_open(request->temp_dir, &all->inputs, error));
     mels_cli_warn_of_extension(request, ".npy", "a NumPy array");
-    cli_collection collection = {.request = request, .sorter = all->inputs};
-    CLI_TRY(mels_cli_collect_inputs(&collection, error));
-    all->progress.tallies[CLI_PASSED_OVER] = collection.passed_over;
-    CLI_TRY(count_inputs(all, error));
+    CLI_TRY(schedule_inputs(all, error));
     const size_t jobs = mels_cli_job_count(request, all->progress.total);
     CLI_TRY(make_slots(all, jobs, error));
     CLI_TRY(mels_cli_run_jobs(jobs, run_job, all, &all->progress, error));
@@ -279,13 +290,16 @@ static mels_status measure_corpus(stats_run *all, mels_error *error) {
 mels_status mels_cli_stats(const cli_recipe *recipe, mels_error *error) {
     stats_run all = {.recipe = recipe,
                      .bins = (size_t)recipe->shape.bins,
+                     .inputs = {.request = recipe->request},
+                     .schedule = {.temp_dir = recipe->request->temp_dir},
                      .lock = PTHREAD_MUTEX_INITIALIZER,
                      .merged_more = PTHREAD_COND_INITIALIZER};
     mels_cli_progress_start(&all.progress, (int)recipe->request->quiet);
     const mels_status status = measure_corpus(&all, error);
     free(all.slots);
     free(all.storage);
-    mels_cli_sorter_close(all.inputs);
+    mels_cli_inputs_close(&all.inputs);
+    mels_cli_schedule_close(&all.schedule);
     mels_cli_outfile_close(&all.file);
     return status;
 }

@@ -1,10 +1,9 @@
-/* Before any work: whether the folder may be written to, and making room in it. A first pass over the tasks only looks.
- * A second, if one is needed, removes what other settings made, so that the folder never holds a mixture. */
-#include "state.h"
+/* Before any work: whether the folder may be written to, and making room in it. A first pass makes the tasks, and only
+ * looks. A second, if one is needed, removes what other settings made, so that the folder never holds a mixture. */
+#include "extraction.h"
 
 #include "cli/base/fail.h"
 #include "cli/base/stop.h"
-#include "outputs.h"
 #include "shards.h"
 
 #include <string.h>
@@ -12,7 +11,8 @@
 typedef enum standing { SAME_SETTINGS, OTHER_SETTINGS, NO_SETTINGS, FOREIGN_SETTINGS } standing;
 
 typedef struct claim {
-    cli_corpus *corpus;
+    cli_extraction *run;
+    cli_corpus *corpus; /* of that run */
     standing folder;
     cli_placer placer;
     cli_shard_owners own;
@@ -59,7 +59,7 @@ typedef mels_status file_step(claim *self, const char *name, mels_error *error);
 
 /* Takes the step for each foreign file under a name that this run will publish. */
 static mels_status for_foreign_shard_files(claim *self, file_step *step, mels_error *error) {
-    const cli_shard_file last = self->corpus->settings.writer->extension ? CLI_MANIFEST : CLI_INDEX;
+    const cli_shard_file last = mels_cli_last_published(self->corpus->settings.format);
     for (cli_shard_file file = CLI_MANIFEST; file <= last; file++) {
         char name[CLI_NAME_BYTES];
         mels_cli_name_shard_file(file, self->corpus->folder.shard, name);
@@ -69,95 +69,103 @@ static mels_status for_foreign_shard_files(claim *self, file_step *step, mels_er
     return MELS_OK;
 }
 
-/* Whether the task's record names a file that is there, and is ours. */
-static mels_status has_output(const claim *self, int *found, mels_error *error) {
-    cli_output_state state = CLI_OUTPUT_NONE;
-    if (self->task.has_record && !self->task.record.failed)
-        CLI_TRY(mels_cli_identify_output(&self->corpus->folder, &self->task.record, &state, error));
-    *found = state == CLI_OUTPUT_WHOLE || state == CLI_OUTPUT_DAMAGED;
-    return MELS_OK;
-}
-
 static mels_status has_outdated_output(const claim *self, int *found, mels_error *error) {
     *found = self->task.has_record && self->task.record.settings != self->corpus->settings.id;
-    return *found ? has_output(self, found, error) : MELS_OK;
+    return *found ? mels_cli_has_output(self->corpus, &self->task.record, found, error) : MELS_OK;
 }
 
 /* In an unclaimed folder, takes the step if a foreign file has the name of the task's output. In any other, such a file
  * costs that one input alone. */
 static mels_status for_foreign_output(claim *self, file_step *step, mels_error *error) {
     const cli_corpus *corpus = self->corpus;
-    const cli_row *input = &self->task.input;
-    char name[CLI_PATH_BYTES], path[2 * CLI_PATH_BYTES];
+    const cli_input *input = &self->task.input;
+    char name[MELS_PATH_BYTES], path[2 * MELS_PATH_BYTES];
     int ours = 0;
-    if (!is_unclaimed(self) || !self->task.has_input || input->failed || !corpus->settings.writer->extension)
+    if (!is_unclaimed(self) || !self->task.has_input || *input->problem || corpus->settings.format == CLI_ARK)
         return MELS_OK;
-    mels_cli_format(name, sizeof name, "%s%s", input->id, mels_cli_writer_for(corpus, input)->extension);
+    mels_format(name, sizeof name, "%s%s", input->id,
+                mels_cli_store(mels_cli_store_kind_for(input, CLI_NPY))->extension);
     if (!mels_cli_folder_holds(&corpus->folder, name))
         return MELS_OK;
-    mels_cli_format(path, sizeof path, "%s/%s", corpus->folder.path, name);
+    mels_format(path, sizeof path, "%s/%s", corpus->folder.path, name);
     if (mels_cli_same_source(path, input->source))
         return CLI_FAIL_USAGE(error, "the output %s is also an input; choose another folder", path);
-    CLI_TRY(has_output(self, &ours, error));
+    if (self->task.has_record)
+        CLI_TRY(mels_cli_has_output(corpus, &self->task.record, &ours, error));
     return ours ? MELS_OK : step(self, name, error);
 }
 
+/* ---- The first pass ---- */
+
 static mels_status look_at_task(claim *self, mels_error *error) {
-    cli_corpus *corpus = self->corpus;
     const cli_task *task = &self->task;
     int outdated = 0;
-    if (corpus->recipe)
-        corpus->progress.total += task->has_input;
-    else
-        corpus->progress.total += task->record.settings == corpus->settings.id && !task->record.dropped;
     CLI_TRY(has_outdated_output(self, &outdated, error));
     self->outdated += outdated;
     if (outdated && task->has_input && !*self->doubt && mels_cli_is_missing(task->input.source))
-        mels_cli_format(self->doubt, sizeof self->doubt,
-                        "%.700s: it is missing, so its features could not be made again", task->input.source);
+        mels_format(self->doubt, sizeof self->doubt, "%.700s: it is missing, so its features could not be made again",
+                    task->input.source);
     return for_foreign_output(self, note_in_the_way, error);
 }
 
-static mels_status clear_for_task(claim *self, mels_error *error) {
-    int outdated = 0;
-    CLI_TRY(has_outdated_output(self, &outdated, error));
-    if (outdated && mels_cli_writer_of(&self->task.record)->extension)
-        CLI_TRY(mels_cli_remove_output(&self->placer, self->task.record.output, error));
-    return for_foreign_output(self, set_aside, error);
+/* The next in the order of the ids. At the end, it has neither part. */
+static mels_status join_task(claim *self, mels_error *error) {
+    cli_inputs *inputs = &self->run->inputs;
+    cli_history *history = &self->corpus->history;
+    cli_task *task = &self->task;
+    CLI_TRY(mels_cli_history_next(history, inputs->has_ahead ? inputs->ahead.id : NULL, &task->record,
+                                  &task->has_record, error));
+    task->has_input = !task->has_record && inputs->has_ahead;
+    if (!task->has_input)
+        return MELS_OK;
+    CLI_TRY(mels_cli_inputs_next(inputs, &task->input, error));
+    /* Of several inputs with one id, the last gets the record. */
+    if (inputs->has_ahead && strcmp(inputs->ahead.id, task->input.id) == 0)
+        return MELS_OK;
+    return mels_cli_history_take(history, task->input.id, &task->record, &task->has_record, error);
 }
 
-static mels_status for_each_task(claim *self, mels_status (*step)(claim *, mels_error *), mels_error *error) {
-    cli_queue *queue = &self->corpus->queue;
-    CLI_TRY(mels_cli_queue_start(queue, self->corpus->backlog, error));
-    while (!mels_cli_stopping()) {
-        CLI_TRY(mels_cli_queue_next(queue, &self->task, error));
-        if (!self->task.has_input && !self->task.has_record)
-            return MELS_OK;
-        CLI_TRY(step(self, error));
-    }
-    return CLI_FAIL_STOPPED(error);
+static mels_status schedule_task(claim *self, mels_error *error) {
+    const cli_task *task = &self->task;
+    char record[sizeof task->record];
+    const size_t bytes = task->has_record ? mels_cli_pack(mels_cli_record_packing, &task->record, record) : 0;
+    return mels_cli_schedule_add(&self->run->tasks, task->has_input ? &task->input : NULL, (cli_payload){record, bytes},
+                                 error);
 }
 
 static mels_status look(claim *self, mels_error *error) {
     cli_corpus *corpus = self->corpus;
+    int64_t total = 0;
     CLI_TRY(mels_cli_find_owners(&corpus->folder, corpus->folder.shard, &self->own, error));
     CLI_TRY(for_foreign_shard_files(self, note_in_the_way, error));
-    CLI_TRY(mels_cli_ledger_open(&corpus->ledger, &corpus->folder, &corpus->fields, error));
-    CLI_TRY(mels_cli_ledger_load(&corpus->ledger, corpus->backlog, error));
-    CLI_TRY(for_each_task(self, look_at_task, error));
-    corpus->progress.tallies[CLI_REPEATED] = corpus->queue.repeats;
+    CLI_TRY(mels_cli_corpus_load(corpus, error));
+    for (;; total += self->task.has_input) {
+        CLI_TRY(mels_cli_stopping() ? CLI_FAIL_STOPPED(error) : join_task(self, error));
+        if (!self->task.has_input && !self->task.has_record)
+            break;
+        CLI_TRY(look_at_task(self, error));
+        CLI_TRY(schedule_task(self, error));
+    }
+    mels_cli_progress_expect(&corpus->progress, total);
+    mels_cli_progress_count_inputs(&corpus->progress, &self->run->inputs);
+    /* Their memory and their temporary files are not needed again. */
+    mels_cli_inputs_close(&self->run->inputs);
+    mels_cli_history_close(&corpus->history);
     return MELS_OK;
 }
 
-static mels_status check_before_clearing(const claim *self, mels_error *error) {
+/* ---- The second ---- */
+
+static mels_status check_before_removing(const claim *self, mels_error *error) {
     const cli_corpus *corpus = self->corpus;
-    const char *doubt = *corpus->inputs.doubt ? corpus->inputs.doubt : self->doubt;
+    const cli_inputs *inputs = &self->run->inputs;
+    const char *doubt = *inputs->summary.doubt ? inputs->summary.doubt : self->doubt;
     if (self->outdated && is_unclaimed(self) && !corpus->request->overwrite)
         return CLI_FAIL_USAGE(error,
                               "%s has lost its settings.json, and holds features of other settings; choose another "
                               "folder, or pass --overwrite",
                               corpus->folder.path);
-    if (corpus->inputs.is_usable && !corpus->inputs.any_usable && !*doubt)
+    if (inputs->is_usable && !inputs->any_usable && !*doubt)
         doubt = "none of the inputs can be read as audio";
     if (*doubt)
         return CLI_FAIL(error, MELS_ERR_FORMAT, "%.800s. Check the inputs; nothing in %.100s has been removed", doubt,
@@ -165,29 +173,35 @@ static mels_status check_before_clearing(const claim *self, mels_error *error) {
     return MELS_OK;
 }
 
-/* Another shard's archive is for that shard to replace, or for gathering to remove. */
-static mels_status remove_outdated_archive(const cli_corpus *corpus, cli_shard shard, mels_error *error) {
-    cli_shard_owners owners;
-    CLI_TRY(mels_cli_find_owners(&corpus->folder, shard, &owners, error));
-    const int outdated =
-        owners.settings ? owners.settings != corpus->settings.id : corpus->settings.writer->extension != NULL;
-    return outdated ? mels_cli_remove_archive(&corpus->folder, shard, &owners, error) : MELS_OK;
+static mels_status clear_for_tasks(claim *self, mels_error *error) {
+    cli_schedule *tasks = &self->run->tasks;
+    const cli_record *record = &self->task.record;
+    CLI_TRY(mels_cli_schedule_rewind(tasks, error));
+    for (int outdated = 0; tasks->ahead.data;) {
+        mels_cli_look_at_task(tasks, &self->task);
+        CLI_TRY(mels_cli_stopping() ? CLI_FAIL_STOPPED(error) : has_outdated_output(self, &outdated, error));
+        if (outdated)
+            CLI_TRY(mels_cli_store(record->stored.kind)->remove(&self->placer, record, error));
+        CLI_TRY(for_foreign_output(self, set_aside, error));
+        CLI_TRY(mels_cli_schedule_step(tasks, error));
+    }
+    return MELS_OK;
 }
 
-static mels_status claim_for_extracting(claim *self, mels_error *error) {
+static mels_status make_room(claim *self, mels_error *error) {
     cli_corpus *corpus = self->corpus;
-    CLI_TRY(find_standing(self, error));
-    CLI_TRY(look(self, error));
     const int takes_over = self->folder == OTHER_SETTINGS || self->folder == FOREIGN_SETTINGS;
-    if (takes_over || self->outdated || self->in_the_way) {
-        CLI_TRY(check_before_clearing(self, error));
-        CLI_TRY(for_each_task(self, clear_for_task, error));
+    const int clears = takes_over || self->outdated || self->in_the_way;
+    if (clears || corpus->request->prune)
+        CLI_TRY(check_before_removing(self, error));
+    if (clears) {
+        CLI_TRY(clear_for_tasks(self, error));
         CLI_TRY(for_foreign_shard_files(self, set_aside, error));
         corpus->progress.tallies[CLI_REMOVED_AS_OUTDATED] = self->outdated;
     }
-    CLI_TRY(remove_outdated_archive(corpus, corpus->folder.shard, error));
+    CLI_TRY(mels_cli_remove_outdated_archive(corpus, corpus->folder.shard, error));
     if (corpus->folder.shard.count > 1)
-        CLI_TRY(remove_outdated_archive(corpus, (cli_shard){0, 1}, error));
+        CLI_TRY(mels_cli_remove_outdated_archive(corpus, (cli_shard){0, 1}, error));
     if (self->folder == FOREIGN_SETTINGS)
         CLI_TRY(set_aside(self, CLI_SETTINGS_NAME, error));
     if (self->folder == OTHER_SETTINGS)
@@ -196,30 +210,12 @@ static mels_status claim_for_extracting(claim *self, mels_error *error) {
                                          : mels_cli_settings_create(&corpus->folder, &corpus->settings, error);
 }
 
-mels_status mels_cli_claim_for_extracting(cli_corpus *corpus, mels_error *error) {
-    claim self = {.corpus = corpus};
-    mels_cli_placer_open(&self.placer, &corpus->folder);
-    const mels_status status = claim_for_extracting(&self, error);
+mels_status mels_cli_claim(cli_extraction *run, mels_error *error) {
+    claim self = {.run = run, .corpus = &run->corpus};
+    CLI_TRY(find_standing(&self, error));
+    CLI_TRY(look(&self, error));
+    mels_cli_placer_open(&self.placer, &run->corpus.folder);
+    const mels_status status = make_room(&self, error);
     mels_cli_placer_close(&self.placer);
     return status;
-}
-
-mels_status mels_cli_claim_for_gathering(cli_corpus *corpus, mels_error *error) {
-    const char *path = corpus->folder.path;
-    claim self = {.corpus = corpus, .folder = SAME_SETTINGS};
-    cli_neighbours neighbours;
-    CLI_TRY(mels_cli_find_neighbours(&corpus->folder, corpus->settings.id, &neighbours, error));
-    if (neighbours.running)
-        return CLI_FAIL(error, MELS_ERR_STATE, "shards are still at work in %s; gather once they have ended", path);
-    if (neighbours.finished < neighbours.shard_count)
-        return CLI_FAIL(error, MELS_ERR_STATE,
-                        "not every shard has finished in %s with its present settings (%lld of %lld have); run the "
-                        "others, or extract without --shard",
-                        path, (long long)neighbours.finished, (long long)neighbours.shard_count);
-    CLI_TRY(look(&self, error));
-    if (self.outdated)
-        return CLI_FAIL(error, MELS_ERR_STATE,
-                        "%s still holds %lld outputs of other settings; extract without --shard to finish it", path,
-                        (long long)self.outdated);
-    return remove_outdated_archive(corpus, corpus->folder.shard, error);
 }

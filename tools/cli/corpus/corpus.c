@@ -1,46 +1,19 @@
-/* The inputs and the rows of earlier runs are sorted together by id. claim.c looks them over, worker.c does the work on
- * several threads, and the rows that come of it are sorted again into the manifest. */
+/* melstream extract into a folder. The inputs and the records of earlier runs are each sorted by id. claim.c joins them
+ * and looks them over, worker.c does the work on several threads, and the records that come of it are sorted again into
+ * the manifest. */
 #include "corpus.h"
 
 #include "cli/base/fail.h"
 #include "cli/base/terminal.h"
-#include "cli/inputs/tar.h"
 #include "cli/run/jobs.h"
+#include "extraction.h"
 #include "shards.h"
-#include "state.h"
 
 #include <stdlib.h>
 
-typedef enum aftermath { LEAVE_OTHER_SHARDS, REMOVE_OTHER_SHARDS } aftermath;
+enum { MISSING_INPUTS_SHOWN = 20 };
 
-/* After Ctrl-C, a folder of .npy gets a manifest of what is done. An archive takes too long to put together, so its
- * parts and journal wait for the next run, as everything does after an error. */
-static mels_status work_and_publish(cli_corpus *corpus, aftermath then, mels_error *error) {
-    const cli_folder *folder = &corpus->folder;
-    const size_t jobs = mels_cli_job_count(corpus->request, corpus->progress.total);
-    CLI_TRY(mels_cli_queue_start(&corpus->queue, corpus->backlog, error));
-    const mels_status status = mels_cli_run_jobs(jobs, mels_cli_corpus_work, corpus, &corpus->progress, error);
-    if (status == MELS_ERR_CANCELLED && corpus->settings.writer->extension)
-        CLI_TRY(mels_cli_corpus_postpone(corpus, &corpus->queue, error));
-    else
-        CLI_TRY(status);
-    CLI_TRY(mels_cli_publish(&corpus->ledger, corpus->settings.writer, error));
-    CLI_TRY(mels_cli_folder_empty_work(folder, folder->work, error));
-    if (then == REMOVE_OTHER_SHARDS && status == MELS_OK)
-        CLI_TRY(mels_cli_remove_gathered(folder, error));
-    return status == MELS_OK ? mels_cli_folder_unmark(folder, CLI_UNFINISHED, error) : CLI_FAIL_STOPPED(error);
-}
-
-static mels_status finish(cli_corpus *corpus, aftermath then, mels_error *error) {
-    const mels_status status = work_and_publish(corpus, then, error);
-    mels_cli_progress_summarise(&corpus->progress, corpus->recipe ? "converted" : "gathered");
-    if (status == MELS_OK)
-        return mels_cli_progress_verdict(&corpus->progress, error);
-    const mels_error cause = *error;
-    const char *advice = mels_cli_disk_full(error) ? "The disk is full, so the run has stopped; make room and run"
-                                                   : "The run has stopped; run";
-    return CLI_FAIL(error, status, "%s. %s the same command again to go on", cause.message, advice);
-}
+/* ---- Before the folder is touched ---- */
 
 /* A missing GPU must show before --overwrite removes anything. */
 static mels_status probe_device(const cli_recipe *recipe, mels_error *error) {
@@ -51,114 +24,120 @@ static mels_status probe_device(const cli_recipe *recipe, mels_error *error) {
     return status;
 }
 
-static int is_readable(const void *request, const cli_row *input) {
-    const cli_audio audio = mels_cli_audio_at(input->source, CLI_NO_SEGMENT);
-    const mels_source_spec spec = mels_cli_source_spec(request, &audio);
-    mels_error ignored = MELS_INIT(mels_error);
-    mels_source *source = NULL;
-    cli_tar *tar = NULL;
-    struct stat status;
-    if (stat(input->source, &status) == 0 && !S_ISREG(status.st_mode))
-        return 1; /* a pipe can be read only once */
-    const mels_status opened = input->is_tar ? mels_cli_tar_open(input->source, NULL, &tar, &ignored)
-                                             : mels_source_open(&spec, &source, &ignored);
-    mels_cli_tar_close(tar);
-    mels_source_close(source);
-    return opened == MELS_OK;
+static mels_status stop_at_first_member(void *user, const mels_member *member, mels_error *error) {
+    (void)member, (void)error;
+    *(int *)user = 1;
+    return MELS_ERR_CANCELLED;
 }
 
-static mels_status add_grouped(cli_corpus *corpus, cli_sorter *grouped, mels_error *error) {
-    cli_task task;
-    CLI_TRY(mels_cli_queue_start(&corpus->queue, corpus->backlog, error));
-    do {
-        CLI_TRY(mels_cli_queue_next(&corpus->queue, &task, error));
-        if (task.has_input) {
-            mels_cli_group_by_recording(&task.input, task.has_record ? &task.record : NULL);
-            CLI_TRY(mels_cli_sorter_add(grouped, &task.input, error));
-        }
-        if (task.has_record)
-            CLI_TRY(mels_cli_sorter_add(grouped, &task.record, error));
-    } while (task.has_input || task.has_record);
+static mels_status try_to_open(const cli_request *request, const cli_input *input, mels_error *error) {
+    const cli_audio audio = mels_cli_audio_at(input->source, CLI_WHOLE);
+    const mels_source_spec spec = mels_cli_source_spec(request, &audio);
+    mels_source *source = NULL;
+    const mels_status status = mels_source_open(&spec, &source, error);
+    mels_source_close(source);
+    return status;
+}
+
+static int is_readable(const cli_request *request, const cli_input *input) {
+    mels_error ignored = MELS_INIT(mels_error);
+    struct stat status;
+    int has_member = 0;
+    if (stat(input->source, &status) == 0 && !S_ISREG(status.st_mode))
+        return 1; /* a pipe can be read only once */
+    if (!(input->flags & MELS_ITEM_SHARD))
+        return try_to_open(request, input, &ignored) == MELS_OK;
+    const mels_shard_spec shard = {sizeof shard, input->source, 1, &has_member, stop_at_first_member, NULL, NULL};
+    mels_shard_visit(&shard, NULL);
+    return has_member;
+}
+
+/* A mistyped path must not leave a folder behind that then refuses other settings. The lines of a list do get
+ * their failures in a manifest, for scripts to read. */
+static mels_status refuse_if_nothing_is_there(cli_extraction *run, mels_error *error) {
+    const cli_request *request = run->corpus.request;
+    cli_inputs *inputs = &run->inputs;
+    char settings[2 * MELS_PATH_BYTES];
+    cli_input input;
+    cli_result result;
+    mels_format(settings, sizeof settings, "%s/%s", request->output, CLI_SETTINGS_NAME);
+    if (inputs->any_there || !inputs->any_missing || request->lists.count || !mels_cli_is_missing(settings))
+        return MELS_OK;
+    for (int shown = 0; inputs->has_ahead && shown < MISSING_INPUTS_SHOWN; shown++) {
+        CLI_TRY(mels_cli_inputs_next(inputs, &input, error));
+        mels_cli_result_fail(&result, "%s", input.problem);
+        if (!*input.problem && try_to_open(request, &input, error) != MELS_OK)
+            mels_cli_result_fail_with(&result, &input, error, "");
+        mels_cli_say("%s", result.note);
+    }
+    return CLI_FAIL(error, MELS_ERR_FORMAT, "none of the inputs is there, so nothing is written to %s%s",
+                    request->output,
+                    request->manifests.count ? "; --audio-root says where a manifest's paths start" : "");
+}
+
+/* ---- The run ---- */
+
+/* Each line of the index has the folder's whole path. */
+static mels_status check_path_for_index(const cli_corpus *corpus, mels_error *error) {
+    char real[MELS_PATH_BYTES];
+    if (corpus->settings.format == CLI_ARK && realpath(corpus->folder.path, real) && strpbrk(real, "\r\n"))
+        return CLI_FAIL_USAGE(error, "the path of %s holds a line break, which feats.scp cannot; choose another folder",
+                              corpus->folder.path);
     return MELS_OK;
 }
 
-/* Sorts the tasks again, so that the segments of a recording come together, whatever their ids. */
-static mels_status group_segments(cli_corpus *corpus, mels_error *error) {
-    cli_sorter *grouped = NULL;
-    CLI_TRY(mels_cli_sorter_open(corpus->request->temp_dir, &grouped, error));
-    const mels_status status = add_grouped(corpus, grouped, error);
-    mels_cli_sorter_close(corpus->backlog);
-    corpus->backlog = grouped;
-    return status;
+/* After Ctrl-C, a folder of .npy gets a manifest of what is done. An archive takes too long to put together, so its
+ * parts and journal wait for the next run, as everything does after an error. */
+static mels_status work_and_publish(cli_extraction *run, int removes_other_shards, mels_error *error) {
+    cli_corpus *corpus = &run->corpus;
+    const size_t jobs = mels_cli_job_count(corpus->request, corpus->progress.total);
+    CLI_TRY(mels_cli_schedule_rewind(&run->tasks, error));
+    const mels_status status = mels_cli_run_jobs(jobs, mels_cli_extraction_work, run, &corpus->progress, error);
+    if (status == MELS_ERR_CANCELLED && corpus->settings.format == CLI_NPY)
+        CLI_TRY(mels_cli_postpone(corpus, &run->tasks, error));
+    else
+        CLI_TRY(status);
+    CLI_TRY(mels_cli_corpus_publish(corpus, error));
+    return status == MELS_OK && removes_other_shards ? mels_cli_remove_gathered(&corpus->folder, error) : status;
 }
 
-static mels_status extract(cli_corpus *corpus, mels_error *error) {
+static mels_status extract(cli_extraction *run, mels_error *error) {
+    cli_corpus *corpus = &run->corpus;
     const cli_request *request = corpus->request;
     cli_neighbours neighbours = {0};
-    CLI_TRY(probe_device(corpus->recipe, error));
-    CLI_TRY(mels_cli_settings_describe(corpus->recipe, &corpus->settings, error));
-    corpus->inputs = (cli_collection){.request = request,
-                                      .sorter = corpus->backlog,
-                                      .fields = &corpus->fields,
-                                      .is_usable = request->overwrite ? is_readable : NULL,
-                                      .user = request};
-    CLI_TRY(mels_cli_collect_inputs(&corpus->inputs, error));
-    corpus->progress.tallies[CLI_PASSED_OVER] = corpus->inputs.passed_over;
+    CLI_TRY(probe_device(run->recipe, error));
+    CLI_TRY(mels_cli_settings_describe(run->recipe, &corpus->settings, error));
+    CLI_TRY(mels_cli_inputs_open(&run->inputs, error));
+    CLI_TRY(refuse_if_nothing_is_there(run, error));
     CLI_TRY(mels_cli_folder_open(&corpus->folder, request->output, request->shard, error));
+    CLI_TRY(check_path_for_index(corpus, error));
     if (request->shard.count == 1)
         CLI_TRY(mels_cli_find_neighbours(&corpus->folder, corpus->settings.id, &neighbours, error));
-    CLI_TRY(mels_cli_claim_for_extracting(corpus, error));
-    if (corpus->inputs.any_segments)
-        CLI_TRY(group_segments(corpus, error));
-    mels_cli_progress_expect(&corpus->progress, corpus->progress.total);
-    CLI_TRY(mels_cli_operands_open(&corpus->operands, request, &corpus->ledger, error));
+    CLI_TRY(mels_cli_claim(run, error));
+    CLI_TRY(mels_cli_operands_open(&run->operands, request, &corpus->ledger, error));
     CLI_TRY(mels_cli_folder_mark(&corpus->folder, CLI_UNFINISHED, error));
     if (neighbours.running && !request->quiet)
         mels_cli_say("warning: shards are still at work in %s, so their files stay", request->output);
-    return finish(corpus, request->shard.count == 1 && !neighbours.running ? REMOVE_OTHER_SHARDS : LEAVE_OTHER_SHARDS,
-                  error);
-}
-
-static mels_status gather(cli_corpus *corpus, mels_error *error) {
-    const char *path = corpus->request->inputs[0];
-    if (!mels_cli_is_missing(path)) {
-        CLI_TRY(mels_cli_folder_open(&corpus->folder, path, corpus->request->shard, error));
-        CLI_TRY(mels_cli_settings_read(&corpus->folder, &corpus->settings, error));
-    }
-    if (!corpus->settings.json)
-        return CLI_FAIL_USAGE(error, "%s is not a folder that melstream extract wrote: it has no settings.json", path);
-    CLI_TRY(mels_cli_claim_for_gathering(corpus, error));
-    return finish(corpus, REMOVE_OTHER_SHARDS, error);
-}
-
-static mels_status run(const cli_request *request, const cli_recipe *recipe, mels_error *error) {
-    cli_corpus *corpus = calloc(1, sizeof *corpus);
-    if (!corpus)
-        return CLI_FAIL_MEMORY(error);
-    corpus->request = request;
-    corpus->recipe = recipe;
-    corpus->release = mels_cli_parse_release(mels_version());
-    corpus->folder = CLI_FOLDER_CLOSED;
-    corpus->queue_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-    mels_cli_fields_open(&corpus->fields, request->temp_dir);
-    mels_cli_progress_start(&corpus->progress, (int)request->quiet);
-    mels_status status = mels_cli_sorter_open(request->temp_dir, &corpus->backlog, error);
-    if (status == MELS_OK)
-        status = recipe ? extract(corpus, error) : gather(corpus, error);
-    mels_cli_operands_close(&corpus->operands);
-    mels_cli_ledger_close(&corpus->ledger);
-    mels_cli_folder_close(&corpus->folder);
-    mels_cli_sorter_close(corpus->backlog);
-    mels_cli_fields_close(&corpus->fields);
-    mels_cli_settings_close(&corpus->settings);
-    free(corpus);
-    return status;
+    const mels_status status = work_and_publish(run, request->shard.count == 1 && !neighbours.running, error);
+    return mels_cli_corpus_conclude(corpus, "converted", status, error);
 }
 
 mels_status mels_cli_extract_corpus(const cli_recipe *recipe, mels_error *error) {
-    return run(recipe->request, recipe, error);
-}
-
-mels_status mels_cli_gather(const cli_request *request, mels_error *error) {
-    return run(request, NULL, error);
+    const cli_request *request = recipe->request;
+    cli_extraction *run = calloc(1, sizeof *run);
+    if (!run)
+        return CLI_FAIL_MEMORY(error);
+    mels_cli_corpus_start(&run->corpus, request);
+    run->recipe = recipe;
+    run->inputs.request = request;
+    run->inputs.fields = &run->corpus.fields;
+    run->inputs.is_usable = request->overwrite || request->prune ? is_readable : NULL;
+    run->tasks.temp_dir = request->temp_dir;
+    const mels_status status = extract(run, error);
+    mels_cli_schedule_close(&run->tasks);
+    mels_cli_operands_close(&run->operands);
+    mels_cli_inputs_close(&run->inputs);
+    mels_cli_corpus_close(&run->corpus);
+    free(run);
+    return status;
 }

@@ -2,7 +2,7 @@
 
 #include "cli/base/fail.h"
 #include "cli/base/files.h"
-#include "cli/inputs/names.h"
+#include "cli/inputs/ids.h"
 
 #include <assert.h>
 #include <dirent.h>
@@ -26,22 +26,22 @@ static const struct {
                    [CLI_WORK_FOLDER] = {CLI_WORK_PREFIX, ""}};
 
 void mels_cli_name_shard_file(cli_shard_file file, cli_shard shard, char name[CLI_NAME_BYTES]) {
-    cli_text text = mels_cli_text(name, CLI_NAME_BYTES);
-    mels_cli_text_format(&text, "%s", shard_files[file].stem);
+    mels_text text = mels_text_in(name, CLI_NAME_BYTES);
+    mels_text_format(&text, "%s", shard_files[file].stem);
     if (shard.count > 1 || file == CLI_WORK_FOLDER)
-        mels_cli_text_format(&text, "-%lld-of-%lld", (long long)shard.index, (long long)shard.count);
-    mels_cli_text_format(&text, "%s", shard_files[file].extension);
+        mels_text_format(&text, "-%lld-of-%lld", (long long)shard.index, (long long)shard.count);
+    mels_text_format(&text, "%s", shard_files[file].extension);
 }
 
 int mels_cli_is_shard_file(cli_shard_file file, const char *name, cli_shard *shard) {
     char proper[CLI_NAME_BYTES], *rest = NULL;
-    if (!mels_cli_starts_with(name, shard_files[file].stem))
+    if (!mels_starts_with(name, shard_files[file].stem))
         return 0;
     const char *suffix = name + strlen(shard_files[file].stem);
     *shard = (cli_shard){0, 1};
     if (*suffix == '-') {
         shard->index = strtoll(suffix + 1, &rest, 10);
-        shard->count = mels_cli_starts_with(rest, "-of-") ? strtoll(rest + strlen("-of-"), NULL, 10) : 0;
+        shard->count = mels_starts_with(rest, "-of-") ? strtoll(rest + strlen("-of-"), NULL, 10) : 0;
     }
     mels_cli_name_shard_file(file, *shard, proper);
     return shard->index >= 0 && shard->index < shard->count && strcmp(name, proper) == 0;
@@ -80,10 +80,10 @@ typedef struct work_visit {
 
 static mels_status visit_in_work(void *user, const char *name, mels_error *error) {
     const work_visit *in = user;
-    char path[CLI_PATH_BYTES];
-    if (!mels_cli_starts_with(name, in->prefix))
+    char path[MELS_PATH_BYTES];
+    if (!mels_starts_with(name, in->prefix))
         return MELS_OK;
-    mels_cli_format(path, sizeof path, "%s/%s", in->work, name);
+    mels_format(path, sizeof path, "%s/%s", in->work, name);
     return in->visit(in->user, path, error);
 }
 
@@ -140,10 +140,10 @@ typedef enum lock_state { LOCK_TAKEN, LOCK_BUSY, LOCK_UNSUPPORTED, LOCK_GONE, LO
 
 /* A POSIX lock works across NFS, and ends with its process however that ends. `*fd` is the caller's to close. */
 static lock_state take_lock(const cli_folder *folder, const char *work, int *fd) {
-    char path[CLI_PATH_BYTES];
+    char path[MELS_PATH_BYTES];
     struct flock lock = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
     struct stat held, named;
-    mels_cli_format(path, sizeof path, "%s/lock", work);
+    mels_format(path, sizeof path, "%s/lock", work);
     *fd = openat(folder->fd, path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666);
     if (*fd < 0)
         return errno == ENOENT ? LOCK_GONE : LOCK_FAILED;
@@ -156,8 +156,8 @@ static lock_state take_lock(const cli_folder *folder, const char *work, int *fd)
 
 /* Unlinked while it is held, so that nobody can lock a file that is about to go. */
 static void release_work(const cli_folder *folder, const char *work, int *lock_fd) {
-    char path[CLI_PATH_BYTES];
-    mels_cli_format(path, sizeof path, "%s/lock", work);
+    char path[MELS_PATH_BYTES];
+    mels_format(path, sizeof path, "%s/lock", work);
     unlinkat(folder->fd, path, 0);
     mels_cli_discard_fd(lock_fd);
     unlinkat(folder->fd, work, AT_REMOVEDIR); /* fails, rightly, if there is work to resume */
@@ -187,8 +187,8 @@ static mels_status lock_own_work(cli_folder *folder, mels_error *error) {
 /* ---- Opening and closing ---- */
 
 static mels_status make_folders(cli_folder *folder, mels_error *error) {
-    char path[CLI_PATH_BYTES];
-    if (!mels_cli_format(path, sizeof path, "%s/", folder->path))
+    char path[MELS_PATH_BYTES];
+    if (!mels_format(path, sizeof path, "%s/", folder->path))
         return CLI_FAIL_OS(error, ENAMETOOLONG, "cannot make the folder %s", folder->path);
     for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
         *slash = '\0';
@@ -208,7 +208,7 @@ mels_status mels_cli_folder_open(cli_folder *folder, const char *path, cli_shard
     folder->path = path;
     folder->shard = shard;
     mels_cli_name_shard_file(CLI_WORK_FOLDER, shard, folder->work);
-    mels_cli_format(folder->run, sizeof folder->run, "%lld-%ld", (long long)now.tv_sec, now.tv_nsec);
+    mels_format(folder->run, sizeof folder->run, "%lld-%ld", (long long)now.tv_sec, now.tv_nsec);
 
     const int existed = stat(path, &status) == 0;
     if (existed && !S_ISDIR(status.st_mode))
@@ -254,18 +254,18 @@ mels_status mels_cli_folder_unmark(const cli_folder *folder, const char *mark, m
 /* ---- Other runs ---- */
 
 int mels_cli_folder_has_mark(const cli_folder *folder, cli_shard shard, const char *mark) {
-    char work[CLI_NAME_BYTES], path[CLI_PATH_BYTES];
+    char work[CLI_NAME_BYTES], path[MELS_PATH_BYTES];
     mels_cli_name_shard_file(CLI_WORK_FOLDER, shard, work);
-    mels_cli_format(path, sizeof path, "%s/%s", work, mark);
+    mels_format(path, sizeof path, "%s/%s", work, mark);
     return mels_cli_folder_holds(folder, path);
 }
 
 /* It only asks: to take the lock, however briefly, could turn away a shard that is just starting. */
 int mels_cli_folder_is_locked(const cli_folder *folder, const char *work) {
-    char path[CLI_PATH_BYTES];
+    char path[MELS_PATH_BYTES];
     assert(strcmp(work, folder->work) != 0); /* closing any descriptor of our own lock would release it */
     struct flock lock = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
-    mels_cli_format(path, sizeof path, "%s/lock", work);
+    mels_format(path, sizeof path, "%s/lock", work);
     int fd = openat(folder->fd, path, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
     const int running = fd < 0 ? errno != ENOENT : fcntl(fd, F_GETLK, &lock) != 0 || lock.l_type != F_UNLCK;
     mels_cli_discard_fd(&fd);

@@ -3,7 +3,7 @@
  *   settings.json                   written once, by whoever comes first
  *   manifest[-I-of-N].jsonl         one for each shard, replaced whole when its run ends
  *   feats[-I-of-N].ark, .scp        the same
- *   .melstream-dropped[-I-of-N].jsonl   the same: rows that left the manifest, while their outputs are still there
+ *   .melstream-dropped[-I-of-N].jsonl   the same: the records that have left the manifest
  *   .melstream-I-of-N/              the work folder of a run that has not ended, locked while the run lives:
  *       lock  unfinished  placing  tmp-*  journal-*.jsonl  part-*.ark
  *
@@ -13,7 +13,7 @@
 #define MELS_CLI_FOLDER_H
 
 #include "cli/base/arguments.h"
-#include "cli/base/text.h"
+#include "text/text.h"
 
 #include <sys/stat.h>
 

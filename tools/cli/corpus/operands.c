@@ -10,7 +10,7 @@ static int compare_pointed(const void *a, const void *b) {
 }
 
 static mels_status add(cli_operands *operands, const cli_ledger *ledger, const char *operand, mels_error *error) {
-    char path[CLI_PATH_BYTES];
+    char path[MELS_PATH_BYTES];
     mels_cli_ledger_locate(ledger, operand, path);
     for (size_t length = strlen(path); length && path[length - 1] == '/';)
         path[--length] = '\0';
@@ -28,8 +28,8 @@ mels_status mels_cli_operands_open(cli_operands *operands, const cli_request *re
     /* A bad line is recorded with its file as the source. */
     for (size_t i = 0; i < request->manifests.count; i++)
         CLI_TRY(add(operands, ledger, request->manifests.paths[i], error));
-    if (request->segments)
-        CLI_TRY(add(operands, ledger, request->segments, error));
+    if (request->dataset.segments)
+        CLI_TRY(add(operands, ledger, request->dataset.segments, error));
     qsort(operands->paths, operands->count, sizeof *operands->paths, compare_pointed);
     return MELS_OK;
 }
@@ -51,11 +51,11 @@ static int find_operand(const cli_operands *operands, char *path) {
     return 1;
 }
 
-int mels_cli_has_left_the_corpus(const cli_operands *operands, const cli_row *record) {
-    char operand[CLI_PATH_BYTES];
-    mels_cli_format(operand, sizeof operand, "%s", record->source);
+int mels_cli_has_left_the_corpus(const cli_operands *operands, const cli_record *record) {
+    char operand[MELS_PATH_BYTES];
+    mels_format(operand, sizeof operand, "%s", record->source);
     const int was_sought = find_operand(operands, operand);
-    if (record->failed)
+    if (record->result.failed)
         return was_sought || mels_cli_is_missing(record->source);
     /* A whole operand that is missing is more likely mistyped or unmounted than meant to be forgotten. */
     return was_sought && mels_cli_is_missing(record->source) && !mels_cli_is_missing(operand);

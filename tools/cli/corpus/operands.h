@@ -15,6 +15,6 @@ mels_status mels_cli_operands_open(cli_operands *operands, const cli_request *re
 void mels_cli_operands_close(cli_operands *operands);
 
 /* For a record that none of this run's inputs replaces. */
-int mels_cli_has_left_the_corpus(const cli_operands *operands, const cli_row *record);
+int mels_cli_has_left_the_corpus(const cli_operands *operands, const cli_record *record);
 
 #endif

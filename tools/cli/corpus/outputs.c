@@ -1,16 +1,17 @@
 #include "outputs.h"
 
-#include "checksum.h"
 #include "cli/base/fail.h"
+#include "cli/base/stop.h"
 #include "cli/base/terminal.h"
-#include "cli/inputs/names.h"
-#include "writer.h"
+#include "cli/inputs/ids.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
+#include <xxhash.h>
 
 /* Outputs are not synced one by one. Linux writes them back within about 35 s, so a crash can only have torn those
  * made shortly before their record's file was last written. */
@@ -31,8 +32,8 @@ typedef enum approach { FIND_FOLDERS, MAKE_FOLDERS } approach;
 static int open_subfolder(cli_placer *placer, approach way) {
     enum { FLAGS = O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC };
     for (const char *part = placer->subfolder; *part; part += strcspn(part, "/") + 1) {
-        char name[CLI_PATH_BYTES];
-        mels_cli_format(name, sizeof name, "%.*s", (int)strcspn(part, "/"), part);
+        char name[MELS_PATH_BYTES];
+        mels_format(name, sizeof name, "%.*s", (int)strcspn(part, "/"), part);
         const int above = placer->fd >= 0 ? placer->fd : placer->folder->fd;
         int fd = openat(above, name, FLAGS);
         if (fd < 0 && errno == ENOENT && way == MAKE_FOLDERS && (mkdirat(above, name, 0777) == 0 || errno == EEXIST))
@@ -57,7 +58,7 @@ static int locate(cli_placer *placer, const char *output, approach way, int *fd,
     int code = 0;
     if (placer->fd < 0 || strlen(placer->subfolder) != length || strncmp(placer->subfolder, output, length) != 0) {
         mels_cli_discard_fd(&placer->fd);
-        mels_cli_format(placer->subfolder, sizeof placer->subfolder, "%.*s", (int)length, output);
+        mels_format(placer->subfolder, sizeof placer->subfolder, "%.*s", (int)length, output);
         code = open_subfolder(placer, way);
     }
     *fd = placer->fd;
@@ -90,14 +91,14 @@ mels_status mels_cli_place(cli_placer *placer, const char *temp, const char *out
 }
 
 mels_status mels_cli_set_aside(cli_placer *placer, const char *output, mels_error *error) {
-    char aside[CLI_PATH_BYTES];
+    char aside[MELS_PATH_BYTES];
     struct stat status;
     int fd = -1, number = 0;
     const char *name = NULL;
     if (locate(placer, output, FIND_FOLDERS, &fd, &name) != 0) /* it lies behind a link, where nothing is written */
         return MELS_OK;
     do
-        mels_cli_format(aside, sizeof aside, "%s.aside-%d", name, ++number);
+        mels_format(aside, sizeof aside, "%s.aside-%d", name, ++number);
     while (fstatat(fd, aside, &status, AT_SYMLINK_NOFOLLOW) == 0);
     if (renameat(fd, name, fd, aside) != 0)
         return errno == ENOENT ? MELS_OK
@@ -121,58 +122,88 @@ mels_status mels_cli_remove_output(cli_placer *placer, const char *output, mels_
     return MELS_OK;
 }
 
-mels_status mels_cli_read_output(int fd, const cli_row *row, cli_appender *copy, mels_error *error) {
+/* ---- Checking ---- */
+
+static mels_status hash_bytes(int fd, const cli_output *output, XXH64_state_t *hash, cli_appender *copy,
+                              mels_error *error) {
+    char header[256], values[1 << 16];
+    assert(output->header_bytes <= sizeof header);
+    CLI_TRY(mels_cli_read_at(fd, output->offset, header, output->header_bytes, output->name, error));
+    if (copy)
+        CLI_TRY(mels_cli_put(copy, header, output->header_bytes, error));
+    XXH64_reset(hash, 0);
+    for (int64_t done = (int64_t)output->header_bytes; done < output->bytes; done += (int64_t)sizeof values) {
+        const int64_t left = output->bytes - done;
+        const size_t step = left < (int64_t)sizeof values ? (size_t)left : sizeof values;
+        if (mels_cli_stopping())
+            return CLI_FAIL_STOPPED(error);
+        CLI_TRY(mels_cli_read_at(fd, output->offset + done, values, step, output->name, error));
+        XXH64_update(hash, values, step);
+        if (copy)
+            CLI_TRY(mels_cli_put(copy, values, step, error));
+    }
+    XXH64_update(hash, header, output->header_bytes);
+    return MELS_OK;
+}
+
+static mels_status hash_output(int fd, const cli_output *output, cli_appender *copy, uint64_t *checksum,
+                               mels_error *error) {
+    XXH64_state_t *hash = XXH64_createState();
+    if (!hash)
+        return CLI_FAIL_MEMORY(error);
+    const mels_status status = hash_bytes(fd, output, hash, copy, error);
+    *checksum = status == MELS_OK ? XXH64_digest(hash) : 0;
+    XXH64_freeState(hash);
+    return status;
+}
+
+mels_status mels_cli_checksum(int fd, const cli_output *output, uint64_t *checksum, mels_error *error) {
+    return hash_output(fd, output, NULL, checksum, error);
+}
+
+mels_status mels_cli_read_output(int fd, const cli_output *output, cli_appender *copy, mels_error *error) {
     uint64_t checksum = 0;
-    CLI_TRY(mels_cli_checksum(fd, row, mels_cli_writer_of(row)->header_bytes, copy, &checksum, error));
-    return checksum == row->checksum
+    CLI_TRY(hash_output(fd, output, copy, &checksum, error));
+    return checksum == output->checksum
                ? MELS_OK
-               : CLI_FAIL(error, MELS_ERR_DAMAGED, "%s has changed since it was written", row->output);
+               : CLI_FAIL(error, MELS_ERR_DAMAGED, "%s has changed since it was written", output->name);
 }
 
-/* Whether the file was safely on disk when the row was recorded, and has not been written since. */
-static int is_settled(const cli_row *row, const struct stat *status) {
+/* Whether the file was safely on disk when its record was written, and has not been written since. */
+static int is_settled(const cli_output *output, const struct stat *status) {
     const int64_t written = mels_cli_mtime_ns(status);
-    if (written > row->as_of || mels_cli_starts_with(row->output, CLI_WORK_PREFIX))
+    if (written > output->as_of || mels_starts_with(output->name, CLI_WORK_PREFIX))
         return 0;
-    return row->offset >= 0 /* an archive is synced */ || (uint64_t)row->as_of - (uint64_t)written > WRITE_BACK_NS;
+    return output->is_in_archive || (uint64_t)output->as_of - (uint64_t)written > WRITE_BACK_NS;
 }
 
-static mels_status identify(const cli_folder *folder, const cli_row *record, struct stat *status,
+static mels_status identify(const cli_folder *folder, const cli_output *output, struct stat *status,
                             cli_output_state *state, mels_error *error) {
-    const cli_writer *writer = mels_cli_writer_of(record);
     *state = CLI_OUTPUT_NONE;
-    if (fstatat(folder->fd, record->output, status, 0) != 0)
-        return is_absent(errno) ? MELS_OK
-                                : CLI_FAIL_OS(error, errno, "cannot read %s/%s", folder->path, record->output);
-    const int64_t end = record->bytes + (record->offset < 0 ? 0 : record->offset);
+    if (fstatat(folder->fd, output->name, status, 0) != 0)
+        return is_absent(errno) ? MELS_OK : CLI_FAIL_OS(error, errno, "cannot read %s/%s", folder->path, output->name);
+    const int64_t end = output->offset + output->bytes;
     *state = status->st_size >= end ? CLI_OUTPUT_WHOLE : CLI_OUTPUT_DAMAGED;
-    /* Whose an archive is, is settled for all its rows at once. */
-    if (!writer->extension ||
-        (status->st_size == end && mels_cli_mtime_ns(status) <= record->as_of && S_ISREG(status->st_mode)))
+    if (output->is_in_archive ||
+        (status->st_size == end && mels_cli_mtime_ns(status) <= output->as_of && S_ISREG(status->st_mode)))
         return MELS_OK;
     int fd = -1;
-    CLI_TRY(mels_cli_folder_read(folder, record->output, &fd, status, error));
-    if (fd < 0 || status->st_size > end || !writer->recognises(fd, status->st_size, record))
+    CLI_TRY(mels_cli_folder_read(folder, output->name, &fd, status, error));
+    if (fd < 0 || status->st_size > end || !output->recognises(fd, status->st_size, output->bytes))
         *state = CLI_OUTPUT_FOREIGN;
     mels_cli_discard_fd(&fd);
     return MELS_OK;
 }
 
-mels_status mels_cli_identify_output(const cli_folder *folder, const cli_row *record, cli_output_state *state,
-                                     mels_error *error) {
-    struct stat status;
-    return identify(folder, record, &status, state, error);
-}
-
-mels_status mels_cli_check_output(const cli_folder *folder, const cli_row *record, cli_output_state *state,
-                                  mels_error *error) {
+mels_status mels_cli_check_output(const cli_folder *folder, const cli_output *output, cli_scrutiny scrutiny,
+                                  cli_output_state *state, mels_error *error) {
     struct stat status;
     int fd = -1;
-    CLI_TRY(identify(folder, record, &status, state, error));
-    if (*state != CLI_OUTPUT_WHOLE || is_settled(record, &status))
+    CLI_TRY(identify(folder, output, &status, state, error));
+    if (scrutiny == CLI_IDENTIFY || *state != CLI_OUTPUT_WHOLE || is_settled(output, &status))
         return MELS_OK;
-    CLI_TRY(mels_cli_folder_read(folder, record->output, &fd, &status, error));
-    const mels_status read = fd >= 0 ? mels_cli_read_output(fd, record, NULL, error) : MELS_ERR_DAMAGED;
+    CLI_TRY(mels_cli_folder_read(folder, output->name, &fd, &status, error));
+    const mels_status read = fd >= 0 ? mels_cli_read_output(fd, output, NULL, error) : MELS_ERR_DAMAGED;
     mels_cli_discard_fd(&fd);
     if (read == MELS_ERR_DAMAGED)
         *state = CLI_OUTPUT_DAMAGED;

@@ -22,7 +22,7 @@ mels_status mels_cli_records_open(cli_records *records, const cli_folder *folder
         mels_cli_discard_fd(&fd);
         return CLI_FAIL_OS(error, code, "cannot read %s/%s", folder->path, name);
     }
-    records->line = malloc(CLI_ROW_JSON_BYTES);
+    records->line = malloc(CLI_RECORD_JSON_BYTES);
     return records->line ? MELS_OK : CLI_FAIL_MEMORY(error);
 }
 
@@ -34,10 +34,10 @@ void mels_cli_records_close(cli_records *records) {
 
 mels_status mels_cli_records_next(cli_records *records, int *found, mels_error *error) {
     *found = 0;
-    while (records->file && !*found && fgets(records->line, CLI_ROW_JSON_BYTES, records->file)) {
+    while (records->file && !*found && fgets(records->line, CLI_RECORD_JSON_BYTES, records->file)) {
         if (mels_cli_stopping())
             return CLI_FAIL_STOPPED(error);
-        *found = mels_cli_row_parse(records->line, records->written_ns, &records->row, &records->fields);
+        *found = mels_cli_record_parse(records->line, records->written_ns, &records->record, &records->fields);
     }
     /* On NFS, the journal of a shard that has just ended goes stale. */
     if (records->file && ferror(records->file) && errno != ESTALE)

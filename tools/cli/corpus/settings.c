@@ -2,8 +2,8 @@
 
 #include "cli/base/fail.h"
 #include "cli/base/flags.h"
-#include "cli/base/json.h"
 #include "cli/run/array.h"
+#include "text/json.h"
 
 #include <assert.h>
 #include <errno.h>
@@ -17,65 +17,64 @@
 /* The id is a hash of the text that add_members and add_options make. Stored folders depend on every byte of it, so
  * whatever is added must leave it as it is while at its default. */
 
-enum { FORMAT_VERSION = 1, DECIDING_BYTES = 16384, MOST_FILE_BYTES = INT32_MAX };
+enum { DECIDING_BYTES = 16384 };
 
-static void add_table(cli_text *text, const char *name, const float *values, size_t count) {
+static void add_table(mels_text *text, const char *name, const float *values, size_t count) {
     if (values)
-        mels_cli_text_format(text, "\"%s\": \"%016" PRIx64 "\"", name,
-                             (uint64_t)XXH64(values, count * sizeof *values, 0));
+        mels_text_format(text, "\"%s\": \"%016" PRIx64 "\"", name, (uint64_t)XXH64(values, count * sizeof *values, 0));
     else
-        mels_cli_text_format(text, "\"%s\": null", name);
+        mels_text_format(text, "\"%s\": null", name);
 }
 
-static void add_input(cli_text *text, const cli_request *request) {
+static void add_input(mels_text *text, const cli_request *request) {
     const char *raw = mels_cli_flag_named("raw")->value;
     for (int64_t i = 0; i < request->raw; i++)
         raw = strchr(raw, '|') + 1;
-    mels_cli_text_format(text, "  \"input\": {\"offset\": %.15g, \"duration\": ", request->offset);
-    mels_cli_text_format(text, request->duration < 0 ? "null" : "%.15g", request->duration);
-    mels_cli_text_format(text, ", \"first_frame\": %" PRId64 ", \"frame_count\": %" PRId64, request->first_frame,
-                         request->frame_count);
+    mels_text_format(text, "  \"input\": {\"offset\": %.15g, \"duration\": ", request->offset);
+    mels_text_format(text, request->duration < 0 ? "null" : "%.15g", request->duration);
+    mels_text_format(text, ", \"first_frame\": %" PRId64 ", \"frame_count\": %" PRId64, request->first_frame,
+                     request->frame_count);
     const int64_t channels = request->raw && !request->input_channels ? 1 : request->input_channels;
-    mels_cli_text_format(text, ", \"raw\": \"%.*s\", \"input_rate\": %" PRId64 ", \"input_channels\": %" PRId64,
-                         (int)strcspn(raw, "|"), raw, request->input_rate, channels);
+    mels_text_format(text, ", \"raw\": \"%.*s\", \"input_rate\": %" PRId64 ", \"input_channels\": %" PRId64,
+                     (int)strcspn(raw, "|"), raw, request->input_rate, channels);
     if (request->track >= 0)
-        mels_cli_text_format(text, ", \"track\": %" PRId64, request->track);
+        mels_text_format(text, ", \"track\": %" PRId64, request->track);
     if (request->speed != 1)
-        mels_cli_text_format(text, ", \"speed\": %.15g", request->speed);
+        mels_text_format(text, ", \"speed\": %.15g", request->speed);
     if (request->chunk)
-        mels_cli_text_format(text, ", \"chunk\": %.15g, \"chunk_step\": %.15g", request->chunk,
-                             request->chunk_step ? request->chunk_step : request->chunk);
-    mels_cli_text_format(text, "},\n");
+        mels_text_format(text, ", \"chunk\": %.15g, \"chunk_step\": %.15g", request->chunk,
+                         request->chunk_step ? request->chunk_step : request->chunk);
+    mels_text_format(text, "},\n");
 }
 
-static void add_members(cli_text *text, const cli_recipe *recipe) {
+static void add_members(mels_text *text, const cli_recipe *recipe) {
     const mels_config config = recipe->config;
-    mels_cli_text_format(text, "  \"format\": \"%s\",\n  \"dtype\": \"%s\",\n",
-                         recipe->request->format == CLI_ARK ? "ark" : "npy", mels_cli_dtype_name(recipe));
+    mels_text_format(text, "  \"format\": \"%s\",\n  \"dtype\": \"%s\",\n",
+                     recipe->request->format == CLI_ARK ? "ark" : "npy", mels_cli_dtype_name(recipe));
     add_input(text, recipe->request);
-    mels_cli_text_format(text, "  \"tables\": {");
+    mels_text_format(text, "  \"tables\": {");
     add_table(text, "window_file", config.custom_window, config.custom_window_count);
-    mels_cli_text_format(text, ", ");
+    mels_text_format(text, ", ");
     add_table(text, "filterbank_file", config.custom_filterbank, config.custom_filterbank_count);
-    mels_cli_text_format(text, ", ");
+    mels_text_format(text, ", ");
     add_table(text, "stats", config.stats, config.stats_count);
-    mels_cli_text_format(text, "},\n");
+    mels_text_format(text, "},\n");
 }
 
-static mels_status add_options(cli_text *text, const mels_config *config, mels_error *error) {
+static mels_status add_options(mels_text *text, const mels_config *config, mels_error *error) {
     mels_option_info info = MELS_INIT(mels_option_info);
     const char *comma = "";
-    mels_cli_text_format(text, "  \"options\": {");
+    mels_text_format(text, "  \"options\": {");
     for (size_t i = 0; mels_option_at(i, &info); i++) {
         char value[MELS_VALUE_BYTES];
         if (!mels_config_records(config, info.name))
             continue;
         CLI_TRY(mels_config_get(config, info.name, value, sizeof value, error));
-        mels_cli_text_format(text, "%s\n    \"%s\": ", comma, info.name);
-        mels_cli_json_add_value(text, value);
+        mels_text_format(text, "%s\n    \"%s\": ", comma, info.name);
+        mels_json_add_value(text, value);
         comma = ",";
     }
-    mels_cli_text_format(text, "\n  },\n");
+    mels_text_format(text, "\n  },\n");
     return MELS_OK;
 }
 
@@ -86,16 +85,16 @@ void mels_cli_settings_close(cli_settings *settings) {
 mels_status mels_cli_settings_describe(const cli_recipe *recipe, cli_settings *settings, mels_error *error) {
     const mels_config config = mels_cli_settings_in_force(recipe);
     char deciding[DECIDING_BYTES], *json = NULL;
-    cli_text text = CLI_TEXT(deciding);
+    mels_text text = MELS_TEXT(deciding);
     add_members(&text, recipe);
     const size_t members_end = text.length;
     CLI_TRY(add_options(&text, &config, error));
     assert(!text.cut);
-    settings->id = XXH64(text.data, text.length, 0) | 1U; /* 0 marks a row without one */
-    settings->writer = recipe->request->format == CLI_ARK ? &mels_cli_ark_writer : &mels_cli_npy_writer;
+    settings->id = XXH64(text.data, text.length, 0) | 1U; /* 0 marks a record without one */
+    settings->format = recipe->request->format;
 
     text.length = members_end;
-    mels_cli_text_format(&text, "  \"id\": \"%016" PRIx64 "\",\n", settings->id);
+    mels_text_format(&text, "  \"id\": \"%016" PRIx64 "\",\n", settings->id);
     CLI_TRY(mels_config_json(&config, recipe->request->preset, deciding, &json, error));
     settings->json = strdup(json);
     mels_free(json);
@@ -108,42 +107,47 @@ typedef char word[MELS_VALUE_BYTES + 8];
 
 /* The member's value, or "" if it is missing. */
 static const char *look_up(const char *object, const char *name, word value) {
-    cli_json_span span;
+    mels_json_span span;
     *value = '\0';
-    if (mels_cli_json_find(object, name, &span))
-        mels_cli_json_unquote(span, mels_cli_text(value, sizeof(word)));
+    if (mels_json_find(object, name, &span))
+        mels_json_unquote(span, mels_text_in(value, sizeof(word)));
     return value;
 }
 
-static mels_status interpret(const cli_folder *folder, cli_settings *settings, mels_error *error) {
+static mels_status fail_as_foreign(const cli_folder *folder, mels_error *error) {
+    return CLI_FAIL_USAGE(
+        error, "%s/%s is damaged or not a corpus's; choose another folder, or pass --overwrite to set it aside",
+        folder->path, CLI_SETTINGS_NAME);
+}
+
+static mels_status interpret(const cli_folder *folder, const char *text, cli_settings *settings, mels_error *error) {
     word value;
-    const long version = strtol(look_up(settings->json, "format_version", value), NULL, 10);
-    settings->id = version < 1 ? 0 : strtoull(look_up(settings->json, "id", value), NULL, 16);
-    settings->writer =
-        strcmp(look_up(settings->json, "format", value), "ark") == 0 ? &mels_cli_ark_writer : &mels_cli_npy_writer;
-    if (version > FORMAT_VERSION)
-        return CLI_FAIL_USAGE(
-            error, "%s was made by a later melstream (format version %ld); upgrade, or choose another folder",
-            folder->path, version);
-    if (!settings->id)
-        return CLI_FAIL_USAGE(
-            error, "%s/%s is damaged or not a corpus's; choose another folder, or pass --overwrite to set it aside",
-            folder->path, CLI_SETTINGS_NAME);
-    return MELS_OK;
+    settings->id = strtoull(look_up(text, "id", value), NULL, 16);
+    settings->format = strcmp(look_up(text, "format", value), "ark") == 0 ? CLI_ARK : CLI_NPY;
+    settings->json = strdup(text);
+    if (!settings->json)
+        return CLI_FAIL_MEMORY(error);
+    return settings->id ? MELS_OK : fail_as_foreign(folder, error);
 }
 
 mels_status mels_cli_settings_read(const cli_folder *folder, cli_settings *settings, mels_error *error) {
+    char path[2 * MELS_PATH_BYTES];
     struct stat file;
-    int fd = -1;
+    mels_loaded *loaded = NULL;
     if (!mels_cli_folder_holds(folder, CLI_SETTINGS_NAME))
         return MELS_OK;
-    CLI_TRY(mels_cli_folder_read(folder, CLI_SETTINGS_NAME, &fd, &file, error));
-    const size_t bytes = fd >= 0 && file.st_size < MOST_FILE_BYTES ? (size_t)file.st_size : 0;
-    settings->json = calloc(bytes + 1, 1);
-    const mels_status status = settings->json ? mels_cli_read_at(fd, 0, settings->json, bytes, CLI_SETTINGS_NAME, error)
-                                              : CLI_FAIL_MEMORY(error);
-    mels_cli_discard_fd(&fd);
-    return status == MELS_OK ? interpret(folder, settings, error) : status;
+    if (fstatat(folder->fd, CLI_SETTINGS_NAME, &file, 0) != 0 || !S_ISREG(file.st_mode))
+        return fail_as_foreign(folder, error);
+    mels_format(path, sizeof path, "%s/%s", folder->path, CLI_SETTINGS_NAME);
+    mels_status status = mels_config_load(NULL, path, NULL, &loaded, error);
+    if (status == MELS_OK)
+        status = interpret(folder, loaded->text, settings, error);
+    mels_free(loaded);
+    if (status == MELS_ERR_UNSUPPORTED) {
+        const mels_error cause = *error;
+        return CLI_FAIL_USAGE(error, "%s, or choose another folder", cause.message);
+    }
+    return status == MELS_ERR_DAMAGED || status == MELS_ERR_FORMAT ? fail_as_foreign(folder, error) : status;
 }
 
 /* ---- Comparing ---- */
@@ -151,34 +155,34 @@ mels_status mels_cli_settings_read(const cli_folder *folder, cli_settings *setti
 enum { DIFFERENCES_NAMED = 4 };
 
 typedef struct differences {
-    cli_text text;
+    mels_text text;
     int count;
 } differences;
 
 static void compare_member(differences *found, const char *stored, const char *wanted, const char *name) {
     word there, here;
     if (strcmp(look_up(stored, name, there), look_up(wanted, name, here)) != 0 && found->count++ < DIFFERENCES_NAMED)
-        mels_cli_text_format(&found->text, "%s%s %s there, %s here", found->count > 1 ? "; " : "", name,
-                             *there ? there : "not set", *here ? here : "not set");
+        mels_text_format(&found->text, "%s%s %s there, %s here", found->count > 1 ? "; " : "", name,
+                         *there ? there : "not set", *here ? here : "not set");
 }
 
 static void compare_section(differences *found, const cli_settings *stored, const cli_settings *wanted,
                             const char *name) {
-    cli_json_span there, here, unused;
-    cli_json_member member;
-    if (!mels_cli_json_find(stored->json, name, &there) || !mels_cli_json_find(wanted->json, name, &here))
+    mels_json_span there, here, unused;
+    mels_json_member member;
+    if (!mels_json_find(stored->json, name, &there) || !mels_json_find(wanted->json, name, &here))
         return;
-    for (cli_json_reader reader = {.cursor = here.start}; mels_cli_json_next(&reader, &member) > 0;)
+    for (mels_json_reader reader = {.cursor = here.start}; mels_json_next(&reader, &member) > 0;)
         compare_member(found, there.start, here.start, member.name);
-    for (cli_json_reader reader = {.cursor = there.start}; mels_cli_json_next(&reader, &member) > 0;)
-        if (!mels_cli_json_find(here.start, member.name, &unused))
+    for (mels_json_reader reader = {.cursor = there.start}; mels_json_next(&reader, &member) > 0;)
+        if (!mels_json_find(here.start, member.name, &unused))
             compare_member(found, there.start, here.start, member.name);
 }
 
 mels_status mels_cli_settings_compare(const cli_folder *folder, const cli_settings *stored, const cli_settings *wanted,
                                       mels_error *error) {
     char words[600];
-    differences found = {CLI_TEXT(words), 0};
+    differences found = {MELS_TEXT(words), 0};
     if (stored->id == wanted->id)
         return MELS_OK;
     compare_member(&found, stored->json, wanted->json, "format");
@@ -187,7 +191,7 @@ mels_status mels_cli_settings_compare(const cli_folder *folder, const cli_settin
     compare_section(&found, stored, wanted, "tables");
     compare_section(&found, stored, wanted, "options");
     if (found.count > DIFFERENCES_NAMED)
-        mels_cli_text_format(&found.text, "; %d more", found.count - DIFFERENCES_NAMED);
+        mels_text_format(&found.text, "; %d more", found.count - DIFFERENCES_NAMED);
     return CLI_FAIL_USAGE(error,
                           "%s was made with other settings (%s); choose another folder, or pass --overwrite to remove "
                           "its features and start over",
@@ -199,9 +203,9 @@ mels_status mels_cli_settings_compare(const cli_folder *folder, const cli_settin
 static const char temp[] = "tmp-settings";
 
 static mels_status write_temp(const cli_folder *folder, const cli_settings *settings, mels_error *error) {
-    char name[CLI_PATH_BYTES];
+    char name[MELS_PATH_BYTES];
     int fd = -1;
-    mels_cli_format(name, sizeof name, "%s/%s", folder->path, CLI_SETTINGS_NAME);
+    mels_format(name, sizeof name, "%s/%s", folder->path, CLI_SETTINGS_NAME);
     CLI_TRY(mels_cli_folder_create(folder, temp, &fd, error));
     mels_status status = mels_cli_write_at(fd, 0, settings->json, strlen(settings->json), name, error);
     if (status == MELS_OK)

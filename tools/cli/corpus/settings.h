@@ -2,15 +2,16 @@
 #ifndef MELS_CLI_SETTINGS_H
 #define MELS_CLI_SETTINGS_H
 
-#include "writer.h"
+#include "cli/run/recipe.h"
+#include "folder.h"
 
 #define CLI_SETTINGS_NAME "settings.json"
 
 /* A zeroed one can be closed. */
 typedef struct cli_settings {
-    uint64_t id; /* every row carries it, so a row made with other settings never passes for current */
-    const cli_writer *writer;
-    char *json; /* owned */
+    uint64_t id;    /* every record carries it, so one made with other settings never passes for current */
+    int64_t format; /* CLI_NPY or CLI_ARK */
+    char *json;     /* owned */
 } cli_settings;
 
 void mels_cli_settings_close(cli_settings *settings);

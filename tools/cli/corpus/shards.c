@@ -15,26 +15,26 @@ typedef struct inquiry {
     char manifest[CLI_NAME_BYTES], archive[CLI_NAME_BYTES], index[CLI_NAME_BYTES];
     int archive_fd, index_fd;
     struct stat archive_status, index_status;
-    int archive_is_named; /* by a row */
+    int archive_is_named; /* by a record */
     cli_records records;
 } inquiry;
 
-/* Whether the row's key stands in the archive before its matrix, or the archive ends just where the matrix does. */
-static mels_status fits_archive(const inquiry *ask, const cli_row *row, int *fits, mels_error *error) {
-    char key[CLI_PATH_BYTES];
-    const size_t length = strlen(row->id);
-    const int64_t size = ask->archive_status.st_size, start = row->offset - (int64_t)length - 1;
-    *fits = row->offset + row->bytes == size;
-    if (*fits || start < 0 || row->offset > size)
+/* Whether the record's key stands in the archive before its matrix, or the archive ends just where the matrix does. */
+static mels_status fits_archive(const inquiry *ask, const cli_record *record, int *fits, mels_error *error) {
+    char key[MELS_PATH_BYTES];
+    const size_t length = strlen(record->id);
+    const int64_t size = ask->archive_status.st_size, start = record->stored.offset - (int64_t)length - 1;
+    *fits = record->stored.offset + record->stored.bytes == size;
+    if (*fits || start < 0 || record->stored.offset > size)
         return MELS_OK;
     CLI_TRY(mels_cli_read_at(ask->archive_fd, start, key, length, ask->archive, error));
-    *fits = memcmp(key, row->id, length) == 0;
+    *fits = memcmp(key, record->id, length) == 0;
     return MELS_OK;
 }
 
 static mels_status read_manifest(inquiry *ask, mels_error *error) {
     cli_shard_owners *owners = ask->owners;
-    const cli_row *row = &ask->records.row;
+    const cli_record *record = &ask->records.record;
     if (ask->records.file && !ask->records.bytes) /* of a shard that had no inputs */
         owners->of[CLI_MANIFEST] = CLI_OURS;
     for (int found = 1, fits = 0; found && !fits;) {
@@ -42,15 +42,15 @@ static mels_status read_manifest(inquiry *ask, mels_error *error) {
         if (!found)
             break;
         owners->of[CLI_MANIFEST] = CLI_OURS;
-        owners->settings = row->settings;
-        if (row->failed)
+        owners->settings = record->settings;
+        if (record->result.failed)
             continue;
-        if (strcmp(row->output, ask->archive) != 0)
+        if (strcmp(record->output, ask->archive) != 0)
             break;
         ask->archive_is_named = 1;
         found = ask->archive_fd >= 0;
         if (found)
-            CLI_TRY(fits_archive(ask, row, &fits, error));
+            CLI_TRY(fits_archive(ask, record, &fits, error));
         if (fits)
             owners->of[CLI_ARCHIVE] = CLI_OURS;
     }
@@ -58,11 +58,11 @@ static mels_status read_manifest(inquiry *ask, mels_error *error) {
 }
 
 static mels_status read_index(inquiry *ask, mels_error *error) {
-    char head[3 * CLI_PATH_BYTES] = "", pointer[CLI_NAME_BYTES + 1];
+    char head[3 * MELS_PATH_BYTES] = "", pointer[CLI_NAME_BYTES + 1];
     const int64_t size = ask->index_status.st_size;
     CLI_TRY(mels_cli_read_at(ask->index_fd, 0, head, size < (int64_t)sizeof head ? (size_t)size : sizeof head - 1,
                              ask->index, error));
-    mels_cli_format(pointer, sizeof pointer, "%s:", ask->archive);
+    mels_format(pointer, sizeof pointer, "%s:", ask->archive);
     if (ask->archive_is_named && ask->owners->of[CLI_ARCHIVE] != CLI_FOREIGN && strstr(head, pointer))
         ask->owners->of[CLI_INDEX] = CLI_OURS;
     return MELS_OK;
@@ -134,11 +134,11 @@ static void note_if_latest(search *so_far, const char *path, cli_shard shard) {
 static mels_status find_latest(void *user, const char *name, mels_error *error) {
     search *so_far = user;
     const cli_folder *folder = so_far->folder;
-    char path[CLI_PATH_BYTES];
+    char path[MELS_PATH_BYTES];
     cli_shard shard;
     cli_shard_owners owners;
     if (mels_cli_is_shard_file(CLI_WORK_FOLDER, name, &shard)) {
-        mels_cli_format(path, sizeof path, "%s/" CLI_UNFINISHED, name);
+        mels_format(path, sizeof path, "%s/" CLI_UNFINISHED, name);
         note_if_latest(so_far, path, shard);
         so_far->neighbours->running += strcmp(name, folder->work) != 0 && mels_cli_folder_is_locked(folder, name);
     } else if (mels_cli_is_shard_file(CLI_MANIFEST, name, &shard)) {

@@ -12,6 +12,11 @@ typedef struct cli_shard_owners {
     uint64_t settings;           /* of the manifest's rows, or 0 if it has none */
 } cli_shard_owners;
 
+/* A run publishes the files from CLI_MANIFEST to this one. */
+static inline cli_shard_file mels_cli_last_published(int64_t format) {
+    return format == CLI_ARK ? CLI_INDEX : CLI_MANIFEST;
+}
+
 mels_status mels_cli_find_owners(const cli_folder *folder, cli_shard shard, cli_shard_owners *owners,
                                  mels_error *error);
 

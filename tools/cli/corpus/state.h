@@ -1,43 +1,49 @@
-/* A run over a corpus: what corpus.c and claim.c set up, and the threads of worker.c share. */
+/* What extracting into a folder and gathering it share. */
 #ifndef MELS_CLI_STATE_H
 #define MELS_CLI_STATE_H
 
-#include "cli/inputs/inputs.h"
-#include "cli/inputs/queue.h"
 #include "cli/run/progress.h"
-#include "ledger.h"
-#include "operands.h"
+#include "history.h"
 #include "settings.h"
+#include "stores/store.h"
 
 typedef struct cli_corpus {
     const cli_request *request;
-    const cli_recipe *recipe; /* NULL when gathering, which has no inputs and converts nothing */
-    int64_t release;          /* this one */
+    int64_t release; /* this one */
     cli_settings settings;
     cli_folder folder;
-    cli_collection inputs;
-    cli_operands operands;
     cli_fields fields;
-    cli_sorter *backlog; /* the inputs, and the records of earlier runs */
-    pthread_mutex_t queue_lock;
-    cli_queue queue;
+    cli_history history;
     cli_ledger ledger;
     cli_progress progress;
+    pthread_mutex_t lock; /* for the jobs to take their work under */
 } cli_corpus;
 
-static inline const cli_writer *mels_cli_writer_for(const cli_corpus *corpus, const cli_row *input) {
-    return input->is_tar ? &mels_cli_tar_writer : corpus->settings.writer;
-}
+/* `corpus` is zeroed. */
+void mels_cli_corpus_start(cli_corpus *corpus, const cli_request *request);
+void mels_cli_corpus_close(cli_corpus *corpus);
 
-/* These load the records and count the tasks. They change nothing unless all is in order. The first then removes what
- * other settings made, and leaves the folder with this run's settings.json. */
-mels_status mels_cli_claim_for_extracting(cli_corpus *corpus, mels_error *error);
-mels_status mels_cli_claim_for_gathering(cli_corpus *corpus, mels_error *error);
+/* Opens the history and the ledger. */
+mels_status mels_cli_corpus_load(cli_corpus *corpus, mels_error *error);
 
-/* A cli_job: takes tasks until there are none, or the run is stopped. */
-mels_status mels_cli_corpus_work(void *corpus, size_t index, mels_error *error);
+/* Fills in the facts of a record and its output. `record` may be NULL. */
+mels_status mels_cli_find_record_facts(const cli_corpus *corpus, const cli_record *record, cli_facts *facts,
+                                       mels_error *error);
 
-/* Keeps the records of the tasks that a stopped run did not get to. */
-mels_status mels_cli_corpus_postpone(cli_corpus *corpus, cli_queue *queue, mels_error *error);
+/* Whether the record names a file that is there, and is ours. */
+mels_status mels_cli_has_output(const cli_corpus *corpus, const cli_record *record, int *found, mels_error *error);
+
+/* Another shard's archive is for that shard to replace, or for gathering to remove. */
+mels_status mels_cli_remove_outdated_archive(const cli_corpus *corpus, cli_shard shard, mels_error *error);
+
+/* The fates of those names. */
+mels_status mels_cli_carry(cli_corpus *corpus, cli_record *record, mels_error *error);
+mels_status mels_cli_drop(cli_corpus *corpus, cli_record *record, mels_error *error);
+
+/* Publishes the manifest and clears the work folder. */
+mels_status mels_cli_corpus_publish(cli_corpus *corpus, mels_error *error);
+
+/* Prints the summary of a run that has ended with `status`, and returns what the command is to. */
+mels_status mels_cli_corpus_conclude(cli_corpus *corpus, const char *verb, mels_status status, mels_error *error);
 
 #endif

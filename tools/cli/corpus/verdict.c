@@ -8,6 +8,8 @@ static int is_ours(cli_output_state output) {
 
 /* A record stays without its input, since several runs may fill one folder. */
 static cli_record_fate fate_without_input(cli_facts facts) {
+    if (facts.prunes)
+        return is_ours(facts.output) ? CLI_REMOVE : CLI_FORGET;
     if (facts.record == CLI_RECORD_FAILURE)
         return facts.source_left ? CLI_FORGET : CLI_CARRY;
     if (facts.output == CLI_OUTPUT_WHOLE && !facts.source_left)

@@ -29,9 +29,10 @@ typedef struct cli_facts {
     cli_input_state input;
     cli_record_state record;
     cli_output_state output;
-    int redo;        /* --force or --redo-before applies */
+    int redo;        /* --force or --redo-before applies, or a shard's bad samples are to be tried again */
     int may_rebind;  /* the id may pass to another file: it was given in so many words, or with --overwrite */
     int source_left; /* the record's audio is no longer part of the corpus */
+    int prunes;      /* --prune */
 } cli_facts;
 
 typedef enum cli_action {

@@ -14,7 +14,8 @@ void mels_cli_fields_close(cli_fields *fields) {
     mels_cli_discard_fd(&fields->file.fd);
 }
 
-mels_status mels_cli_fields_keep(cli_fields *fields, cli_json_span object, cli_fields_place *place, mels_error *error) {
+mels_status mels_cli_fields_keep(cli_fields *fields, mels_json_span object, cli_fields_place *place,
+                                 mels_error *error) {
     assert(object.length < CLI_FIELDS_BYTES);
     *place = (cli_fields_place){mels_cli_position(&fields->file), (int64_t)object.length};
     if (object.length && fields->file.fd < 0)
@@ -22,18 +23,11 @@ mels_status mels_cli_fields_keep(cli_fields *fields, cli_json_span object, cli_f
     return mels_cli_put(&fields->file, object.start, object.length, error);
 }
 
-mels_status mels_cli_add_row_line(cli_text *line, const cli_row *row, cli_fields *fields, mels_error *error) {
-    const size_t bytes = (size_t)row->fields.bytes;
-    mels_cli_row_add_json(line, row);
-    if (bytes) {
-        mels_cli_text_format(line, ", \"fields\": ");
-        assert(line->length + bytes < line->capacity);
-        CLI_TRY(mels_cli_flush(&fields->file, error));
-        CLI_TRY(mels_cli_read_at(fields->file.fd, row->fields.offset, line->data + line->length, bytes,
-                                 CLI_SCRATCH_NAME, error));
-        line->length += bytes;
-    }
-    mels_cli_text_add(line, "}\n", 2);
-    assert(!line->cut);
+mels_status mels_cli_fields_fetch(cli_fields *fields, cli_fields_place place, mels_text *text, mels_error *error) {
+    assert(text->length + (size_t)place.bytes < text->capacity);
+    CLI_TRY(mels_cli_flush(&fields->file, error));
+    CLI_TRY(mels_cli_read_at(fields->file.fd, place.offset, text->data + text->length, (size_t)place.bytes,
+                             CLI_SCRATCH_NAME, error));
+    text->length += (size_t)place.bytes;
     return MELS_OK;
 }

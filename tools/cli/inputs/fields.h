@@ -1,10 +1,17 @@
-/* The other columns of manifests' rows, as JSON objects. They can be far longer than a row, so they wait in a temporary
- * file while the rows are sorted. */
+/* The other columns of manifests' rows, as JSON objects. They can be far longer than the rest of a row, so they wait in
+ * a temporary file while that is sorted. */
 #ifndef MELS_CLI_FIELDS_H
 #define MELS_CLI_FIELDS_H
 
 #include "cli/base/files.h"
-#include "row.h"
+#include "text/json.h"
+
+/* The library's limit too. */
+enum { CLI_FIELDS_BYTES = 4 << 20 };
+
+typedef struct cli_fields_place {
+    int64_t offset, bytes;
+} cli_fields_place;
 
 typedef struct cli_fields {
     const char *temp_dir;
@@ -15,9 +22,9 @@ typedef struct cli_fields {
 void mels_cli_fields_open(cli_fields *fields, const char *temp_dir);
 void mels_cli_fields_close(cli_fields *fields);
 
-mels_status mels_cli_fields_keep(cli_fields *fields, cli_json_span object, cli_fields_place *place, mels_error *error);
+mels_status mels_cli_fields_keep(cli_fields *fields, mels_json_span object, cli_fields_place *place, mels_error *error);
 
-/* Adds the row with its fields as one line. `line` must hold CLI_ROW_JSON_BYTES. One thread at a time. */
-mels_status mels_cli_add_row_line(cli_text *line, const cli_row *row, cli_fields *fields, mels_error *error);
+/* Adds an object that was kept to `text`, which must have room. One thread at a time. */
+mels_status mels_cli_fields_fetch(cli_fields *fields, cli_fields_place place, mels_text *text, mels_error *error);
 
 #endif

@@ -1,48 +1,34 @@
-/* From files, folders, lists and manifests to rows. */
+/* The inputs of a run: the library's items, in the order of their ids. Those with one id then lie side by side, so
+ * repeats and clashes show without an index. */
 #ifndef MELS_CLI_INPUTS_H
 #define MELS_CLI_INPUTS_H
 
 #include "cli/base/arguments.h"
-#include "fields.h"
-#include "sorter.h"
+#include "cli/base/sorter.h"
+#include "input.h"
 
-/* Where one clip's audio is. */
-typedef struct cli_audio {
-    int32_t from;     /* MELS_FROM_PATH, _MEMORY or _FD */
-    const char *name; /* the path, or else what messages call it */
-    const void *data;
-    size_t bytes;
-    int fd;
-    cli_segment segment;
-} cli_audio;
-
-/* "-" is standard input. */
-cli_audio mels_cli_audio_at(const char *path, cli_segment segment);
-
-typedef struct cli_collection {
+/* Fill in the first part, and leave the rest zero. */
+typedef struct cli_inputs {
     const cli_request *request;
-    cli_sorter *sorter;
     cli_fields *fields; /* NULL if they are not wanted */
     /* Optional. It is asked of one input after another, of any shard, until it says yes. */
-    int (*is_usable)(const void *user, const cli_row *input);
-    const void *user;
+    int (*is_usable)(const cli_request *request, const cli_input *input);
 
-    int64_t found; /* for all shards */
-    int64_t passed_over, tars_passed_over;
-    int any_usable, any_segments;
-    char doubt[MELS_MESSAGE_BYTES]; /* the first sign that the inputs are mistyped or out of reach, or "" */
-} cli_collection;
+    mels_dataset_summary summary;
+    int any_usable, any_there, any_missing; /* of the inputs of all shards */
+    int64_t repeats;                        /* inputs that were named more than once */
+    int64_t conflicts;                      /* and of those, the ones that had other fields */
 
-/* Adds this shard's inputs to the sorter, as rows of CLI_RANK_INPUT. One that cannot be used is added as failed. */
-mels_status mels_cli_collect_inputs(cli_collection *collection, mels_error *error);
+    cli_sorter *sorter;
+    int has_ahead;
+    cli_input ahead, previous;
+} cli_inputs;
 
-/* Puts a segment into the group of its recording, in the order of time. `record` is NULL, or goes with it. */
-void mels_cli_group_by_recording(cli_row *input, cli_row *record);
+/* Reads this shard's inputs. Close them even if this fails. */
+mels_status mels_cli_inputs_open(cli_inputs *inputs, mels_error *error);
+void mels_cli_inputs_close(cli_inputs *inputs);
 
-/* Which shard an id belongs to depends on nothing else, so shards agree without talking, even as the corpus grows. */
-int mels_cli_in_shard(const cli_shard *shard, const char *id);
-
-/* Whether two paths are the same, or lead to the same file. */
-int mels_cli_same_source(const char *a, const char *b);
+/* While `has_ahead`. It gives each input once, and reports a repeat whose fields are thereby lost. */
+mels_status mels_cli_inputs_next(cli_inputs *inputs, cli_input *input, mels_error *error);
 
 #endif

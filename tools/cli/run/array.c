@@ -147,30 +147,30 @@ const char *mels_cli_dtype_name(const cli_recipe *recipe) {
                                                    : "float32";
 }
 
-void mels_cli_text_add_shape(cli_text *text, const cli_recipe *recipe, int32_t channels, const char *frames) {
+void mels_cli_text_add_shape(mels_text *text, const cli_recipe *recipe, int32_t channels, const char *frames) {
     if (mels_cli_channel_axis(recipe, channels))
-        mels_cli_text_format(text, "%d, ", channels);
+        mels_text_format(text, "%d, ", channels);
     if (recipe->shape.layout == MELS_LAYOUT_BINS_FRAMES)
-        mels_cli_text_format(text, "%d, %s", recipe->shape.bins, frames);
+        mels_text_format(text, "%d, %s", recipe->shape.bins, frames);
     else
-        mels_cli_text_format(text, "%s, %d", frames, recipe->shape.bins);
+        mels_text_format(text, "%s, %d", frames, recipe->shape.bins);
 }
 
-void mels_cli_text_add_outcome_shape(cli_text *text, const cli_recipe *recipe, const cli_outcome *outcome) {
+void mels_cli_text_add_outcome_shape(mels_text *text, const cli_recipe *recipe, const cli_outcome *outcome) {
     char frames[24];
-    mels_cli_format(frames, sizeof frames, "%lld",
-                    (long long)(outcome->chunks < 0 ? outcome->frames : outcome->chunk_frames));
+    mels_format(frames, sizeof frames, "%lld",
+                (long long)(outcome->chunks < 0 ? outcome->frames : outcome->chunk_frames));
     if (outcome->chunks >= 0)
-        mels_cli_text_format(text, "%lld, ", (long long)outcome->chunks);
+        mels_text_format(text, "%lld, ", (long long)outcome->chunks);
     mels_cli_text_add_shape(text, recipe, outcome->channels, frames);
 }
 
 void mels_cli_npy_header(char header[CLI_NPY_HEADER_BYTES], const char *descr, cli_npy_order order, const char *shape) {
     static const char preamble[] = {'\x93', 'N', 'U', 'M', 'P', 'Y', 1, 0, CLI_NPY_HEADER_BYTES - 10, 0};
-    cli_text text = mels_cli_text(header, CLI_NPY_HEADER_BYTES);
-    mels_cli_text_add(&text, preamble, sizeof preamble);
-    mels_cli_text_format(&text, "{'descr': '%s', 'fortran_order': %s, 'shape': (%s), }", descr,
-                         order == CLI_FORTRAN_ORDER ? "True" : "False", shape);
+    mels_text text = mels_text_in(header, CLI_NPY_HEADER_BYTES);
+    mels_text_add(&text, preamble, sizeof preamble);
+    mels_text_format(&text, "{'descr': '%s', 'fortran_order': %s, 'shape': (%s), }", descr,
+                     order == CLI_FORTRAN_ORDER ? "True" : "False", shape);
     assert(!text.cut);
     memset(header + text.length, ' ', CLI_NPY_HEADER_BYTES - text.length);
     header[CLI_NPY_HEADER_BYTES - 1] = '\n';
@@ -179,7 +179,7 @@ void mels_cli_npy_header(char header[CLI_NPY_HEADER_BYTES], const char *descr, c
 static void fill_npy_header(const cli_array *array, const cli_outcome *outcome, char *header) {
     const cli_recipe *recipe = array->recipe;
     char shape[56];
-    cli_text text = CLI_TEXT(shape);
+    mels_text text = MELS_TEXT(shape);
     mels_cli_text_add_outcome_shape(&text, recipe, outcome);
     const char *descr = recipe->shape.floats_per_bin == 2       ? "<c8"
                         : recipe->request->dtype == CLI_FLOAT16 ? "<f2"

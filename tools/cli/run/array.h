@@ -3,8 +3,8 @@
 #define MELS_CLI_ARRAY_H
 
 #include "cli/base/files.h"
-#include "cli/base/text.h"
 #include "extractor.h"
+#include "text/text.h"
 
 #include <xxhash.h>
 
@@ -50,8 +50,8 @@ uint64_t mels_cli_array_checksum(const cli_array *array);
 const char *mels_cli_dtype_name(const cli_recipe *recipe);
 
 /* Adds the axes of a .npy, as "2, 80, 301". */
-void mels_cli_text_add_shape(cli_text *text, const cli_recipe *recipe, int32_t channels, const char *frames);
-void mels_cli_text_add_outcome_shape(cli_text *text, const cli_recipe *recipe, const cli_outcome *outcome);
+void mels_cli_text_add_shape(mels_text *text, const cli_recipe *recipe, int32_t channels, const char *frames);
+void mels_cli_text_add_outcome_shape(mels_text *text, const cli_recipe *recipe, const cli_outcome *outcome);
 
 typedef enum cli_npy_order { CLI_C_ORDER, CLI_FORTRAN_ORDER } cli_npy_order;
 

@@ -120,11 +120,13 @@ static double as_duration(double seconds) {
     return seconds < 0 ? 0 : fmax(seconds, DBL_MIN);
 }
 
-static mels_request request_for(const cli_request *flags, cli_segment segment) {
+static mels_request request_for(const cli_request *flags, cli_part part) {
     return (mels_request){.size = sizeof(mels_request),
-                          .flags = MELS_REQUEST_STRICT | (segment.start < 0 ? MELS_REQUEST_ROUNDED_DURATION : 0U),
-                          .offset = fmax(segment.start, 0),
-                          .duration = as_duration(segment.duration),
+                          .flags = MELS_REQUEST_STRICT | (part.start < 0 ? MELS_REQUEST_ROUNDED_DURATION : 0U) |
+                                   (part.channel < 0 ? 0U : MELS_REQUEST_CHANNEL),
+                          .channel = part.channel < 0 ? 0 : (int32_t)part.channel,
+                          .offset = fmax(part.start, 0),
+                          .duration = as_duration(part.duration),
                           .inner_offset = flags->offset,
                           .inner_duration = as_duration(flags->duration),
                           .chunk = flags->chunk,
@@ -144,11 +146,15 @@ static mels_status explain_failure(const delivery *self, const mels_outcome *las
         mels_cli_set_error(error, MELS_ERR_ARGUMENT, 0, "%s%s", last->message,
                            has_too_many ? " with --max-channels" : "");
     }
+    if (error->status == MELS_ERR_MEMORY && recipe->request->chunk)
+        mels_cli_set_error(error, MELS_ERR_MEMORY, 0,
+                           "out of memory for a chunk of %g s, which is held whole; choose a shorter --chunk",
+                           recipe->request->chunk);
     return error->status;
 }
 
-static void add_warning(cli_text *text, const char *words, const char *detail) {
-    mels_cli_text_format(text, "%s%s%s", text->length ? "; " : "", words, detail);
+static void add_warning(mels_text *text, const char *words, const char *detail) {
+    mels_text_format(text, "%s%s%s", text->length ? "; " : "", words, detail);
 }
 
 static const char *why_no_real_frames(const cli_request *flags, const cli_outcome *outcome) {
@@ -162,7 +168,7 @@ static void conclude(const cli_request *flags, const mels_outcome *last, cli_out
     outcome->channels = last->input_channels;
     outcome->seconds = last->seconds;
     outcome->warnings &= ~(uint32_t)MELS_WARN_NO_FRAMES;
-    cli_text text = CLI_TEXT(outcome->warning);
+    mels_text text = MELS_TEXT(outcome->warning);
     if (outcome->warnings & MELS_WARN_DAMAGED)
         add_warning(&text, "kept what could be read: ", last->damage);
     if (outcome->warnings & MELS_WARN_DOUBT)
@@ -203,7 +209,7 @@ static mels_status run_clips(delivery *self, mels_request request, const mels_ru
 mels_status mels_cli_extract_audio(cli_extractor *extractor, const cli_audio *audio, const cli_sink *sink,
                                    cli_outcome *outcome, mels_error *error) {
     const cli_request *flags = extractor->recipe->request;
-    const int is_segment = audio->segment.start >= 0;
+    const int is_segment = audio->part.start >= 0;
     const mels_source_spec source = mels_cli_source_spec(flags, audio);
     CLI_TRY(mels_cli_refuse_terminal(&source, error));
     delivery self = {.extractor = extractor,
@@ -213,7 +219,7 @@ mels_status mels_cli_extract_audio(cli_extractor *extractor, const cli_audio *au
                      .output = MELS_INIT(mels_output),
                      .block = {.frame_floats = frame_floats(extractor->recipe), .source = audio->name},
                      .error = MELS_INIT(mels_error)};
-    mels_request request = request_for(flags, audio->segment);
+    mels_request request = request_for(flags, audio->part);
     request.source = &source;
     request.output = &self.output;
     const mels_run_spec run = {.size = sizeof run,
@@ -234,7 +240,7 @@ mels_status mels_cli_extract_audio(cli_extractor *extractor, const cli_audio *au
 
 mels_status mels_cli_extract_only_input(const cli_recipe *recipe, const cli_sink *sink, cli_outcome *outcome,
                                         mels_error *error) {
-    const cli_audio audio = mels_cli_audio_at(recipe->request->inputs[0], CLI_NO_SEGMENT);
+    const cli_audio audio = mels_cli_audio_at(recipe->request->inputs[0], CLI_WHOLE);
     cli_extractor extractor;
     cli_progress progress;
     mels_cli_progress_start(&progress, (int)recipe->request->quiet);

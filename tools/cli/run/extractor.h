@@ -42,7 +42,7 @@ typedef struct cli_extractor {
     size_t floats;
 
     /* Segments of one recording share a decoding, if they come in a row and in the order of time. */
-    double overlap; /* for the caller to set, before the first of them: see cli_batch */
+    double overlap; /* for the caller to set, before the first of them: see cli_schedule */
     mels_cursor *cursor;
 } cli_extractor;
 

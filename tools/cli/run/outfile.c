@@ -4,7 +4,7 @@
 #include "cli/base/files.h"
 #include "cli/base/stop.h"
 #include "cli/base/terminal.h"
-#include "cli/inputs/names.h"
+#include "text/names.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -23,7 +23,7 @@ int mels_cli_is_stream(const char *output) {
 void mels_cli_warn_of_extension(const cli_request *request, const char *extension, const char *content) {
     const char *slash = strrchr(request->output, '/'), *name = slash ? slash + 1 : request->output;
     const char *dot = strrchr(name, '.');
-    if (!request->quiet && dot && mels_cli_is_known_non_audio(name) && strcasecmp(dot, extension) != 0)
+    if (!request->quiet && dot && mels_is_known_non_audio(name) && strcasecmp(dot, extension) != 0)
         mels_cli_say("warning: -o %s will be %s, not a %s file; you probably meant a name that ends in %s",
                      request->output, content, dot, extension);
 }
@@ -42,12 +42,12 @@ static mels_status check_target(cli_outfile *file, const cli_request *request, m
 /* Where it can, the file has no name until it is whole, so that not even SIGKILL leaves anything. */
 static mels_status open_beside(cli_outfile *file, mels_error *error) {
     const char *slash = strrchr(file->path, '/');
-    char folder[CLI_PATH_BYTES];
+    char folder[MELS_PATH_BYTES];
     struct timespec now = {0};
     clock_gettime(CLOCK_REALTIME, &now);
-    if (!mels_cli_format(folder, sizeof folder, "%.*s.", slash ? (int)(slash + 1 - file->path) : 0, file->path) ||
-        !mels_cli_format(file->temp_name, sizeof file->temp_name, "%smelstream-%d-%ld.tmp", folder, (int)getpid(),
-                         now.tv_nsec))
+    if (!mels_format(folder, sizeof folder, "%.*s.", slash ? (int)(slash + 1 - file->path) : 0, file->path) ||
+        !mels_format(file->temp_name, sizeof file->temp_name, "%smelstream-%d-%ld.tmp", folder, (int)getpid(),
+                     now.tv_nsec))
         return CLI_FAIL_OS(error, ENAMETOOLONG, "cannot write %s", file->name);
 #if defined(__linux__)
     if (access("/proc/self/fd", X_OK) == 0)
@@ -114,7 +114,7 @@ mels_status mels_cli_outfile_commit(cli_outfile *file, mels_error *error) {
 #if defined(__linux__)
     if (!file->has_temp_name) {
         char self[64];
-        mels_cli_format(self, sizeof self, "/proc/self/fd/%d", file->fd);
+        mels_format(self, sizeof self, "/proc/self/fd/%d", file->fd);
         if (linkat(AT_FDCWD, self, AT_FDCWD, file->temp_name, AT_SYMLINK_FOLLOW) != 0)
             return CLI_FAIL_OS(error, errno, "cannot write %s", file->name);
         file->has_temp_name = 1;

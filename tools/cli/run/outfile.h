@@ -3,7 +3,7 @@
 #define MELS_CLI_OUTFILE_H
 
 #include "cli/base/arguments.h"
-#include "cli/base/text.h"
+#include "text/text.h"
 
 typedef struct cli_outfile {
     int fd; /* a seekable file to write to */
@@ -12,7 +12,7 @@ typedef struct cli_outfile {
     int streamed;     /* standard output, a pipe or a device, to which the file is copied at the end */
     int replaces;
     int has_temp_name;
-    char temp_name[CLI_PATH_BYTES];
+    char temp_name[MELS_PATH_BYTES];
 } cli_outfile;
 
 /* Whether `output` is "-", a pipe or a device. */

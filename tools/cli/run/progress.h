@@ -2,16 +2,20 @@
 #ifndef MELS_CLI_PROGRESS_H
 #define MELS_CLI_PROGRESS_H
 
-#include "cli/inputs/row.h"
+#include "cli/inputs/inputs.h"
+#include "result.h"
 
 #include <pthread.h>
 
 /* What else a summary counts. */
 typedef enum cli_tally {
     CLI_REPEATED,
+    CLI_FIELDS_LEFT_OUT,
     CLI_PASSED_OVER,
     CLI_SAMPLES_LEFT_OUT,
     CLI_OF_EARLIER_RELEASE,
+    CLI_NOT_GIVEN,
+    CLI_PRUNED,
     CLI_DROPPED,
     CLI_LOST,
     CLI_REMOVED_AS_STALE,
@@ -32,14 +36,15 @@ typedef struct cli_progress {
 
 void mels_cli_progress_start(cli_progress *progress, int quiet);
 
-/* Before any thread starts. */
+/* Before any thread starts. The second is for inputs that have all been gone through. */
 void mels_cli_progress_expect(cli_progress *progress, int64_t total);
+void mels_cli_progress_count_inputs(cli_progress *progress, const cli_inputs *inputs);
 
 /* Draws how far the only file has been read, a few times a second. `length` is negative if it is not known. */
 void mels_cli_progress_reading(cli_progress *progress, double seconds, double length);
 
-/* From any thread. They print the row's error or warning. */
-void mels_cli_progress_done(cli_progress *progress, const cli_row *row);
+/* From any thread. They print the result's error or warning. */
+void mels_cli_progress_done(cli_progress *progress, const char *source, const cli_result *result);
 void mels_cli_progress_skipped(cli_progress *progress);
 void mels_cli_progress_count(cli_progress *progress, cli_tally what, int64_t count);
 

@@ -1,7 +1,6 @@
 #include "recipe.h"
 
 #include "cli/base/fail.h"
-#include "cli/base/stop.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -123,32 +122,6 @@ mels_status mels_cli_size_engine(const cli_recipe *recipe, mels_engine_spec *spe
     spec->max_device_bytes =
         memory->least_device_bytes > JOB_DEVICE_BYTES ? memory->least_device_bytes : JOB_DEVICE_BYTES;
     return mels_engine_check(spec, memory, error);
-}
-
-static int is_stopping(void *user) {
-    (void)user;
-    return mels_cli_stopping();
-}
-
-mels_source_spec mels_cli_source_spec(const cli_request *request, const cli_audio *audio) {
-    return (mels_source_spec){.size = sizeof(mels_source_spec),
-                              .from = audio->from,
-                              .fd = audio->fd,
-                              .path = audio->name,
-                              .data = audio->data,
-                              .bytes = audio->bytes,
-                              .cancelled = is_stopping,
-                              .name = audio->name,
-                              .temp_dir = request->temp_dir,
-                              .raw = (int32_t)request->raw,
-                              .raw_rate = (int32_t)request->input_rate,
-                              .raw_channels = (int32_t)request->input_channels,
-                              .on_damage = (int32_t)request->on_damage,
-                              .no_ffmpeg = !request->ffmpeg,
-                              .has_track = request->track >= 0,
-                              .track = request->track >= 0 ? (int32_t)request->track : 0,
-                              .silence_ffmpeg = 1,
-                              .max_seconds = request->max_seconds};
 }
 
 mels_status mels_cli_refuse_terminal(const mels_source_spec *spec, mels_error *error) {

@@ -2,7 +2,7 @@
 #ifndef MELS_CLI_RECIPE_H
 #define MELS_CLI_RECIPE_H
 
-#include "cli/inputs/inputs.h"
+#include "cli/inputs/audio.h"
 #include "melstream_engine.h"
 
 typedef struct cli_recipe {
@@ -28,7 +28,6 @@ mels_config mels_cli_settings_in_force(const cli_recipe *recipe);
 mels_status mels_cli_size_engine(const cli_recipe *recipe, mels_engine_spec *spec, mels_cuda_memory *memory,
                                  mels_error *error);
 
-mels_source_spec mels_cli_source_spec(const cli_request *request, const cli_audio *audio);
 mels_status mels_cli_refuse_terminal(const mels_source_spec *spec, mels_error *error);
 
 /* The frames of a whole chunk. The two rates differ by --speed; 0 is the settings' own. */

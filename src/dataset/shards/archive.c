@@ -1,0 +1,272 @@
+/* The bytes go from the file through zlib, then through one of libarchive's readers that only unpacks bzip2, xz and
+ * zstd, and then to a second that parses the tar. One reader could do it all, but it would not check gzip's CRC, and it
+ * would stop at the first block of zeros without a look at what follows. */
+#include "dataset/shards/archive.h"
+
+#include "base/memory.h"
+#include "dataset/files/bytes.h"
+#include "os/library.h"
+
+#include <archive.h>
+#include <archive_entry.h>
+#include <string.h>
+
+#if defined(_WIN32)
+#define LIBRARY "archive.dll"
+#elif defined(__APPLE__)
+#define LIBRARY "libarchive.2.dylib"
+#else
+#define LIBRARY "libarchive.so.13"
+#endif
+
+enum {
+    BLOCK_BYTES = 64 << 10,
+    HEADER_BYTES = 2048, /* enough for most members' headers, when their content is skipped */
+    TAR_BLOCK = 512,
+    MOST_END_BYTES = 2 * TAR_BLOCK + 19 * TAR_BLOCK /* two blocks end an archive, and tar pads it to a multiple of 20 */
+};
+
+/* ---- Loading libarchive ---- */
+
+typedef struct functions {
+    struct archive *(*read_new)(void);
+    int (*read_support_format_raw)(struct archive *);
+    int (*read_support_format_tar)(struct archive *);
+    int (*read_support_filter_bzip2)(struct archive *);
+    int (*read_support_filter_xz)(struct archive *);
+    int (*read_support_filter_zstd)(struct archive *);
+    int (*read_open2)(struct archive *, void *, archive_open_callback *, archive_read_callback *,
+                      archive_skip_callback *, archive_close_callback *);
+    int (*read_next_header)(struct archive *, struct archive_entry **);
+    la_int64_t (*read_header_position)(struct archive *);
+    int (*filter_count)(struct archive *);
+    la_int64_t (*filter_bytes)(struct archive *, int);
+    la_ssize_t (*read_data)(struct archive *, void *, size_t);
+    int (*read_data_block)(struct archive *, const void **, size_t *, la_int64_t *);
+    int (*read_free)(struct archive *);
+    const char *(*error_string)(struct archive *);
+    const char *(*entry_pathname)(struct archive_entry *);
+    const char *(*entry_hardlink)(struct archive_entry *);
+    __LA_MODE_T (*entry_filetype)(struct archive_entry *);
+    la_int64_t (*entry_size)(struct archive_entry *);
+    time_t (*entry_mtime)(struct archive_entry *);
+    int (*entry_sparse_count)(struct archive_entry *);
+} functions;
+
+/* The comparison is never made, but has the compiler hold each pointer to the type in libarchive's header. */
+#define BIND(name)                                                                                                     \
+    (_Generic(found->name == archive_##name, default                                                                   \
+              : true) &&                                                                                               \
+     mels_library_bind(library, "archive_" #name, &found->name))
+
+static mels_status load(const char *path, functions *found, mels_error *error) {
+    void *library = mels_library_load(LIBRARY, "MELSTREAM_LIBARCHIVE");
+    if (library && BIND(read_new) && BIND(read_support_format_raw) && BIND(read_support_format_tar) &&
+        BIND(read_support_filter_bzip2) && BIND(read_support_filter_xz) && BIND(read_support_filter_zstd) &&
+        BIND(read_open2) && BIND(read_next_header) && BIND(read_header_position) && BIND(filter_count) &&
+        BIND(filter_bytes) && BIND(read_data) && BIND(read_data_block) && BIND(read_free) && BIND(error_string) &&
+        BIND(entry_pathname) && BIND(entry_hardlink) && BIND(entry_filetype) && BIND(entry_size) && BIND(entry_mtime) &&
+        BIND(entry_sparse_count))
+        return MELS_OK;
+    return MELS_FAIL(error, MELS_ERR_UNSUPPORTED, "%.400s: tar shards need libarchive; install it (%s)", path,
+                     mels_library_problem());
+}
+
+/* ---- The bytes of the tar ---- */
+
+typedef struct shard {
+    functions call;
+    const mels_shard_spec *spec;
+    mels_bytes *bytes;
+    struct archive *unpacker; /* NULL unless the content is read */
+    struct archive *parser;
+    mels_error failure; /* of the bytes, which libarchive would put in words of its own */
+    int64_t position;   /* in the tar, of what the parser has been given */
+    int64_t data_end;   /* past the last of those bytes that is not zero */
+    char block[BLOCK_BYTES];
+} shard;
+
+static la_ssize_t read_file(struct archive *reader, void *user, const void **block) {
+    shard *self = user;
+    size_t count = 0;
+    (void)reader;
+    *block = self->block;
+    const size_t wanted = self->spec->reads_content ? BLOCK_BYTES : HEADER_BYTES;
+    return mels_bytes_read(self->bytes, self->block, wanted, &count, &self->failure) == MELS_OK ? (la_ssize_t)count
+                                                                                                : -1;
+}
+
+static la_ssize_t unpack(shard *self, const void **block) {
+    size_t count = 0;
+    la_int64_t offset = 0;
+    const int outcome = self->call.read_data_block(self->unpacker, block, &count, &offset);
+    return outcome == ARCHIVE_OK ? (la_ssize_t)count : outcome == ARCHIVE_EOF ? 0 : -1;
+}
+
+static la_ssize_t read_tar(struct archive *reader, void *user, const void **block) {
+    shard *self = user;
+    const la_ssize_t count = self->unpacker ? unpack(self, block) : read_file(reader, user, block);
+    la_ssize_t used = count;
+    while (used > 0 && !((const char *)*block)[used - 1])
+        used--;
+    self->data_end = used > 0 ? self->position + used : self->data_end;
+    self->position += count > 0 ? count : 0;
+    return count;
+}
+
+static la_int64_t skip_tar(struct archive *reader, void *user, la_int64_t count) {
+    shard *self = user;
+    (void)reader;
+    const int64_t skipped = mels_bytes_skip(self->bytes, count);
+    self->position += skipped;
+    return skipped;
+}
+
+static mels_status fail_as(const shard *self, const char *why, mels_error *error) {
+    return MELS_FAIL(error, MELS_ERR_DAMAGED, "%.500s: it is not a whole tar archive: %s", self->spec->path, why);
+}
+
+static mels_status fail_to_read(const shard *self, mels_error *error) {
+    if (self->failure.status == MELS_ERR_DAMAGED)
+        return fail_as(self, self->failure.message, error);
+    if (self->failure.status != MELS_OK)
+        return mels_error_pass_on(error, &self->failure, self->spec->path);
+    const char *why = self->unpacker ? self->call.error_string(self->unpacker) : NULL;
+    why = why ? why : self->call.error_string(self->parser);
+    return fail_as(self, why ? why : "it is cut short or damaged", error);
+}
+
+static void accept_compression(const functions *call, struct archive *reader) {
+    call->read_support_filter_bzip2(reader);
+    call->read_support_filter_xz(reader);
+    call->read_support_filter_zstd(reader);
+}
+
+static mels_status open_to_read(shard *self, mels_error *error) {
+    const functions *call = &self->call;
+    struct archive_entry *entry = NULL;
+    self->unpacker = call->read_new();
+    if (!self->unpacker)
+        return MELS_FAIL_MEMORY(error, "a tar shard");
+    accept_compression(call, self->unpacker);
+    call->read_support_format_raw(self->unpacker);
+    if (call->read_open2(self->unpacker, self, NULL, read_file, NULL, NULL) != ARCHIVE_OK ||
+        call->read_next_header(self->unpacker, &entry) != ARCHIVE_OK ||
+        call->read_open2(self->parser, self, NULL, read_tar, NULL, NULL) != ARCHIVE_OK)
+        return fail_to_read(self, error);
+    return MELS_OK;
+}
+
+static mels_status open_to_skip(shard *self, mels_error *error) {
+    const bool can_skip = mels_bytes_can_skip(self->bytes);
+    accept_compression(&self->call, self->parser); /* only to tell that it is there */
+    if (self->call.read_open2(self->parser, self, NULL, read_tar, can_skip ? skip_tar : NULL, NULL) != ARCHIVE_OK)
+        return fail_to_read(self, error);
+    if (!can_skip || self->call.filter_count(self->parser) > 1)
+        return MELS_FAIL(
+            error, MELS_ERR_CONFIG,
+            "%.600s is compressed, or is a pipe, so its members cannot be read in any order; unpack it to a "
+            "plain .tar, or convert it with melstream extract",
+            self->spec->path);
+    return MELS_OK;
+}
+
+/* Reads on to the end, which also makes each decompressor check its sums. */
+static mels_status check_end(shard *self, const mels_caller *caller, mels_error *error) {
+    const int64_t end = self->call.read_header_position(self->parser);
+    const void *block = NULL;
+    la_ssize_t count = 1;
+    while (self->data_end <= end && count > 0)
+        count = read_tar(self->parser, self, &block);
+    if (count < 0)
+        return fail_to_read(self, error);
+    if (self->data_end > end)
+        return fail_as(self, "more data follows its end, so a header is damaged or two archives were joined", error);
+    if (self->position - end < TAR_BLOCK) /* libarchive takes a cut between two members for the end */
+        return fail_as(self, "it is cut short", error);
+    if (self->position - end > MOST_END_BYTES)
+        MELS_WARN_CALLER(
+            caller, "%.700s: it ends in %lld zeros, more than tar adds as a rule; its last members may have been lost",
+            self->spec->path, (long long)(self->position - end));
+    return MELS_OK;
+}
+
+/* ---- Members ---- */
+
+static mels_status read_content(const mels_member *member, void *buffer, size_t bytes, mels_error *error) {
+    const shard *self = member->shard;
+    if (!self->unpacker)
+        return MELS_FAIL(error, MELS_ERR_STATE, "a member can be read only with reads_content");
+    for (size_t done = 0; done < bytes;) {
+        const la_ssize_t count = self->call.read_data(self->parser, (char *)buffer + done, bytes - done);
+        if (count <= 0)
+            return fail_to_read(self, error);
+        done += (size_t)count;
+    }
+    return MELS_OK;
+}
+
+static mels_header_kind kind_of(const shard *self, struct archive_entry *entry) {
+    const functions *call = &self->call;
+    if (call->entry_filetype(entry) == AE_IFDIR)
+        return MELS_HEADER_FOLDER;
+    /* The content of a sparse file is not one range of bytes. */
+    const bool is_scattered = !self->unpacker && call->entry_sparse_count(entry) > 0;
+    return call->entry_filetype(entry) != AE_IFREG || call->entry_hardlink(entry) || is_scattered ? MELS_HEADER_OTHER
+                                                                                                  : MELS_HEADER_FILE;
+}
+
+static mels_status read_headers(shard *self, const mels_caller *caller, mels_header_visitor *visit, void *user,
+                                mels_error *error) {
+    const functions *call = &self->call;
+    for (;;) {
+        struct archive_entry *entry = NULL;
+        /* A name that this locale cannot spell is a warning, and comes as it is. */
+        const int outcome = call->read_next_header(self->parser, &entry);
+        if (outcome == ARCHIVE_EOF)
+            return check_end(self, caller, error);
+        if (outcome != ARCHIVE_OK && outcome != ARCHIVE_WARN)
+            return fail_to_read(self, error);
+        const mels_header header = {call->entry_pathname(entry),
+                                    kind_of(self, entry),
+                                    {.size = sizeof(mels_member),
+                                     .bytes = call->entry_size(entry),
+                                     .mtime = call->entry_mtime(entry),
+                                     .first_byte = self->unpacker ? -1 : call->filter_bytes(self->parser, 0),
+                                     .read = read_content,
+                                     .shard = self}};
+        if (!header.name || strlen(header.name) + sizeof ".npy" > MELS_PATH_BYTES)
+            return fail_as(self, "a member has no name, or one that is too long", error);
+        MELS_TRY(visit(user, &header, error));
+    }
+}
+
+static mels_status open_shard(shard *self, const mels_caller *caller, mels_error *error) {
+    MELS_TRY(load(self->spec->path, &self->call, error));
+    if (mels_bytes_open(self->spec->path, caller, &self->bytes, &self->failure) != MELS_OK)
+        return fail_to_read(self, error);
+    self->parser = self->call.read_new();
+    if (!self->parser)
+        return MELS_FAIL_MEMORY(error, "a tar shard");
+    self->call.read_support_format_tar(self->parser);
+    return self->spec->reads_content ? open_to_read(self, error) : open_to_skip(self, error);
+}
+
+mels_status mels_archive_visit(const mels_shard_spec *spec, const mels_caller *caller, mels_header_visitor *visit,
+                               void *user, mels_error *error) {
+    shard *self = mels_alloc_zeroed(sizeof *self);
+    if (!self)
+        return MELS_FAIL_MEMORY(error, "a tar shard");
+    self->spec = spec;
+    self->failure = MELS_INIT(mels_error);
+    mels_status status = open_shard(self, caller, error);
+    if (status == MELS_OK)
+        status = read_headers(self, caller, visit, user, error);
+    if (self->parser)
+        self->call.read_free(self->parser);
+    if (self->unpacker)
+        self->call.read_free(self->unpacker);
+    mels_bytes_close(self->bytes);
+    mels_dealloc(self);
+    return status;
+}

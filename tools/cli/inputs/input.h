@@ -1,0 +1,35 @@
+/* One input of a corpus: an item of the library's, in a form that can wait in a sorter. */
+#ifndef MELS_CLI_INPUT_H
+#define MELS_CLI_INPUT_H
+
+#include "cli/base/packing.h"
+#include "fields.h"
+
+/* A stretch of a recording in seconds, and one of its channels. What is not given is negative. */
+typedef struct cli_part {
+    double start, duration;
+    int64_t channel;
+} cli_part;
+
+#define CLI_WHOLE ((cli_part){-1, -1, -1})
+
+static inline int mels_cli_same_part(cli_part a, cli_part b) {
+    return a.start == b.start && a.duration == b.duration && a.channel == b.channel;
+}
+
+typedef struct cli_input {
+    cli_part part;
+    cli_fields_place fields;
+    uint64_t fields_hash;
+    uint64_t flags; /* MELS_ITEM_ */
+
+    char id[MELS_PATH_BYTES];
+    char source[MELS_PATH_BYTES];
+    char origin[512];                 /* such as "train.csv, line 7: ", or "" */
+    char problem[MELS_MESSAGE_BYTES]; /* why it cannot be used, or "" */
+} cli_input;
+
+static const cli_packing mels_cli_input_packing = {offsetof(cli_input, id), offsetof(cli_input, source),
+                                                   offsetof(cli_input, origin), offsetof(cli_input, problem)};
+
+#endif
