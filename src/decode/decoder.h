@@ -19,9 +19,10 @@ typedef struct mels_decoder_calls {
     /* Optional. Releases what the decoder holds, however far its opening came. */
     void (*release)(mels_decoder *decoder);
     /* Only for a decoder whose samples depend on where decoding began. Names the place where decoding begins for a part
-     * that starts at sample `start`. It depends on the file and `start` alone, never on what has been read, and two
-     * parts with the same origin have the same samples wherever they overlap. Origin 0 gives the samples of a full
-     * decode, bit for bit, and so does any skip of a decoder without this call. */
+     * that starts at sample `start`. Two parts with the same origin have the same samples wherever they overlap. It
+     * depends on the file and `start` alone, except that a decoder may name the origin of the decoding that is under
+     * way, if it knows that to give the same samples. Origin 0 gives the samples of a full decode, bit for bit, and so
+     * does any skip of a decoder without this call. */
     int64_t (*origin)(const mels_decoder *decoder, int64_t start);
     /* Optional, with or without `origin`, and for any time after reads that met no error and no damage. Leaves the
      * decoder as a fresh opening and a skip of `start` samples would: `position` is at most `start`, and the samples
@@ -45,7 +46,7 @@ struct mels_decoder {
     int32_t channels;
     int32_t format;     /* MELS_S16 or MELS_F32 */
     bool is_integer;    /* no sample can be NaN or infinite */
-    bool cannot_skip;   /* although it has a `skip`, that passes over nothing in this file */
+    bool cannot_skip;   /* although it has a `skip`, that may pass over nothing in this file, and meets all damage */
     int64_t length;     /* as the header promises, or -1 */
     int64_t position;   /* samples read or skipped */
     int64_t limit;      /* what the codec gives from this sample on is its padding */
@@ -115,7 +116,7 @@ static inline bool mels_decoder_is_paused(const mels_decoder *decoder) {
     return decoder->silence || decoder->change.is_due;
 }
 
-/* Whether it reaches a position only by decoding all that comes before. */
+/* Whether it may have to decode all that comes before a position, and meets all the damage there. */
 static inline bool mels_decoder_decodes_all(const mels_decoder *decoder) {
     return !decoder->calls->skip || decoder->cannot_skip;
 }

@@ -12,6 +12,11 @@ enum {
     LEAD_IN = 3 * 8192        /* samples: a Vorbis packet's sound depends on that before it, and spans at most 8192 */
 };
 
+/* A part of Opus is decoded from its goal on, which lies a lead-in before a line of a grid. On the worst steady tones,
+ * half a second of lead-in leaves an error of 6e-5, and a whole one 6e-7. A finer grid makes tiles repeat more of it.
+ */
+enum { OPUS_EXACT_S = 8, OPUS_GRID_S = 4, OPUS_LEAD_IN_S = 1 };
+
 typedef struct ogg {
     mels_decoder decoder;
     mels_ogg_pages pages;
@@ -26,6 +31,13 @@ typedef struct ogg {
     int64_t origin;        /* the granule at which this link's audio begins; -1 until its first page */
     bool after_hole;
     bool ended;
+
+    /* The rest is for a file that begins with Opus, and is no pipe. */
+    int64_t goal;                   /* countable packets before this position are counted */
+    bool is_tied_to_goal;           /* a packet has been decoded that a later goal would have had counted */
+    int64_t exact_from;             /* the position of the first empty frame, once that has been met; else INT64_MAX */
+    int64_t mark_position;          /* the latest break between pages before the goal, in this link; or 0 */
+    mels_ogg_pages mark, beginning; /* copies of `pages`, from there and from the start of the file */
 } ogg;
 
 static void release_link(ogg *self) {
@@ -66,6 +78,7 @@ static mels_status start_link(ogg *self, const ogg_page *page) {
     self->headers = 0;
     self->origin = -1;
     self->after_hole = false;
+    self->mark_position = 0;
     self->link_position = self->decoder.position;
     self->codec = mels_alloc_zeroed(self->calls->bytes);
     if (!self->codec || ogg_stream_init(&self->stream, ogg_page_serialno(page)) != 0)
@@ -147,10 +160,37 @@ static void place_packets(ogg *self) {
         const int64_t dropped = is_first ? 0 : self->codec->lead_granules;
         const int64_t due = (granule - self->origin - dropped) / self->codec->granules_per_sample;
         mels_decoder_fill_hole(decoder, due - (decoder->position - self->link_position));
-        if (self->calls->restart)
-            self->calls->restart(self->codec);
+        self->calls->restart(self->codec);
     }
     self->after_hole = false;
+}
+
+/* Notes the break between two pages as a place to return to, unless a packet spans it. */
+static void set_mark(ogg *self) {
+    if (!is_ready(self) || !self->calls->save || self->stream.lacing_returned != self->stream.lacing_fill)
+        return;
+    self->calls->save(self->codec);
+    self->mark = self->pages;
+    self->mark_position = self->decoder.position > self->link_position ? self->decoder.position : 0;
+}
+
+/* Damage ends the counting, so that all the parts behind it can share one decoding. So does an empty frame. Its audio
+ * is made up from a long history of the noise, which only decoding the file from its start gives. */
+static mels_status decode_opus(ogg *self, ogg_packet *packet) {
+    mels_decoder *decoder = &self->decoder;
+    const bool may_count = !decoder->report->damage_count && self->exact_from == INT64_MAX;
+    const bool unheard = may_count && decoder->position < self->goal;
+    MELS_TRY(self->calls->decode(self->codec, packet, self->last_granule, unheard));
+    self->is_tied_to_goal |= may_count && !unheard && self->codec->is_countable;
+    if (!may_count || !self->codec->has_empty_frame)
+        return MELS_OK;
+    self->exact_from = decoder->position;
+    if (self->goal) {
+        release_link(self);
+        mels_ogg_pages_return(&self->pages, &self->beginning);
+        decoder->position = 0;
+    }
+    return MELS_OK;
 }
 
 /* Takes one packet, or else one page. The next sample that anyone wants is `distance` samples ahead. */
@@ -161,26 +201,24 @@ static mels_status advance(ogg *self, int64_t distance) {
         return MELS_OK;
     ogg_packet packet;
     const int outcome = self->codec ? ogg_stream_packetout(&self->stream, &packet) : 0;
+    if (outcome == 0 && self->decoder.position < self->goal)
+        set_mark(self);
     if (outcome == 0)
         return feed_page(self);
     if (!is_ready(self))
         return take_header(self, outcome > 0 ? &packet : NULL);
     /* A hole has been reported by its page numbers. */
     self->after_hole |= outcome < 0 && self->decoder.report->damage_count;
-    if (outcome < 0 || self->calls->decode(self->codec, &packet, self->last_granule, distance > LEAD_IN) == MELS_OK)
+    if (outcome < 0)
         return MELS_OK;
-    return mels_decoder_damage(&self->decoder, MELS_CAUSE_BAD_PACKET, NULL);
+    const mels_status status = self->calls == &mels_opus_calls
+                                   ? decode_opus(self, &packet)
+                                   : self->calls->decode(self->codec, &packet, self->last_granule, distance > LEAD_IN);
+    return status == MELS_OK ? MELS_OK : mels_decoder_damage(&self->decoder, MELS_CAUSE_BAD_PACKET, NULL);
 }
 
-static mels_status read_ogg(mels_decoder *decoder, void *samples, int64_t capacity, int64_t *count) {
-    ogg *self = (ogg *)decoder;
-    while (!self->ended && !mels_decoder_is_paused(decoder) &&
-           !(is_ready(self) && (*count = self->calls->take(self->codec, samples, capacity))))
-        MELS_TRY(advance(self, 0));
-    return MELS_OK;
-}
-
-/* Goes through every page, so that damage before the target still shows and chains need no index. */
+/* Goes through every page, so that damage before the target still shows, chains need no index, and wrong granule
+ * positions shift nothing. */
 static mels_status skip_ogg(mels_decoder *decoder, int64_t count) {
     ogg *self = (ogg *)decoder;
     while (!self->ended && decoder->position < count && !mels_decoder_is_paused(decoder)) {
@@ -193,6 +231,63 @@ static mels_status skip_ogg(mels_decoder *decoder, int64_t count) {
         MELS_TRY(advance(self, count - decoder->position));
     }
     return MELS_OK;
+}
+
+static mels_status read_ogg(mels_decoder *decoder, void *samples, int64_t capacity, int64_t *count) {
+    ogg *self = (ogg *)decoder;
+    const int64_t position = decoder->position;
+    while (!self->ended && !mels_decoder_is_paused(decoder) &&
+           !(is_ready(self) && (*count = self->calls->take(self->codec, samples, capacity)))) {
+        MELS_TRY(advance(self, 0));
+        MELS_TRY(skip_ogg(decoder, position)); /* if an empty frame has sent it back to the start */
+    }
+    return MELS_OK;
+}
+
+static int64_t goal_for(const mels_decoder *decoder, int64_t start) {
+    const int64_t rate = decoder->rate;
+    return start < OPUS_EXACT_S * rate ? 0 : start - start % (OPUS_GRID_S * rate) - OPUS_LEAD_IN_S * rate;
+}
+
+/* Whether a skip to `start` would have treated each packet so far as it has been treated. */
+static bool is_on_the_way(const ogg *self, int64_t start) {
+    const int64_t goal = goal_for(&self->decoder, start);
+    if (self->exact_from != INT64_MAX)
+        return start >= self->exact_from;
+    return goal == self->goal || (goal > self->goal && !self->is_tied_to_goal);
+}
+
+/* Where there is nothing to count, as in SILK, a later goal changes nothing, and the decoding can go on. */
+static int64_t origin_opus(const mels_decoder *decoder, int64_t start) {
+    const ogg *self = (const ogg *)decoder;
+    if (start >= self->exact_from)
+        return 0;
+    const int64_t goal = goal_for(decoder, start);
+    const bool counts_no_more = goal <= decoder->position || self->ended || decoder->report->damage_count;
+    return counts_no_more && is_on_the_way(self, start) ? self->goal : goal;
+}
+
+static mels_status skip_opus(mels_decoder *decoder, int64_t count) {
+    ((ogg *)decoder)->goal = origin_opus(decoder, count);
+    return skip_ogg(decoder, count);
+}
+
+/* Parts come in the order of their starts, so the mark that one leaves serves the next, however far they overlap. */
+static mels_status restart_opus(mels_decoder *decoder, int64_t start) {
+    ogg *self = (ogg *)decoder;
+    const int64_t goal = goal_for(decoder, start);
+    if (start < decoder->position || !is_on_the_way(self, start)) {
+        const bool is_too_exact = self->exact_from != INT64_MAX && start < self->exact_from;
+        if (!self->mark_position || self->mark_position >= goal || is_too_exact)
+            return MELS_DECLINED;
+        mels_ogg_pages_return(&self->pages, &self->mark);
+        ogg_stream_reset(&self->stream);
+        self->calls->restore(self->codec);
+        self->ended = self->is_tied_to_goal = false;
+        decoder->position = self->mark_position;
+    }
+    self->goal = goal;
+    return skip_ogg(decoder, start);
 }
 
 static void release_ogg(mels_decoder *decoder) {
@@ -218,12 +313,16 @@ static mels_status find_length(ogg *self) {
 mels_status mels_ogg_open(mels_opening *opening) {
     static const mels_decoder_calls calls = {
         .read = read_ogg, .skip = skip_ogg, .release = release_ogg, .restart = mels_decoder_skip_on};
+    static const mels_decoder_calls calls_for_opus = {
+        .read = read_ogg, .skip = skip_opus, .release = release_ogg, .origin = origin_opus, .restart = restart_opus};
     ogg *self = mels_decoder_create(opening, sizeof *self, &calls);
     if (!self)
         return MELS_ERR_MEMORY;
     mels_decoder *decoder = &self->decoder;
     MELS_TRY(mels_ogg_choose_track(opening));
     mels_ogg_pages_start(&self->pages, opening);
+    self->beginning = self->pages;
+    self->exact_from = INT64_MAX;
     mels_status status = MELS_OK;
     while (status == MELS_OK && !self->ended && !is_ready(self))
         status = advance(self, 0);
@@ -235,5 +334,8 @@ mels_status mels_ogg_open(mels_opening *opening) {
     if (self->ended)
         return MELS_FAIL_CUT_HEADER(opening->report, "Ogg");
     decoder->cannot_skip = self->calls == &mels_opus_calls;
+    /* A pipe cannot go back for each part's lead-in, so only a full decode gives a part the same bits in any batch. */
+    if (decoder->cannot_skip && !decoder->input->is_pipe)
+        decoder->calls = &calls_for_opus;
     return find_length(self);
 }

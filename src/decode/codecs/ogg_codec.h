@@ -13,6 +13,8 @@ typedef struct mels_ogg_codec {
     int64_t granules_per_sample;
     bool has_speakers;     /* in the order of Vorbis */
     int64_t lead_granules; /* that come before the first sample */
+    bool is_countable;     /* Opus: the latest packet is one that is counted, not decoded, if it is unheard */
+    bool has_empty_frame;  /* Opus: a packet has had one, for which the decoder makes up audio */
 } mels_ogg_codec;
 
 /* Those that return a status give MELS_ERR_DAMAGED or MELS_ERR_MEMORY, and leave the message to their caller. */
@@ -26,11 +28,14 @@ typedef struct mels_ogg_codec_calls {
     mels_status (*decode)(mels_ogg_codec *codec, ogg_packet *packet, int64_t last_granule, bool unheard);
     /* The granules that `packet` would add behind `previous`, which is NULL where decoding starts. */
     int64_t (*measure)(mels_ogg_codec *codec, ogg_packet *previous, ogg_packet *packet);
-    /* Optional. Starts afresh behind a hole. */
+    /* Starts afresh behind a hole. */
     void (*restart)(mels_ogg_codec *codec);
     /* Takes up to `capacity` of the decoded samples, or drops them if `samples` is NULL. */
     int64_t (*take)(mels_ogg_codec *codec, float *samples, int64_t capacity);
     void (*release)(mels_ogg_codec *codec);
+    /* Optional. One keeps a copy of the state while no samples are waiting, and the other goes back to that copy. */
+    void (*save)(mels_ogg_codec *codec);
+    void (*restore)(mels_ogg_codec *codec);
 } mels_ogg_codec_calls;
 
 extern const mels_ogg_codec_calls mels_vorbis_calls, mels_opus_calls;

@@ -194,6 +194,14 @@ mels_status mels_ogg_pages_next(mels_ogg_pages *pages, ogg_page *page, bool *fou
     return MELS_OK;
 }
 
+void mels_ogg_pages_return(mels_ogg_pages *pages, const mels_ogg_pages *earlier) {
+    ogg_sync_reset(&pages->sync);
+    const ogg_sync_state emptied = pages->sync;
+    *pages = *earlier;
+    pages->at -= waiting_bytes(earlier);
+    pages->sync = emptied;
+}
+
 int64_t mels_ogg_last_granule(const mels_ogg_pages *pages) {
     mels_report unheard = {0};
     int64_t granule = -1, end = pages->input->size;

@@ -37,6 +37,9 @@ void mels_ogg_pages_release(mels_ogg_pages *pages);
 /* Gives the next page of audio, or clears `*found` at the end. Reports pages that are lost or cut. */
 mels_status mels_ogg_pages_next(mels_ogg_pages *pages, ogg_page *page, bool *found);
 
+/* Goes back to `earlier`, which is a plain copy of `pages` from that time. The input must not be a pipe. */
+void mels_ogg_pages_return(mels_ogg_pages *pages, const mels_ogg_pages *earlier);
+
 /* The granule position with which a file ends, if its last pages are those of the current stream; else -1. */
 int64_t mels_ogg_last_granule(const mels_ogg_pages *pages);
 

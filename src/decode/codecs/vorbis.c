@@ -85,5 +85,5 @@ static void release(mels_ogg_codec *codec) {
     vorbis_info_clear(&self->info);
 }
 
-const mels_ogg_codec_calls mels_vorbis_calls = {sizeof(vorbis), 3,       take_header, decode,
-                                                measure,        restart, take,        release};
+const mels_ogg_codec_calls mels_vorbis_calls = {sizeof(vorbis), 3,    take_header, decode, measure,
+                                                restart,        take, release,     NULL,   NULL};
