@@ -47,7 +47,7 @@ def delay_of_cancel(path: Path, after: float) -> float:
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
-        for name in ("talk.mp3", "talk.m4a", "talk.webm"):
+        for name in ("talk.mp3", "talk.m4a", "talk.webm", "talk.opus"):
             for each in (1, 3):
                 path = encode(Path(folder, name), SEGMENTS * each)
                 print(f"{SEGMENTS} segments of {each} s of {name}: {tiling(path, each):.2f} times the whole file")

@@ -1,6 +1,7 @@
 /* decode_parts FILE KEEP START:LENGTH...: reads parts through one decoder, which is restarted for each, and writes
  * their samples as they are to standard output. Standard error gets a line for each: its origin, where the decoder
- * stood after the restart, the samples that it had, whether the file had to be opened again, and the bytes read so far.
+ * stood after the restart, the samples that it had, whether the file had to be opened again, the bytes read so far,
+ * and on Linux the samples that libopus has decoded so far.
  */
 #include "base/bounds.h"
 #include "decode/decoder.h"
@@ -15,7 +16,22 @@
 enum { BLOCK = 1 << 14 };
 
 static int fd;
-static int64_t bytes_read;
+static int64_t bytes_read, opus_samples;
+
+#ifdef COUNTS_OPUS
+/* NOLINTBEGIN(bugprone-reserved-identifier): the linker chooses these names */
+typedef int opus_decoding(void *decoder, const unsigned char *packet, int32_t bytes, float *samples, int room, int fec);
+opus_decoding __real_opus_multistream_decode_float;
+__attribute__((visibility("default"))) opus_decoding __wrap_opus_multistream_decode_float;
+
+int __wrap_opus_multistream_decode_float(void *decoder, const unsigned char *packet, int32_t bytes, float *samples,
+                                         int room, int fec) {
+    const int count = __real_opus_multistream_decode_float(decoder, packet, bytes, samples, room, fec);
+    opus_samples += mels_max(count, 0);
+    return count;
+}
+/* NOLINTEND(bugprone-reserved-identifier) */
+#endif
 
 static int64_t read_bytes(void *user, void *buffer, size_t bytes) {
     (void)user;
@@ -58,9 +74,9 @@ static mels_status read_part(const mels_source_spec *spec, mels_source **source,
     const int64_t landed = decoder->position;
     MELS_TRY(read_to(decoder, start, NULL));
     MELS_TRY(read_to(decoder, start + length, stdout));
-    fprintf(stderr, "%" PRId64 " %" PRId64 " %" PRId64 " %d %" PRId64 "\n",
+    fprintf(stderr, "%" PRId64 " %" PRId64 " %" PRId64 " %d %" PRId64 " %" PRId64 "\n",
             decoder->calls->origin ? decoder->calls->origin(decoder, start) : 0, landed,
-            mels_max(decoder->position - start, 0), is_opened, bytes_read);
+            mels_max(decoder->position - start, 0), is_opened, bytes_read, opus_samples);
     return MELS_OK;
 }
 

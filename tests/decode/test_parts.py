@@ -1,13 +1,14 @@
 """A part's samples depend on the file and the part's start alone, whatever its decoder has read before."""
 
 import subprocess
+import sys
 from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from reading import LONG, PROGRAMS, WITHOUT_MODULE, assert_same, kept, whole
-from recordings import KINDS, floats
+from reading import LONG, PROGRAMS, WITHOUT_MODULE, assert_same, kept, refused, whole
+from recordings import KINDS, floats, ogg_page, ogg_pages
 
 DRAWS = 200 if LONG else 12
 
@@ -22,8 +23,8 @@ def parts(content, spans, full, keep=0, env=None):
     samples = np.frombuffer(done.stdout, np.float32) if is_wide else floats(np.frombuffer(done.stdout, np.int16))
     pieces = np.split(samples.reshape(-1, full.shape[1]), np.cumsum(rows[:-1, 2]))
     return [
-        SimpleNamespace(origin=origin, landed=landed, samples=piece, opened=opened, bytes_read=bytes_read)
-        for (origin, landed, _, opened, bytes_read), piece in zip(rows, pieces, strict=True)
+        SimpleNamespace(origin=origin, landed=landed, samples=piece, opened=opened, bytes_read=size, decoded=decoded)
+        for (origin, landed, _, opened, size, decoded), piece in zip(rows, pieces, strict=True)
     ]
 
 
@@ -126,6 +127,99 @@ def test_tiles_read_the_file_only_a_few_times(studio, name):
     together = parts(content, spans, full)
     assert sum(part.opened for part in together) == 1
     assert together[-1].bytes_read < (4 * len(content) if name != "m4a" else 70_000 * len(spans))
+
+
+OPUS_RATE = 8000
+OPUS_MODES = {
+    "celt": "-application lowdelay -b:a 24k",
+    "silk": "-application voip -b:a 8k",
+    "two-streams": "-application lowdelay -b:a 24k -mapping_family 255",
+}
+
+
+@pytest.fixture
+def opus(studio):
+    """Makes Ogg Opus in one of the codec's modes, with a second to a page."""
+
+    def make(mode, seconds=20, channels=1):
+        recipe = f"ffmpeg opus -compression_level 0 -fflags bitexact {OPUS_MODES[mode]}"
+        return studio("opus", seconds, recipe=recipe, rate=OPUS_RATE, channels=channels)
+
+    return make
+
+
+def with_pages(content, change):
+    return b"".join(change(ogg_pages(content)))
+
+
+def with_wrong_times(pages):
+    return [*pages[:6], ogg_page(pages[6], later=96_000), ogg_page(pages[7], later=-200_000), *pages[8:]]
+
+
+def with_empty_frames(pages):
+    """The frames from 13 s to 14 s keep only their first byte, as in a pause that the encoder did not transmit."""
+    page, packets = pages[15], pages[15][26]
+    emptied = page[:27] + bytes([1] * packets) + bytes([page[27 + packets]] * packets)
+    return [*pages[:15], ogg_page(emptied, later=0), *pages[16:]]
+
+
+def with_both_modes(celt, silk):
+    """Each page's number and time fit either file."""
+    return b"".join(pair[index // 4 % 2] for index, pair in enumerate(zip(*map(ogg_pages, (celt, silk)), strict=True)))
+
+
+OPUS_FILES = {
+    "celt": lambda opus: opus("celt"),
+    "silk": lambda opus: opus("silk"),
+    "both-modes": lambda opus: with_both_modes(opus("celt"), opus("silk")),
+    "chain": lambda opus: opus("celt", 9.3) + opus("silk", 1.1) + opus("celt", 9.3),
+    "wrong-times": lambda opus: with_pages(opus("celt"), with_wrong_times),
+    "empty-frames": lambda opus: with_pages(opus("celt"), with_empty_frames),
+    "two-streams": lambda opus: opus("two-streams", channels=2),
+}
+
+
+@pytest.mark.parametrize("name", OPUS_FILES)
+def test_parts_of_opus_stand_alone_and_match_a_full_decode(opus, name):
+    content = OPUS_FILES[name](opus)
+    full = whole(content)
+    seconds = [(8.5, 4), (12, 3), (14.5, 2), (16.1, 9), (12.5, 1), (25, 1), (1, 1)]
+    drawn = np.random.default_rng(0).uniform((0, 0.1), (21, 5), (DRAWS, 2)) if LONG else []
+    spans = [(int(start * OPUS_RATE), int(length * OPUS_RATE)) for start, length in [*seconds, *drawn]]
+    error = 0 if name in ("silk", "two-streams") else 1e-6
+    for (start, length), part in zip(spans, parts(content, spans, full), strict=True):
+        assert_same(part.samples, whole(content, start=start, length=length))
+        np.testing.assert_allclose(part.samples, full[start : start + length], rtol=0, atol=error if part.origin else 0)
+    assert_same(whole(content, "trickle", start=12 * OPUS_RATE), full[12 * OPUS_RATE :])
+
+
+@pytest.mark.parametrize("lost", [slice(5, 6), slice(10, 14), slice(15, 16)], ids=["early", "lead-in", "within"])
+def test_a_part_of_opus_keeps_its_place_around_a_hole(opus, lost):
+    content = with_pages(opus("celt"), lambda pages: pages[: lost.start] + pages[lost.stop :])
+    start, length = 12 * OPUS_RATE, 3 * OPUS_RATE
+    part = kept(content, "pages are missing", start=start, length=length)
+    np.testing.assert_allclose(part, kept(content)[start : start + length], rtol=0, atol=1e-6)
+    refused(content, "damaged", "pages are missing", start=start, length=length)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the samples are counted through an option of the GNU linker")
+@pytest.mark.parametrize(
+    ("mode", "starts", "length", "most"),
+    [
+        ("celt", [17.9], 1, 4),
+        ("celt", range(20), 1, 23.1),
+        ("silk", range(20), 1, 20.1),
+        ("celt", range(9, 17), 3, 8 * 3 + 22.2),
+        ("silk", range(9, 17), 3, 9 + 8 * (3 + 5)),
+    ],
+    ids=["late", "tiles", "tiles-of-silk", "overlaps", "overlaps-of-silk"],
+)
+def test_parts_of_opus_decode_little_besides(opus, mode, starts, length, most):
+    """All in seconds."""
+    spans = [(int(start * OPUS_RATE), length * OPUS_RATE) for start in starts]
+    together = parts(opus(mode), spans, np.empty((0, 1)))
+    assert sum(part.opened for part in together) <= 2  # the first 8 s leave no place to return to
+    assert len(spans) * length - 1 < together[-1].decoded / OPUS_RATE <= most
 
 
 def test_the_program_begins_on_a_grid(studio):

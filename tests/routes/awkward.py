@@ -46,6 +46,9 @@ ENCODED = {
     "plain.webm": ("-compression_level", "0"),
 }
 
+# Made only for a test of its own. The last bits of such a steady sound depend on where decoding began.
+HUM = {"hum.opus": ("-af", "aresample=48000,aeval=0.9*sin(2*PI*50*t)", "-b:a", "96k", "-compression_level", "5")}
+
 
 def with_hole(content, share=0.25):
     at = int(len(content) * share)
@@ -88,9 +91,9 @@ def make(folder, name):
     path = folder / name
     if path.exists():
         return path
-    if name in ENCODED:
+    if name in ENCODED | HUM:
         loop = ["-stream_loop", "-1", "-i", SPEECH]
-        subprocess.run(["ffmpeg", "-v", "error", *loop, *ENCODED[name], "-t", str(SECONDS), path], check=True)
+        subprocess.run(["ffmpeg", "-v", "error", *loop, *(ENCODED | HUM)[name], "-t", str(SECONDS), path], check=True)
     else:
         original, change = (DAMAGED | WRONG_HEADERS)[name]
         path.write_bytes(change(make(folder, original).read_bytes()))

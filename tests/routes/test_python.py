@@ -102,6 +102,15 @@ def test_batch_mates_change_nothing_of_a_damaged_pipe(recording, name):
     assert together == alone or name == "hole.mp3"
 
 
+@pytest.mark.parametrize("form", [str, Pipe])
+def test_batch_mates_change_nothing_of_opus_that_never_quite_settles(recording, form):
+    path, extractor = recording("hum.opus"), Extractor("whisper")
+    alone = [of_batch(extractor.batch([Segment(form(path), *part)]))[0] for part in awkward.PARTS[:-1]]
+    file = form(path)
+    together = of_batch(extractor.batch([Segment(file, *part) for part in awkward.PARTS[:-1]]))
+    assert together == alone
+
+
 def test_a_pipe_has_one_track_to_give(recording):
     pipe = Pipe(recording("tracks.mka"))
     batch = Extractor().batch([Segment(pipe, 1, 1, track=track) for track in (0, 1, 0)], on_error="skip")
