@@ -23,6 +23,9 @@ extern "C" {
 
 /* ---- Requests ------------------------------------------------------------------------------------------------ */
 
+/* Tables round their durations, so a difference of up to this many seconds means nothing. */
+#define MELS_ROUNDING_SECONDS 0.06
+
 /* Bits of mels_request.flags. */
 enum {
     /* Also give the signal as the pipeline sees it: mixed, resampled and rounded, before `level` and `gain`. */
@@ -32,7 +35,7 @@ enum {
     MELS_REQUEST_SEED = 8,              /* dither from `dither_seed`, not from the settings' seed */
     MELS_REQUEST_UNROUNDED = 16,        /* the source holds the caller's own samples, so round_to_int16 is left out */
     MELS_REQUEST_INNER_IN_SAMPLES = 32, /* inner_offset and inner_duration count samples at the audio's own rate */
-    /* `duration` is the audio's length as a table rounded it: if it ends at most 0.06 s early, read to the end. */
+    /* `duration` is the audio's length as a table rounded it: if it ends only that much early, read to the end. */
     MELS_REQUEST_ROUNDED_DURATION = 64,
     /* Fail if the segment starts after the audio has ended, or if undamaged audio falls over 0.5 s short of it. */
     MELS_REQUEST_STRICT = 128,

@@ -36,6 +36,7 @@ target_link_libraries(mels_objects PRIVATE mels_common ${mels_samplerate})
 # fft/, dataset/ and decode/ add their libraries to mels_libraries.
 set(mels_libraries ${mels_samplerate} Threads::Threads m)
 include(fft/Fftw.cmake)
+add_subdirectory(augment)
 add_subdirectory(dataset)
 add_subdirectory(decode)
 add_subdirectory(encode)

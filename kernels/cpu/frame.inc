@@ -61,6 +61,11 @@ static void frame_window(const mels_frames *frames, int lane, float *out) {
         out[0] = (frames->firsts[lane] - level) * window[0];
 }
 
+static void add_complex_product(const float *a, const float *b, ptrdiff_t count, float *sums) {
+    for (ptrdiff_t i = 0; i < 2 * count; i += 8)
+        vec_store(sums + i, vec_add(vec_load(sums + i), vec_complex_mul(vec_load(a + i), vec_load(b + i))));
+}
+
 static void complex_product(const float *a, const float *b, ptrdiff_t count, float *out) {
     for (ptrdiff_t i = 0; i < 2 * count; i += 8)
         vec_store(out + i, vec_complex_mul(vec_load(a + i), vec_load(b + i)));

@@ -85,6 +85,7 @@ typedef struct mels_kernels {
     void (*window)(const mels_frames *frames, int lane, float *out);
     /* `count` complex products, a multiple of 4. `out` may be `a`. */
     void (*complex_product)(const float *a, const float *b, ptrdiff_t count, float *out);
+    void (*add_complex_product)(const float *a, const float *b, ptrdiff_t count, float *sums);
     /* A forward complex transform. `in` and `out` have a margin after them, and may be the same. The scratch holds
      * `lanes` slots and a part, rounded up to 8 slots. */
     void (*transform_one)(const mels_lane_fft *fft, const float *in, float *scratch, float *out);

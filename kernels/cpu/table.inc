@@ -64,6 +64,7 @@ const mels_kernels KERNELS_SYMBOL = {
     .window = frame_window,
     .emphasize = emphasize,
     .complex_product = complex_product,
+    .add_complex_product = add_complex_product,
     .transform_one = transform_one,
     .bins_of_one = bins_of_one,
     .transform_tile = transform_tile,

@@ -6,7 +6,7 @@
 `melstream.torch` has drop-ins for torchaudio's transforms and a collate function; `melstream.ray` works on a cluster.
 """
 
-from . import _native
+from . import _native, augment
 from ._audio import AudioInfo, Track, info, load, resample
 from ._batch import Batch, ItemStatus
 from ._corpus import Corpus, CorpusItem
@@ -14,6 +14,7 @@ from ._dataset import Dataset
 from ._extractor import Extractor
 from ._inverse import InverseStream
 from ._item import DatasetItem
+from ._loader import Loader, LoaderBatch, SkippedItem
 from ._native import Cancelled, DecodeError, TooLong
 from ._options import Option, options, presets
 from ._save import save
@@ -37,13 +38,17 @@ __all__ = [
     "Extractor",
     "InverseStream",
     "ItemStatus",
+    "Loader",
+    "LoaderBatch",
     "Option",
     "Options",
     "Preset",
     "Segment",
+    "SkippedItem",
     "Stream",
     "TooLong",
     "Track",
+    "augment",
     "info",
     "load",
     "options",

@@ -138,3 +138,13 @@ def time_slice(array: Array, axis: int, start: int, stop: int | None) -> Array:
 
 def power_of_two(least: int) -> int:
     return 1 << (least - 1).bit_length()
+
+
+def augmented_samples(augmented: Any) -> Array:
+    """What `augment` returned, as float32 with a full scale of 1."""
+    try:
+        samples = as_samples(augmented)
+    except (TypeError, ValueError) as error:
+        what = "None" if augmented is None else f"something else ({error})"
+        raise type(error)(f"augment must return the samples to use, but returned {what}") from None
+    return samples * np.float32(1 / 32768) if samples.dtype == INT16 else samples

@@ -14,6 +14,9 @@ _Where: TypeAlias = tuple[int, bytes, object, bool, int, int, int, int]
 # The length that the header claims or -1, the codec, the chosen track, and all the tracks
 _Part: TypeAlias = tuple[int, str, int, list[tuple[int, int, str, str, bool]]]
 
+# As the library's mels_batch_spec
+_BatchSpec: TypeAlias = tuple[int, float, float, float, int, bool]
+
 VERSION: str
 ARRAY_FEATURES: int
 ARRAY_SIGNAL: int
@@ -34,6 +37,13 @@ REQUEST_SEED: int
 REQUEST_SIGNAL: int
 REQUEST_STRICT: int
 REQUEST_UNROUNDED: int
+ROUNDING_SECONDS: float
+STEP_CALL: int
+STEP_GAIN: int
+STEP_MASK_BINS: int
+STEP_MASK_FRAMES: int
+STEP_NOISE: int
+STEP_REVERB: int
 WARN_CUT: int
 WARN_NO_FRAMES: int
 WARN_SHORT: int
@@ -105,6 +115,21 @@ class Stream:
 
 def load_settings(path: bytes, given: dict[str, Any], /) -> tuple[str, dict[str, str], bytes, bytes, bytes]:
     """The preset, the options, and the float32 values of the window, the filterbank and the stats."""
+
+def measure_batch(plan: Plan, spec: _BatchSpec, /) -> tuple[int, int]:
+    """The bytes of the block and of the scratch."""
+
+def fill_batch(
+    run: Run,
+    spec: _BatchSpec,
+    seconds: NDArray[Any],
+    steps: NDArray[Any],
+    block: NDArray[Any],
+    scratch: NDArray[Any],
+    call: Callable[[int, int, bytearray], NDArray[Any]],
+    /,
+) -> tuple[Exception | None, int, int, tuple[int, int, int]]:
+    """The error that stopped it, the frames, the samples, and where the three arrays start in the block."""
 
 def settings_text(path: bytes, /) -> bytes: ...
 def checksum(content: bytes, /) -> int: ...

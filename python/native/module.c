@@ -1,6 +1,7 @@
 /* The module, and its functions that need no plan. */
 #include "native.h"
 
+#include "melstream_batch.h"
 #include "melstream_dataset.h"
 
 static PyObject *option_at(PyObject *Py_UNUSED(module), PyObject *args) {
@@ -103,6 +104,8 @@ static PyObject *seconds_to_samples(PyObject *Py_UNUSED(module), PyObject *args)
 static PyMethodDef functions[] = {{"load_settings", mels_py_load_settings, METH_VARARGS, NULL},
                                   {"settings_text", mels_py_settings_text, METH_VARARGS, NULL},
                                   {"read_dataset", mels_py_read_dataset, METH_VARARGS, NULL},
+                                  {"measure_batch", mels_py_measure_batch, METH_VARARGS, NULL},
+                                  {"fill_batch", mels_py_fill_batch, METH_VARARGS, NULL},
                                   {"checksum", mels_py_checksum, METH_VARARGS, NULL},
                                   {"encode", mels_py_encode, METH_VARARGS, NULL},
                                   {"seconds_to_samples", seconds_to_samples, METH_VARARGS, NULL},
@@ -147,19 +150,29 @@ static bool add_constants(PyObject *module) {
                      CONSTANT(INPUT_LIST),
                      CONSTANT(INPUT_MANIFEST),
                      CONSTANT(INPUT_ANY),
+                     CONSTANT(STEP_REVERB),
+                     CONSTANT(STEP_NOISE),
+                     CONSTANT(STEP_GAIN),
+                     CONSTANT(STEP_CALL),
+                     CONSTANT(STEP_MASK_FRAMES),
+                     CONSTANT(STEP_MASK_BINS),
                      CONSTANT(ARRAY_FEATURES),
                      CONSTANT(ARRAY_SIGNAL)};
     for (size_t i = 0; i < sizeof constants / sizeof *constants; i++)
         if (PyModule_AddIntConstant(module, constants[i].name, constants[i].value) < 0)
             return false;
-    return true;
+    PyObject *rounding = PyFloat_FromDouble(MELS_ROUNDING_SECONDS);
+    const bool is_added = PyModule_AddObjectRef(module, "ROUNDING_SECONDS", rounding) == 0;
+    Py_XDECREF(rounding);
+    return is_added;
 }
 
 static bool populate(PyObject *module) {
     mels_py_plan_type = add_type(module, &mels_py_plan_spec);
-    return mels_py_plan_type && add_type(module, &mels_py_run_spec) && add_type(module, &mels_py_stream_spec) &&
-           add_type(module, &mels_py_inverse_spec) && mels_py_add_exceptions(module) == 0 &&
-           PyModule_AddStringConstant(module, "VERSION", mels_version()) == 0 && add_constants(module);
+    mels_py_run_type = mels_py_plan_type ? add_type(module, &mels_py_run_spec) : NULL;
+    return mels_py_run_type && add_type(module, &mels_py_stream_spec) && add_type(module, &mels_py_inverse_spec) &&
+           mels_py_add_exceptions(module) == 0 && PyModule_AddStringConstant(module, "VERSION", mels_version()) == 0 &&
+           add_constants(module);
 }
 
 PyMODINIT_FUNC PyInit__native(void); // NOLINT(bugprone-reserved-identifier): Python chooses the name

@@ -148,6 +148,43 @@ PyObject *mels_py_describe_outcome(const mels_request *request, const mels_outco
 /* (length, codec, track, tracks) */
 PyObject *mels_py_describe_part(const mels_source *part);
 
+/* ---- run.c and batch.c ---- */
+
+typedef struct mels_py_run {
+    PyObject ob_base;
+    mels_py_plan *plan;     /* or NULL */
+    PyObject *descriptions; /* a tuple, which keeps the requests' strings and readers alive */
+    size_t count;
+    mels_py_item *items;
+    mels_request *requests;
+    mels_outcome *outcomes;
+    int skip_bad;
+    PyObject *is_cancelled, *allocate, *opened; /* each may be NULL */
+    mels_cursor *cursor;                        /* for chunks */
+    atomic_bool is_abandoned;
+    atomic_int workers; /* or -1 while the outcomes are in use */
+} mels_py_run;
+
+/* One thread's share. */
+typedef struct mels_py_worker {
+    mels_py_run *run;
+    mels_py_call call;
+} mels_py_worker;
+
+/* A call of the library's with a run's requests. It is made without the GIL. */
+typedef mels_status mels_py_job(mels_engine *engine, const mels_run_spec *spec, mels_error *error);
+
+/* Keeps every other thread out, until `workers` is set to 0 again. */
+bool mels_py_take_alone(mels_py_run *run);
+
+/* Gives the exception for the error that stopped the job, or None. It raises only what Python raised meanwhile. The
+ * spec's `user` is `worker`. */
+PyObject *mels_py_work(mels_py_worker *worker, mels_cursor **cursor, mels_py_job *job);
+
+/* Functions of the module. */
+PyObject *mels_py_measure_batch(PyObject *module, PyObject *args);
+PyObject *mels_py_fill_batch(PyObject *module, PyObject *args);
+
 /* ---- checksum.c, dataset.c and encode.c: functions of the module ---- */
 
 PyObject *mels_py_checksum(PyObject *module, PyObject *args);
@@ -157,6 +194,6 @@ PyObject *mels_py_encode(PyObject *module, PyObject *args);
 /* ---- The types. Each is defined by the file of its name, and made by module.c. ---- */
 
 extern PyType_Spec mels_py_inverse_spec, mels_py_plan_spec, mels_py_run_spec, mels_py_stream_spec;
-extern PyTypeObject *mels_py_plan_type;
+extern PyTypeObject *mels_py_plan_type, *mels_py_run_type;
 
 #endif

@@ -3,41 +3,22 @@
 
 #include <string.h>
 
-typedef struct run {
-    PyObject ob_base;
-    mels_py_plan *plan;     /* or NULL */
-    PyObject *descriptions; /* a tuple, which keeps the requests' strings and readers alive */
-    size_t count;
-    mels_py_item *items;
-    mels_request *requests;
-    mels_outcome *outcomes;
-    int skip_bad;
-    PyObject *is_cancelled, *allocate, *opened; /* each may be NULL */
-    mels_cursor *cursor;                        /* for chunks */
-    atomic_bool is_abandoned;
-    atomic_int workers; /* or -1 while the outcomes are in use */
-} run;
-
-/* One thread's share. */
-typedef struct worker {
-    run *run;
-    mels_py_call call;
-} worker;
+typedef mels_py_run run;
 
 /* ---- The library's callbacks ---- */
 
 static int poll_worker(void *user, double Py_UNUSED(seconds), double Py_UNUSED(total)) {
-    worker *self = user;
+    mels_py_worker *self = user;
     return self->run->is_abandoned || mels_py_poll(&self->call);
 }
 
 static int claim(void *user, size_t index) {
-    return !atomic_exchange(&((worker *)user)->run->items[index].is_claimed, true);
+    return !atomic_exchange(&((mels_py_worker *)user)->run->items[index].is_claimed, true);
 }
 
 static int tell_of_part(void *user, size_t Py_UNUSED(index), const mels_source *part,
                         const mels_outcome *Py_UNUSED(outcome)) {
-    worker *self = user;
+    mels_py_worker *self = user;
     mels_py_return(&self->call);
     PyObject *answer =
         PyErr_Occurred() ? NULL : PyObject_CallFunction(self->run->opened, "(N)", mels_py_describe_part(part));
@@ -53,7 +34,7 @@ static Py_ssize_t floats_in_step(const run *self, int32_t array) {
 
 /* Python keeps the array alive. */
 static float *allocate_array(void *user, size_t Py_UNUSED(index), int32_t array, int32_t channels, int64_t length) {
-    worker *self = user;
+    mels_py_worker *self = user;
     mels_py_return(&self->call);
     PyObject *made =
         PyErr_Occurred() ? NULL : PyObject_CallFunction(self->run->allocate, "iL", channels, (long long)length);
@@ -82,30 +63,29 @@ static bool start_working(run *self) {
     return refuse_busy();
 }
 
-/* Keeps every other thread out, until `workers` is set to 0 again. */
-static bool take_alone(run *self) {
+bool mels_py_take_alone(mels_py_run *self) {
     int idle = 0;
     return atomic_compare_exchange_strong(&self->workers, &idle, -1) || refuse_busy();
 }
 
-/* Gives the exception for the error that stopped it, or None. It raises only what Python raised meanwhile. */
-static PyObject *work(run *self, mels_cursor **cursor) {
+PyObject *mels_py_work(mels_py_worker *worker, mels_cursor **cursor, mels_py_job *job) {
+    run *self = worker->run;
     mels_engine *engine = self->plan ? mels_py_borrow(self->plan) : NULL;
     if (self->plan && !engine)
         return NULL;
-    worker share = {self, {.is_cancelled = self->is_cancelled}};
+    worker->call = (mels_py_call){.is_cancelled = self->is_cancelled};
     const mels_run_spec spec = {.size = sizeof spec,
                                 .skip_bad = self->skip_bad,
                                 .cursor = cursor,
-                                .user = &share,
+                                .user = worker,
                                 .poll = poll_worker,
                                 .claim = cursor ? NULL : claim,
                                 .opened = self->opened ? tell_of_part : NULL,
                                 .allocate = self->allocate ? allocate_array : NULL};
     mels_error error = MELS_INIT(mels_error);
-    mels_py_leave(&share.call);
-    const mels_status status = mels_engine_run(engine, self->requests, self->outcomes, self->count, &spec, &error);
-    mels_py_return(&share.call);
+    mels_py_leave(&worker->call);
+    const mels_status status = job(engine, &spec, &error);
+    mels_py_return(&worker->call);
     if (engine)
         mels_py_give_back(self->plan, engine);
     if (status != MELS_OK || PyErr_Occurred())
@@ -113,6 +93,15 @@ static PyObject *work(run *self, mels_cursor **cursor) {
     if (PyErr_Occurred())
         return NULL;
     return status == MELS_OK ? Py_NewRef(Py_None) : mels_py_exception(&error);
+}
+
+static mels_status run_requests(mels_engine *engine, const mels_run_spec *spec, mels_error *error) {
+    const run *self = ((const mels_py_worker *)spec->user)->run;
+    return mels_engine_run(engine, self->requests, self->outcomes, self->count, spec, error);
+}
+
+static PyObject *work(run *self, mels_cursor **cursor) {
+    return mels_py_work(&(mels_py_worker){.run = self}, cursor, run_requests);
 }
 
 static PyObject *run_work(PyObject *object, PyObject *Py_UNUSED(args)) {
@@ -128,7 +117,7 @@ static PyObject *run_next_chunk(PyObject *object, PyObject *Py_UNUSED(args)) {
     run *self = (run *)object;
     if (self->count != 1 || !self->allocate)
         return PyErr_Format(PyExc_RuntimeError, "chunks need one request, and arrays from Python");
-    if (!take_alone(self))
+    if (!mels_py_take_alone(self))
         return NULL;
     *self->outcomes = MELS_INIT(mels_outcome);
     PyObject *error = work(self, &self->cursor);
@@ -146,7 +135,7 @@ static PyObject *run_abandon(PyObject *object, PyObject *Py_UNUSED(args)) {
 
 static PyObject *run_outcomes(PyObject *object, PyObject *Py_UNUSED(args)) {
     run *self = (run *)object;
-    if (!take_alone(self))
+    if (!mels_py_take_alone(self))
         return NULL;
     PyObject *list = PyList_New((Py_ssize_t)self->count);
     for (size_t i = 0; list && i < self->count; i++) {
@@ -190,7 +179,7 @@ static PyObject *run_move(PyObject *object, PyObject *args) {
     bool is_moved = false;
     if ((size_t)index >= self->count || self->allocate) {
         PyErr_SetString(PyExc_IndexError, "the library holds no such array");
-    } else if (take_alone(self)) {
+    } else if (mels_py_take_alone(self)) {
         is_moved = move_result(self, &self->outcomes[index], array, &view);
         self->workers = 0;
     }
@@ -266,7 +255,7 @@ static void release(run *self) {
 
 static PyObject *run_close(PyObject *object, PyObject *Py_UNUSED(args)) {
     run *self = (run *)object;
-    if (!take_alone(self))
+    if (!mels_py_take_alone(self))
         return NULL;
     release(self);
     self->workers = 0;
@@ -293,4 +282,5 @@ static PyMethodDef methods[] = {{"abandon", run_abandon, METH_NOARGS, NULL},
 
 static PyType_Slot slots[] = {{Py_tp_new, run_new}, {Py_tp_dealloc, run_dealloc}, {Py_tp_methods, methods}, {0}};
 
+PyTypeObject *mels_py_run_type;
 PyType_Spec mels_py_run_spec = {"melstream._native.Run", sizeof(run), 0, Py_TPFLAGS_DEFAULT, slots};

@@ -14,4 +14,9 @@ mels_status mels_sized_read(void *ours, size_t bytes, const void *theirs, const 
 /* Copies as much of ours as the caller's struct holds, and leaves its size alone. `theirs` may be NULL. */
 void mels_sized_write(void *theirs, const void *ours, size_t bytes);
 
+/* One of an array of the caller's structs, which may be longer or shorter than ours. */
+static inline void *mels_sized_at(const void *theirs, size_t index) {
+    return (char *)theirs + index * *(const size_t *)theirs;
+}
+
 #endif

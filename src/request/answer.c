@@ -1,5 +1,6 @@
 #include "request/answer.h"
 
+#include "base/sized.h"
 #include "clip/clip.h"
 #include "decode/source.h"
 #include "request/cursor.h"
@@ -8,6 +9,7 @@
 #include "request/signal.h"
 
 #include <stdio.h>
+#include <string.h>
 
 /* ---- What the audio becomes ---- */
 
@@ -311,4 +313,18 @@ mels_status mels_answer(mels_task *task, mels_cursor **cursor, double overlap, m
     task->outcome->features = task->features.data;
     task->outcome->signal = task->signal.data;
     return status;
+}
+
+mels_status mels_outcome_give(mels_outcome *outcome, mels_status status, const mels_error *cause,
+                              const mels_run_spec *run, mels_outcome *theirs, mels_error *error) {
+    outcome->status = status;
+    if (status != MELS_OK) {
+        outcome->frames = outcome->real_frames = outcome->samples = 0;
+        outcome->os_error = cause->os_error;
+        outcome->fault = (int32_t)cause->fault;
+        memcpy(outcome->message, cause->message, sizeof outcome->message);
+    }
+    mels_sized_write(theirs, outcome, sizeof *outcome);
+    const bool goes_on = status == MELS_OK || (run->skip_bad && cause->fault == MELS_FAULT_INPUT);
+    return goes_on ? MELS_OK : mels_error_pass_on(error, cause, NULL);
 }

@@ -8,4 +8,8 @@
  * back, or negative if none will read this recording. */
 mels_status mels_answer(mels_task *task, mels_cursor **cursor, double overlap, mels_error *error);
 
+/* Completes an outcome with its status, and copies it into the caller's. Returns the error if that stops the run. */
+mels_status mels_outcome_give(mels_outcome *outcome, mels_status status, const mels_error *cause,
+                              const mels_run_spec *run, mels_outcome *theirs, mels_error *error);
+
 #endif

@@ -34,7 +34,7 @@ static float *allocate(const mels_collector *collector, int64_t capacity) {
 }
 
 mels_status mels_collector_reserve(mels_collector *collector, int64_t capacity, mels_error *error) {
-    if (capacity == collector->capacity)
+    if (capacity == collector->capacity || collector->is_lent)
         return MELS_OK;
     mels_collector old = *collector;
     float *data = capacity ? allocate(collector, capacity) : NULL;
@@ -79,7 +79,7 @@ mels_status mels_collector_finish(mels_collector *collector, mels_error *error) 
 }
 
 void mels_collector_discard(mels_collector *collector) {
-    if (collector->data && !collector->run->allocate)
+    if (collector->data && !collector->is_lent && !collector->run->allocate)
         mels_dealloc(collector->data);
     collector->data = NULL;
     collector->capacity = collector->filled = 0;

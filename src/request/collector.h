@@ -4,6 +4,8 @@
 
 #include "melstream_request.h"
 
+#include <stdbool.h>
+
 /* The array is [rows][capacity][width], and time runs along the middle axis. A zeroed one may be discarded. */
 typedef struct mels_collector {
     const mels_run_spec *run; /* with the next three, for the caller's `allocate` */
@@ -12,6 +14,7 @@ typedef struct mels_collector {
     int32_t channels;
     int64_t rows, width;
 
+    bool is_lent; /* the array is another's, and is long enough for all that can come */
     float *data;
     int64_t capacity, filled;
     int64_t expected; /* by a header, or -1 */

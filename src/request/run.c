@@ -96,11 +96,6 @@ static double overlap_of(const entry *entries, size_t count) {
 
 /* ---- Running ---- */
 
-/* The caller's structs may be longer or shorter than ours. */
-static void *item_at(const void *items, size_t index) {
-    return (char *)items + index * *(const size_t *)items;
-}
-
 static mels_status run_one(const list *self, const entry *one, mels_cursor **cursor, double overlap,
                            mels_error *error) {
     mels_outcome outcome = {.size = sizeof outcome, .done = 1, .damage_seconds = -1};
@@ -115,15 +110,8 @@ static mels_status run_one(const list *self, const entry *one, mels_cursor **cur
                       .outcome = &outcome};
     if (self->run.poll && self->run.poll(self->run.user, -1, -1))
         return MELS_FAIL(error, MELS_ERR_CANCELLED, "cancelled by the caller");
-    outcome.status = mels_answer(&task, cursor, overlap, &cause);
-    if (outcome.status != MELS_OK) {
-        outcome.os_error = cause.os_error;
-        outcome.fault = (int32_t)cause.fault;
-        memcpy(outcome.message, cause.message, sizeof outcome.message);
-    }
-    mels_sized_write(item_at(self->outcomes, one->index), &outcome, sizeof outcome);
-    const bool goes_on = outcome.status == MELS_OK || (self->run.skip_bad && cause.fault == MELS_FAULT_INPUT);
-    return goes_on ? MELS_OK : mels_error_pass_on(error, &cause, NULL);
+    const mels_status status = mels_answer(&task, cursor, overlap, &cause);
+    return mels_outcome_give(&outcome, status, &cause, &self->run, mels_sized_at(self->outcomes, one->index), error);
 }
 
 static mels_status run_together(const list *self, const entry *entries, size_t count, mels_error *error) {
@@ -143,8 +131,9 @@ static mels_status run_all(const list *self, const mels_request *requests, mels_
     MELS_TRY(mels_sized_check(self->outcomes, "mels_outcome", error));
     for (size_t i = 0; i < self->count; i++) {
         entries[i].index = i;
-        MELS_TRY(mels_request_read(item_at(requests, i), self->settings, &entries[i].request, &entries[i].spec, error));
-        MELS_TRY(mels_sized_check(item_at(self->outcomes, i), "mels_outcome", error));
+        MELS_TRY(mels_request_read(mels_sized_at(requests, i), self->settings, &entries[i].request, &entries[i].spec,
+                                   error));
+        MELS_TRY(mels_sized_check(mels_sized_at(self->outcomes, i), "mels_outcome", error));
     }
     put_in_order(entries, self->count);
     for (size_t first = 0, end; first < self->count; first = end) {

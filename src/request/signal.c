@@ -43,6 +43,8 @@ static int64_t crop_samples(const mels_task *task) {
 
 static mels_signal_end find_end(const mels_task *task) {
     const mels_signal_end of_crop = {crop_samples(task), crop_samples(task), false};
+    if (task->room && task->most_samples < of_crop.taken)
+        return (mels_signal_end){task->most_samples + 1, task->most_samples, true};
     if (!task->settings || !task->request->max_frames)
         return of_crop;
     const mels_signal_end of_frames = end_of_frames(task->settings, task->request->max_frames);
@@ -58,7 +60,10 @@ mels_status mels_signal_sink_open(mels_signal_sink *sink, mels_task *task, const
                                     .array = MELS_ARRAY_SIGNAL,
                                     .channels = task->outcome->channels,
                                     .rows = task->outcome->channels,
-                                    .width = 1};
+                                    .width = 1,
+                                    .is_lent = task->room != NULL,
+                                    .data = task->room,
+                                    .capacity = task->room_stride};
     if (!mels_task_wants_signal(task))
         return MELS_OK;
     mels_source_info info = MELS_INIT(mels_source_info);

@@ -4,8 +4,7 @@
 
 #include <math.h>
 
-/* In seconds. Tables round durations, so a difference up to the first means nothing. The second is Kaldi's limit. */
-#define ROUNDING 0.06
+/* In seconds. It is Kaldi's limit. */
 #define MOST_SHORTFALL 0.5
 
 mels_stretch mels_stretch_narrow(mels_stretch outer, double offset, double duration, int32_t rate) {
@@ -26,7 +25,7 @@ static int32_t inner_rate(const mels_request *request, int32_t rate) {
 
 mels_stretch mels_stretch_of(const mels_request *request, int32_t rate, int64_t length) {
     const bool means_all = request->flags & MELS_REQUEST_ROUNDED_DURATION && length >= 0 &&
-                           request->offset + request->duration > (double)length / rate - ROUNDING;
+                           request->offset + request->duration > (double)length / rate - MELS_ROUNDING_SECONDS;
     const mels_stretch segment = mels_stretch_narrow(MELS_EVERYTHING, request->offset,
                                                      means_all ? -1 : duration_or_all(request->duration), rate);
     return mels_stretch_narrow(segment, request->inner_offset, duration_or_all(request->inner_duration),
@@ -54,7 +53,7 @@ mels_status mels_stretch_judge(mels_stretch stretch, const mels_request *request
     const double asked = seconds_asked(request, outcome->input_rate), seconds = (double)there / outcome->input_rate;
     const bool starts_late = request->offset > 0 && !there && !request->inner_offset;
     outcome->shortfall = fmax(asked - seconds, 0);
-    outcome->warnings |= starts_late || outcome->shortfall > ROUNDING ? MELS_WARN_SHORT : 0;
+    outcome->warnings |= starts_late || outcome->shortfall > MELS_ROUNDING_SECONDS ? MELS_WARN_SHORT : 0;
     if (!(request->flags & MELS_REQUEST_STRICT))
         return MELS_OK;
     if (starts_late)

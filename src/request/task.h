@@ -14,6 +14,11 @@ typedef struct mels_task {
     const mels_request *request;  /* checked, with its defaults filled in */
     const mels_source_spec *spec; /* its source, or its samples described as one */
 
+    /* NULL, or the caller's array for the signal, [channel][room_stride]. The signal is then cut after `most_samples`,
+     * which is less than the stride. */
+    float *room;
+    int64_t room_stride, most_samples;
+
     int64_t input_bytes; /* of the whole input, or -1 */
     bool trusts_length;  /* a new array may be sized by the header alone, and fail with MELS_ERR_CAPACITY */
 

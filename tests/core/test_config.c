@@ -1,4 +1,5 @@
 /* The option table: setting and getting by text, listing, and structs from other releases. */
+#include "melstream_batch.h"
 #include "melstream_dataset.h"
 #include "support/drive.h"
 
@@ -207,7 +208,11 @@ TEST(structs_keep_their_sizes) {
                                       {sizeof(mels_dataset_spec), 176},
                                       {sizeof(mels_dataset_summary), 1048},
                                       {sizeof(mels_member), 96},
-                                      {sizeof(mels_shard_spec), 56}};
+                                      {sizeof(mels_shard_spec), 56},
+                                      {sizeof(mels_step), 56},
+                                      {sizeof(mels_batch_item), 40},
+                                      {sizeof(mels_batch_spec), 64},
+                                      {sizeof(mels_batch), 88}};
     for (size_t i = 0; i < COUNT_OF(sizes); i++)
         REQUIRE(sizes[i][0] == sizes[i][1], "struct %zu has %zu bytes, not %zu", i, sizes[i][0], sizes[i][1]);
 }

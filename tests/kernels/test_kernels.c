@@ -154,6 +154,7 @@ static outcome complex_values(const mels_kernels *k, rng *r) {
     float *out = array(2 * count, sizeof(float));
     k->mirror_mix(z, n, a, count, -1, out);
     k->complex_product(out, b, count, out);
+    k->add_complex_product(a, z, count, out);
     return (outcome){out, 2 * count};
 }
 

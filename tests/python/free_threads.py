@@ -3,11 +3,14 @@
 import os
 import signal
 import sys
+import tempfile
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import melstream
 import numpy as np
+from loading import digests, make_corpus, make_recipe
 
 THREADS = 8
 extractor = melstream.Extractor(n_fft=32, hop_length=16, n_mels=4)
@@ -73,8 +76,22 @@ def check_fork():
         future.result()
 
 
+def check_loader():
+    with tempfile.TemporaryDirectory() as folder:
+        data, recipe = [make_corpus(Path(folder))] * 20, make_recipe(Path(folder))
+        alone, together = (
+            melstream.Loader(data, melstream.Extractor(), batch_size=2, augment=recipe, threads=threads)
+            for threads in (0, THREADS)
+        )
+        assert digests(alone) == digests(together)
+        for _ in range(50):
+            next(iter(together))
+    assert threading.active_count() == 1
+
+
 if __name__ == "__main__":
     assert not sys._is_gil_enabled()
     check_pool()
     check_one_stream()
     check_fork()
+    check_loader()

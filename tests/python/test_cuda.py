@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import melstream
 import numpy as np
 import pytest
+from loading import make_corpus, make_recipe
 from melstream import Extractor, _cuda
 from sounds import ROOT, SPEECH, noise
 
@@ -70,6 +71,38 @@ def test_a_batch_of_files_with_threads(stereo, truncated):
     ours, theirs = (Extractor(device=device).batch(items, 150, "skip", threads=3) for device in ("cuda", "cpu"))
     assert_close(ours.features, theirs.features)
     assert ours.status == theirs.status and list(ours.lengths) == list(theirs.lengths)
+
+
+def test_a_loader_takes_an_extractor_on_the_gpu(tmp_path):
+    data, recipe = make_corpus(tmp_path), make_recipe(tmp_path)
+    for steps in ([], recipe):
+        on_gpu, on_cpu = (
+            melstream.Loader(data, Extractor(device=device), batch_seconds=3, augment=steps, threads=3)
+            for device in ("cuda", "cpu")
+        )
+        for ours, theirs in zip(on_gpu, on_cpu, strict=True):
+            assert_close(ours.features, theirs.features)
+            assert ours.ids == theirs.ids and list(ours.lengths) == list(theirs.lengths)
+
+
+@pytest.mark.torch
+@pytest.mark.skipif(not REAL, reason="torch itself needs the GPU")
+@pytest.mark.parametrize("pin_memory", [False, True])
+def test_a_loader_copies_its_batches_to_the_gpu(tmp_path, pin_memory):
+    import melstream.torch
+    import torch
+
+    data = make_corpus(tmp_path)
+
+    def batches(**options):
+        return list(melstream.torch.Loader([data] * 8, Extractor(), batch_size=4, waveforms=True, threads=1, **options))
+
+    expected = batches()
+    assert batches(pin_memory=pin_memory)[0].features.is_pinned() == pin_memory
+    torch.cuda._sleep(200_000_000)  # The copies wait, while the loader goes on and uses its memory again.
+    for ours, theirs in zip(batches(device="cuda", pin_memory=pin_memory), expected, strict=True):
+        for name in ("features", "lengths", "mask", "waveforms"):
+            assert np.array_equal(host(getattr(ours, name)), getattr(theirs, name).numpy())
 
 
 def test_threads_and_pickles_give_the_same_bytes():

@@ -1,4 +1,5 @@
 if(MELS_DECODE)
+  mels_add_test(batches SOURCES test_batches.c LIBRARIES mels_test_support LABELS threads)
   mels_add_test(cuts SOURCES test_cuts.c LIBRARIES mels_test_support)
   mels_add_test(requests SOURCES test_requests.c LIBRARIES mels_test_support LABELS threads)
 endif()

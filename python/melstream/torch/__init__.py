@@ -1,10 +1,11 @@
-"""For PyTorch: any preset as a module, stand-ins for torchaudio, and batches for DataLoader."""
+"""For PyTorch: any preset as a module, stand-ins for torchaudio, and batches for training."""
 
 from . import kaldi
 from ._collate import Collate, CollatedAudioBatch, CollatedBatch
 from ._frontend import Frontend
 from ._inverse import GriffinLim, InverseSpectrogram
 from ._load import load
+from ._loader import Loader, LoaderBatch
 from ._masks import FrequencyMasking, SpecAugment, TimeMasking
 from ._resample import Resample
 from ._sampler import LengthSampler
@@ -24,6 +25,8 @@ __all__ = [
     "InverseMelScale",
     "InverseSpectrogram",
     "LengthSampler",
+    "Loader",
+    "LoaderBatch",
     "MelScale",
     "MelSpectrogram",
     "Resample",

@@ -11,7 +11,7 @@ import torch.distributed
 from torch.utils.data import get_worker_info
 
 from .. import _native
-from .._arrays import FLOAT32, INT16, Array, as_array, as_rate, as_samples, whole
+from .._arrays import FLOAT32, Array, as_array, as_rate, augmented_samples, whole
 from .._batch import (
     Filled,
     Filling,
@@ -277,7 +277,7 @@ class Collate:
         for index, (request, outcome) in enumerate(zip(requests, read, strict=True)):
             if not outcome.error:
                 axes = waveforms[index].ndim
-                waveforms[index] = _checked(augment(waveforms[index]))
+                waveforms[index] = augmented_samples(augment(waveforms[index]))
                 if self._waveforms and waveforms[index].ndim != axes:
                     raise ValueError(
                         f"augment returned the shape {waveforms[index].shape}, but with waveforms=True it must keep "
@@ -296,13 +296,3 @@ class Collate:
 def _distributed_rank(otherwise: int) -> int:
     is_distributed = torch.distributed.is_available() and torch.distributed.is_initialized()
     return torch.distributed.get_rank() if is_distributed else otherwise
-
-
-def _checked(augmented: Any) -> Array:
-    """What `augment` returned, as float32 with a full scale of 1."""
-    try:
-        samples = as_samples(augmented)
-    except (TypeError, ValueError) as error:
-        what = "None" if augmented is None else f"something else ({error})"
-        raise type(error)(f"augment must return the samples to use, but returned {what}") from None
-    return samples * np.float32(1 / 32768) if samples.dtype == INT16 else samples

@@ -7,10 +7,11 @@ from types import FrameType
 
 import numpy as np
 import torch.distributed
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from torch.utils.data import BatchSampler, DistributedSampler
 
 from .._arrays import whole
+from .._loader.order import split_evenly
 
 # Items are shuffled among those that are at least this share as long as the longest of them.
 _ALIKE = 0.9
@@ -82,7 +83,7 @@ class LengthSampler(BatchSampler):
         for bucket in self._buckets:
             generator.shuffle(order[bucket])
         world_size, ranks = self._share()
-        bounds = _split_evenly(self._bounds, world_size)
+        bounds = split_evenly(self._bounds, world_size)
         count = len(bounds) - 1
         steps = np.resize(generator.permutation(count), (-(-count // world_size), world_size))
         for batch in steps[:, ranks].flat:
@@ -134,14 +135,6 @@ def _epoch_of_starting_trainer() -> int | None:
                 epochs = loop.epoch_progress.current
                 return int(epochs.started if loop.epoch_loop.batch_progress.is_last_batch else epochs.processed)
     return None
-
-
-def _split_evenly(bounds: NDArray[np.int64], world_size: int) -> NDArray[np.int64]:
-    """Halves the largest batches until every rank can have as many."""
-    while (len(bounds) - 1) % world_size and (sizes := np.diff(bounds)).max() > 1:
-        largest = sizes.argmax()
-        bounds = np.insert(bounds, largest + 1, bounds[largest] + sizes[largest] // 2)
-    return bounds
 
 
 def _divide(negated_lengths: ArrayLike, budget: int) -> tuple[list[slice], list[int]]:

@@ -8,9 +8,6 @@
 #define TIME_FLAGS "name the times with --offset-column, --end-column or --duration-column, and --time-unit"
 #define OR_LABELS "; or pass --whole-files if they are labels"
 
-/* An end and a duration that were rounded apart still agree. */
-#define ROUNDING_SECONDS 0.06
-
 /* Whether the column has not been named yet. It then counts as named. */
 static bool is_new(mels_doubts *doubts, const char *name) {
     for (size_t i = 0; i < doubts->count; i++)
@@ -73,7 +70,8 @@ static void doubt_field(mels_doubts *doubts, const mels_row *row, const mels_dat
 static void doubt_end(mels_doubts *doubts, const mels_row *row, const mels_choice *choice, const char *name) {
     const double end = mels_read_time(row->values[MELS_ROLE_END]);
     const double read_end = fmax(row->extent.start, 0) + row->extent.duration;
-    if (end >= 0 && fabs(end - read_end) > ROUNDING_SECONDS && !choice->spec->duration_column && is_new(doubts, name))
+    if (end >= 0 && fabs(end - read_end) > MELS_ROUNDING_SECONDS && !choice->spec->duration_column &&
+        is_new(doubts, name))
         MELS_WARN_CALLER(
             doubts->caller,
             "%.400s, line %zu: the column \"%.100s\" says %g, but the duration, which is used, ends at %g; "

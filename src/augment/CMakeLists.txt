@@ -1,0 +1,5 @@
+if(MELS_DECODE)
+  target_sources(mels_objects PRIVATE batch.c convolve.c item.c masks.c reading.c sheet.c steps.c)
+else()
+  target_sources(mels_objects PRIVATE absent.c)
+endif()
