@@ -23,7 +23,7 @@ OnError: TypeAlias = Literal["raise", "skip"]
 class ItemStatus:
     """What became of one item of a batch."""
 
-    cut: bool = False  # max_frames, clip_samples or out_frames left some of its audio out
+    cut: bool = False  # max_frames, clip_samples, out_frames or a Loader's stated duration left some audio out
     error: str | None = None  # why it was skipped
     damage: str | None = None  # what on_damage="keep" passed over
     doubt: str | None = None  # why the file's labels, or a Segment's times, do not fit what was read

@@ -1,11 +1,16 @@
 """melstream.torch.Loader, by itself and under the real Lightning and Accelerate, with one rank and with two."""
 
-import subprocess
+import multiprocessing
+import os
+import runpy
+import signal
 import sys
 from importlib import import_module
-from itertools import islice
+from itertools import count
+from pathlib import Path
 
 import melstream
+import numpy as np
 import pytest
 from loading import dataset_of, digest, digests, make_corpus, make_recipe
 from sounds import ROOT, SPEECH
@@ -33,9 +38,9 @@ def make(tmp_path_factory):
     return make_loader
 
 
-def epochs(loader, count=3):
+def epochs(loader, passes=3):
     """What a loader gives with no framework."""
-    return {epoch: digests(loader) for epoch in range(count)}
+    return {epoch: digests(loader) for epoch in range(passes)}
 
 
 def fit(frameworks, *arguments, **options):
@@ -134,33 +139,33 @@ def test_beside_accelerate(frameworks, make, tmp_path):
 def test_the_example_is_killed_and_reaches_the_same_weights(tmp_path, monkeypatch):
     import torch
 
-    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    monkeypatch.chdir(tmp_path)
     rows = [{"path": str(SPEECH), "offset": row % 3, "duration": 1, "text": "Abc"[row % 3 :]} for row in range(60)]
-    dataset_of(tmp_path / "rows.jsonl", rows)
+    dataset_of("rows.jsonl", rows)
     make_recipe(tmp_path)
 
-    def run(folder, most_lines=None):
-        flags = [
-            "--noises",
-            "hum.wav",
-            "--responses",
-            "room.wav",
-            "--epochs",
-            "4",
-            "--batch-seconds",
-            "4",
-            "--save-every",
-            "3",
-        ]
-        command = [sys.executable, ROOT / "examples" / "train_speech.py", "rows.jsonl", folder, *flags]
-        with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, text=True) as process:
-            losses = [float(line.split()[-1]) for line in islice(process.stdout, most_lines)]
-            if most_lines:
-                process.kill()
-        return losses, torch.load(tmp_path / folder / "checkpoint.pt")["model"]
+    def train(folder, most_steps):
+        def note(line, **_):
+            with Path(folder, "log").open("a") as log:
+                print(line.split()[-1], file=log)
+            if next(steps) == most_steps:
+                os.kill(os.getpid(), signal.SIGKILL)
+
+        torch.set_num_threads(1)  # The parent's pool of threads is not here.
+        flags = "--noises hum.wav --responses room.wav --epochs 4 --batch-seconds 4 --save-every 4"
+        steps, sys.argv[1:] = count(1), ["rows.jsonl", folder, *flags.split()]
+        runpy.run_path(str(ROOT / "examples" / "train_speech.py"), {"print": note}, "__main__")
+
+    def run(folder, most_steps=None):
+        process = multiprocessing.get_context("fork").Process(target=train, args=(folder, most_steps))
+        process.start()
+        process.join()
+        assert process.exitcode == (-signal.SIGKILL if most_steps else 0)
+        return np.loadtxt(f"{folder}/log").tolist(), torch.load(f"{folder}/checkpoint.pt")["model"]
 
     losses, weights = run("unbroken")
-    run("broken", most_lines=27)
-    rest, resumed = run("broken")
-    assert 0 < len(rest) < len(losses) and rest == losses[-len(rest) :] and losses[-1] < losses[0] / 10
+    run("broken", most_steps=27)
+    again, resumed = run("broken")
+    # An epoch has 20 steps, so the last checkpoint was made after 24.
+    assert again == losses[:27] + losses[24:] and losses[-1] < losses[0] / 10
     assert all(weights[name].equal(resumed[name]) for name in weights)

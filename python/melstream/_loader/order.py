@@ -128,7 +128,7 @@ class Order:
 
 def _shares_of(count: int, weights: Sequence[float]) -> Numbers:
     ends = np.rint(np.cumsum(weights) / np.sum(weights) * count)
-    return np.diff(ends, prepend=0).astype(np.int64)
+    return np.array(np.diff(ends, prepend=0), np.int64)
 
 
 def split_evenly(bounds: Numbers, world_size: int) -> Numbers:
