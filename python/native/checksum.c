@@ -8,7 +8,7 @@ PyObject *mels_py_checksum(PyObject *Py_UNUSED(module), PyObject *args) {
     Py_buffer content;
     if (!PyArg_ParseTuple(args, "y*", &content))
         return NULL;
-    const unsigned long long checksum = XXH64(content.buf, (size_t)content.len, 0);
+    const unsigned long long checksum = XXH64(content.buf ? content.buf : "", (size_t)content.len, 0);
     PyBuffer_Release(&content);
     return PyLong_FromUnsignedLongLong(checksum);
 }

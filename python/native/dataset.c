@@ -223,8 +223,9 @@ static mels_dataset_input *read_inputs(PyObject *tuples) {
 
 static mels_status build(builder *self, const mels_dataset_spec *spec, mels_dataset_summary *summary,
                          mels_error *error) {
-    buffer *const buffers[] = {&self->rows, &self->text, &self->contexts};
-    for (size_t i = 0; i < MELS_COUNT(buffers); i++) {
+    enum { BUFFERS = 3 };
+    buffer *const buffers[BUFFERS] = {&self->rows, &self->text, &self->contexts};
+    for (size_t i = 0; i < BUFFERS; i++) {
         buffers[i]->used = buffers[i]->capacity = (size_t)PyByteArray_Size(buffers[i]->array);
         buffers[i]->data = PyByteArray_AsString(buffers[i]->array);
     }
@@ -233,7 +234,7 @@ static mels_status build(builder *self, const mels_dataset_spec *spec, mels_data
     const mels_status status = mels_dataset_visit(spec, summary, error);
     sort_folder(self);
     mels_py_return(&self->call);
-    for (size_t i = 0; i < MELS_COUNT(buffers) && !PyErr_Occurred(); i++)
+    for (size_t i = 0; i < BUFFERS && !PyErr_Occurred(); i++)
         resize(buffers[i], buffers[i]->used);
     return status;
 }
