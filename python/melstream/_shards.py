@@ -1,5 +1,6 @@
 """The tar shards that the command writes: their samples, and which member of each holds the features."""
 
+import errno
 import io
 import json
 import os
@@ -90,7 +91,9 @@ def read_entries(file: BinaryIO, row: dict[str, Any], frames_in: Callable[[Layou
     path = f"{file.name}.jsonl"
     if os.fstat(file.fileno()).st_size != row["bytes"]:
         raise changed
-    if "index_bytes" not in row and not os.path.exists(path):
+    if not os.path.exists(path):
+        if "index_bytes" in row:
+            raise FileNotFoundError(errno.ENOENT, "the shard's index is missing; run melstream extract again", path)
         yield from _entries_without_index(file, row, frames_in)
         return
     with open(path, "rb") as index:

@@ -102,6 +102,10 @@ def test_the_index_says_which_member_and_which_frames_are_real():
     Path("out/a.tar.jsonl").write_text(Path("out/a.tar.jsonl").read_text().replace('"checksum": "', '"checksum": "0'))
     with pytest.raises(ValueError, match="index"):
         Corpus("out")
+    os.rename("out/a.tar.jsonl", "index")
+    with pytest.raises(FileNotFoundError, match="extract again"):
+        Corpus("out")
+    os.rename("index", "out/a.tar.jsonl")
     as_of_0_2_0()
     with pytest.raises(ValueError, match="cannot be told"):
         Corpus("out")

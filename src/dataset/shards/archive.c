@@ -3,6 +3,7 @@
  * would stop at the first block of zeros without a look at what follows. */
 #include "dataset/shards/archive.h"
 
+#include "base/bounds.h"
 #include "base/memory.h"
 #include "dataset/files/bytes.h"
 #include "os/library.h"
@@ -23,6 +24,7 @@ enum {
     BLOCK_BYTES = 64 << 10,
     HEADER_BYTES = 2048, /* enough for most members' headers, when their content is skipped */
     TAR_BLOCK = 512,
+    SUSPECT_ZEROS = 32, /* at the end of the last member; noise and compressed audio hardly ever have so many */
     MOST_END_BYTES = 2 * TAR_BLOCK + 19 * TAR_BLOCK /* two blocks end an archive, and tar pads it to a multiple of 20 */
 };
 
@@ -82,7 +84,8 @@ typedef struct shard {
     struct archive *parser;
     mels_error failure; /* of the bytes, which libarchive would put in words of its own */
     int64_t position;   /* in the tar, of what the parser has been given */
-    int64_t data_end;   /* past the last of those bytes that is not zero */
+    int64_t data_end;   /* past the last of those bytes that is not zero, or was skipped */
+    int64_t last_bytes; /* the size of the latest member */
     char block[BLOCK_BYTES];
 } shard;
 
@@ -114,11 +117,13 @@ static la_ssize_t read_tar(struct archive *reader, void *user, const void **bloc
     return count;
 }
 
+/* It stops short of a member's last bytes and padding, which then come in one read with the next header. */
 static la_int64_t skip_tar(struct archive *reader, void *user, la_int64_t count) {
     shard *self = user;
     (void)reader;
-    const int64_t skipped = mels_bytes_skip(self->bytes, count);
+    const int64_t skipped = mels_bytes_skip(self->bytes, mels_max(count - SUSPECT_ZEROS - TAR_BLOCK, 0));
     self->position += skipped;
+    self->data_end = skipped ? self->position : self->data_end;
     return skipped;
 }
 
@@ -174,6 +179,7 @@ static mels_status open_to_skip(shard *self, mels_error *error) {
 /* Reads on to the end, which also makes each decompressor check its sums. */
 static mels_status check_end(shard *self, const mels_caller *caller, mels_error *error) {
     const int64_t end = self->call.read_header_position(self->parser);
+    const int64_t content_end = end - (TAR_BLOCK - self->last_bytes % TAR_BLOCK) % TAR_BLOCK;
     const void *block = NULL;
     la_ssize_t count = 1;
     while (self->data_end <= end && count > 0)
@@ -188,6 +194,11 @@ static mels_status check_end(shard *self, const mels_caller *caller, mels_error 
         MELS_WARN_CALLER(
             caller, "%.700s: it ends in %lld zeros, more than tar adds as a rule; its last members may have been lost",
             self->spec->path, (long long)(self->position - end));
+    else if (self->last_bytes > 0 && content_end - self->data_end >= mels_min(self->last_bytes, SUSPECT_ZEROS))
+        MELS_WARN_CALLER(caller,
+                         "%.700s: its last member ends in zeros; unless that is digital silence, the end of the shard "
+                         "has been lost, with any later members",
+                         self->spec->path);
     return MELS_OK;
 }
 
@@ -210,10 +221,9 @@ static mels_header_kind kind_of(const shard *self, struct archive_entry *entry) 
     const functions *call = &self->call;
     if (call->entry_filetype(entry) == AE_IFDIR)
         return MELS_HEADER_FOLDER;
-    /* The content of a sparse file is not one range of bytes. */
-    const bool is_scattered = !self->unpacker && call->entry_sparse_count(entry) > 0;
-    return call->entry_filetype(entry) != AE_IFREG || call->entry_hardlink(entry) || is_scattered ? MELS_HEADER_OTHER
-                                                                                                  : MELS_HEADER_FILE;
+    if (call->entry_filetype(entry) != AE_IFREG || call->entry_hardlink(entry))
+        return MELS_HEADER_OTHER;
+    return !self->unpacker && call->entry_sparse_count(entry) > 0 ? MELS_HEADER_SCATTERED : MELS_HEADER_FILE;
 }
 
 static mels_status read_headers(shard *self, const mels_caller *caller, mels_header_visitor *visit, void *user,
@@ -237,6 +247,7 @@ static mels_status read_headers(shard *self, const mels_caller *caller, mels_hea
                                      .shard = self}};
         if (!header.name || strlen(header.name) + sizeof ".npy" > MELS_PATH_BYTES)
             return fail_as(self, "a member has no name, or one that is too long", error);
+        self->last_bytes = header.member.bytes;
         MELS_TRY(visit(user, &header, error));
     }
 }

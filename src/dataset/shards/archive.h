@@ -5,7 +5,12 @@
 #include "dataset/files/caller.h"
 #include "melstream_dataset.h"
 
-typedef enum mels_header_kind { MELS_HEADER_FILE, MELS_HEADER_FOLDER, MELS_HEADER_OTHER } mels_header_kind;
+typedef enum mels_header_kind {
+    MELS_HEADER_FILE,
+    MELS_HEADER_FOLDER,
+    MELS_HEADER_SCATTERED, /* a sparse file whose content is skipped: it is not one range of bytes */
+    MELS_HEADER_OTHER
+} mels_header_kind;
 
 typedef struct mels_header {
     const char *name;

@@ -48,9 +48,12 @@ static bool repeats_field(grouping *self, bool is_audio) {
 
 static void find_problem(grouping *self, const mels_header *header, mels_member *member) {
     const bool repeats = repeats_field(self, member->kind == MELS_MEMBER_AUDIO);
-    const char *why = header->kind == MELS_HEADER_OTHER ? "it is a link, or a special or sparse file"
-                      : repeats                         ? "it, or its array, has the name of another member"
-                                                        : NULL;
+    const char *why = header->kind == MELS_HEADER_OTHER ? "it is a link, or a special file"
+                      : header->kind == MELS_HEADER_SCATTERED
+                          ? "it is stored as a sparse file, which can be read only in order; pack the shard without "
+                            "--sparse, or convert it with melstream extract"
+                      : repeats ? "it, or its array, has the name of another member"
+                                : NULL;
     if (why) {
         mels_format(self->problem, sizeof self->problem, "%.400s, member %.400s: %s", self->spec.path, header->name,
                     why);
@@ -109,10 +112,11 @@ static void warn_of_odd_samples(grouping *self) {
             "sample must follow each other, as with tar --sort=name",
             self->spec.path, (long long)self->without_audio.count, self->without_audio.first);
     if (self->with_several.count)
-        MELS_WARN_CALLER(&self->caller,
-                         "%.400s: %lld samples, such as \"%s\", have several audio members, and each gives one item; a "
-                         "sample's key ends at the first dot of the name, so an id must not hold one",
-                         self->spec.path, (long long)self->with_several.count, self->with_several.first);
+        MELS_WARN_CALLER(
+            &self->caller,
+            "%.400s: %lld samples, such as \"%s\", have several audio members, but a sample gives only one "
+            "item; a sample's key ends at the first dot of the name, so an id must not hold one",
+            self->spec.path, (long long)self->with_several.count, self->with_several.first);
 }
 
 static mels_status visit(grouping *self, const mels_shard_spec *spec, mels_error *error) {
