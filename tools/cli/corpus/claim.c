@@ -5,6 +5,7 @@
 #include "cli/base/fail.h"
 #include "cli/base/stop.h"
 #include "shards.h"
+#include "text/names.h"
 
 #include <string.h>
 
@@ -22,8 +23,34 @@ typedef struct claim {
     cli_task task;
 } claim;
 
+static mels_status stop_at_any(void *user, const char *name, mels_error *error) {
+    (void)user, (void)name, (void)error;
+    return MELS_ERR_STATE;
+}
+
+/* Passes only what a run leaves if it has converted nothing, and is no longer at work. */
+static mels_status stop_at_content(void *user, const char *name, mels_error *error) {
+    const cli_folder *folder = user;
+    cli_shard shard;
+    struct stat file;
+    if (mels_cli_is_shard_file(CLI_WORK_FOLDER, name, &shard))
+        return strcmp(name, folder->work) != 0 && mels_cli_folder_is_locked(folder, name)
+                   ? MELS_ERR_STATE
+                   : mels_cli_folder_visit_work(folder, name, "journal-", stop_at_any, NULL, error);
+    if (mels_cli_is_shard_file(CLI_ARCHIVE, name, &shard) || mels_cli_is_shard_file(CLI_INDEX, name, &shard))
+        return fstatat(folder->fd, name, &file, 0) == 0 && !file.st_size ? MELS_OK : MELS_ERR_STATE;
+    const int is_bookkeeping = mels_is_among(" . .. " CLI_SETTINGS_NAME " ", name, strlen(name)) ||
+                               mels_cli_is_shard_file(CLI_MANIFEST, name, &shard);
+    return is_bookkeeping ? MELS_OK : MELS_ERR_STATE;
+}
+
+static int holds_no_output(cli_folder *folder) {
+    mels_error ignored = MELS_INIT(mels_error);
+    return mels_cli_folder_visit(folder, stop_at_content, folder, &ignored) == MELS_OK;
+}
+
 static mels_status find_standing(claim *self, mels_error *error) {
-    const cli_corpus *corpus = self->corpus;
+    cli_corpus *corpus = self->corpus;
     cli_settings stored = {0};
     mels_status status = mels_cli_settings_read(&corpus->folder, &stored, error);
     if (status == MELS_OK && stored.json)
@@ -33,7 +60,9 @@ static mels_status find_standing(claim *self, mels_error *error) {
     else
         self->folder = stored.id ? OTHER_SETTINGS : FOREIGN_SETTINGS;
     mels_cli_settings_close(&stored);
-    return status == MELS_ERR_CONFIG && corpus->request->overwrite ? MELS_OK : status;
+    const int may_change =
+        corpus->request->overwrite || (self->folder == OTHER_SETTINGS && holds_no_output(&corpus->folder));
+    return status == MELS_ERR_CONFIG && may_change ? MELS_OK : status;
 }
 
 static int is_unclaimed(const claim *self) {

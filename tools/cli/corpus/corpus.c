@@ -52,8 +52,8 @@ static int is_readable(const cli_request *request, const cli_input *input) {
     return has_member;
 }
 
-/* A mistyped path must not leave a folder behind that then refuses other settings. The lines of a list do get
- * their failures in a manifest, for scripts to read. */
+/* A mistyped path must not leave a folder behind. The lines of a list do get their failures in a manifest, for scripts
+ * to read. */
 static mels_status refuse_if_nothing_is_there(cli_extraction *run, mels_error *error) {
     const cli_request *request = run->corpus.request;
     cli_inputs *inputs = &run->inputs;

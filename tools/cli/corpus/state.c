@@ -87,6 +87,8 @@ mels_status mels_cli_corpus_conclude(cli_corpus *corpus, const char *verb, mels_
     mels_cli_progress_summarise(&corpus->progress, verb);
     if (status == MELS_OK)
         return mels_cli_progress_verdict(&corpus->progress, error);
+    if (status == MELS_ERR_MEMORY && corpus->request->chunk) /* its advice is another command */
+        return status;
     const mels_error cause = *error;
     const char *advice = mels_cli_disk_full(error) ? "The disk is full, so the run has stopped; make room and run"
                                                    : "The run has stopped; run";
