@@ -172,6 +172,20 @@ def test_a_zeroed_tail_gets_a_warning(command):
     assert "zeros, more than tar adds" in run(command, "a.tar", "-o", "out").stderr
 
 
+@pytest.mark.parametrize("kept", [3000, 4500, 5120])
+def test_zeros_that_start_within_a_member_get_a_warning(kept):
+    pack("a.tar", [("a.wav", wav(2000)), ("a.txt", b"label")])
+    content = Path("a.tar").read_bytes()
+    Path("a.tar").write_bytes(content[:kept].ljust(len(content), b"\0"))
+    assert "its last member ends in zeros" in run("extract", "a.tar", "-o", "out").stderr
+
+
+def test_gather_counts_the_samples_that_were_left_out():
+    pack("a.tar", [*samples(1), ("bad.wav", b"text")])
+    run("extract", "a.tar", "-o", "out", status=1)
+    assert "1 left out of tar shards" in run("gather", "out", status=1).stderr
+
+
 def test_members_are_grouped_as_webdataset_groups_them():
     clip = wav(900)
     members = [("a.TXT", b"A"), ("README", b"x"), ("__meta__/b.wav", b""), ("a.WAV", clip), ("a.cls", b"1")]

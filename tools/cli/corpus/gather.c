@@ -72,6 +72,8 @@ static mels_status gather_record(cli_corpus *corpus, cli_record *record, mels_er
     const cli_record_fate fate = mels_cli_decide(facts).fate;
     if (fate == CLI_CARRY) {
         mels_cli_progress_done(&corpus->progress, record->source, &record->result);
+        mels_cli_progress_count(&corpus->progress, CLI_FIELDS_LEFT_OUT, record->rows_left_out);
+        mels_cli_progress_count(&corpus->progress, CLI_SAMPLES_LEFT_OUT, record->result.left_out);
         return mels_cli_carry(corpus, record, error);
     }
     if (facts.record == CLI_RECORD_CURRENT && !record->dropped)

@@ -110,6 +110,8 @@ mels_status mels_cli_record_add_line(mels_text *line, const cli_record *record, 
     add_string_or_null(line, ", \"warning\": ", result->failed ? "" : result->note);
     if (!result->failed)
         add_output(line, record);
+    if (record->rows_left_out)
+        mels_text_format(line, ", \"rows_left_out\": %" PRId64, record->rows_left_out);
     if (record->dropped)
         mels_text_format(line, ", \"dropped\": true");
     if (record->unchecked)
@@ -158,6 +160,7 @@ static const struct member {
     MEMBER("chunks", INTEGER, result.chunks),
     MEMBER("clips", INTEGER, result.clips),
     MEMBER("left_out", INTEGER, result.left_out),
+    MEMBER("rows_left_out", INTEGER, rows_left_out),
     MEMBER("read_with", STRING, read_with),
     MEMBER("index_bytes", INTEGER, stored.index_bytes),
     MEMBER("index_checksum", HEXADECIMAL, stored.index_checksum),

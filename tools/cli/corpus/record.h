@@ -23,6 +23,7 @@ typedef struct cli_record {
     int64_t as_of; /* when it was known to be true, in nanoseconds; an output changed since then is suspect */
     cli_part part;
     cli_fields_place fields;
+    int64_t rows_left_out; /* as in its input */
     int64_t source_bytes, source_mtime_ns;
     int64_t release; /* that wrote the output */
     uint64_t settings;

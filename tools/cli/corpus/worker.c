@@ -56,6 +56,7 @@ static void start_record(worker *self, const struct stat *source) {
     mels_cli_record_clear(made);
     made->part = input->part;
     made->fields = input->fields;
+    made->rows_left_out = input->rows_left_out;
     made->source_bytes = source->st_size;
     made->source_mtime_ns = mels_cli_mtime_ns(source);
     made->release = self->corpus->release;
@@ -138,6 +139,7 @@ static mels_status act(worker *self, cli_verdict verdict, mels_error *error) {
     if (verdict.action == CLI_SKIP) {
         mels_copy(record->source, sizeof record->source, input->source);
         record->fields = input->fields;
+        record->rows_left_out = input->rows_left_out;
         mels_cli_progress_skipped(&corpus->progress);
         mels_cli_progress_count(&corpus->progress, CLI_SAMPLES_LEFT_OUT, record->result.left_out);
         return MELS_OK;

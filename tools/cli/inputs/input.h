@@ -21,7 +21,8 @@ typedef struct cli_input {
     cli_part part;
     cli_fields_place fields;
     uint64_t fields_hash;
-    uint64_t flags; /* MELS_ITEM_ */
+    int64_t rows_left_out; /* those with the same id and audio, but other fields */
+    uint64_t flags;        /* MELS_ITEM_ */
 
     char id[MELS_PATH_BYTES];
     char source[MELS_PATH_BYTES];

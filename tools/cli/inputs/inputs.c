@@ -20,6 +20,7 @@ static void read_item(const mels_item *item, cli_input *input) {
                              request->flags & MELS_REQUEST_CHANNEL ? request->channel : -1};
     input->fields = (cli_fields_place){0};
     input->fields_hash = 0;
+    input->rows_left_out = 0;
     input->flags = item->flags;
     mels_copy(input->id, sizeof input->id, item->id);
     mels_copy(input->source, sizeof input->source, request->source->path);
@@ -59,17 +60,18 @@ static void look_at_audio(cli_inputs *inputs, const cli_input *input) {
         inputs->any_usable = inputs->is_usable(inputs->request, input);
 }
 
-/* Of several with one id, a good one comes first, and of its repeats one with fields. */
+/* Of several with one id, a good one comes first, and of those the first that was read with fields. */
 static mels_status sort(cli_inputs *inputs, const cli_input *input, mels_error *error) {
     char packed[sizeof *input];
     cli_key key;
     key.length = 0;
     mels_cli_key_add_string(&key, input->id);
     mels_cli_key_add_integer(&key, *input->problem != '\0');
+    mels_cli_key_add_integer(&key, input->fields.bytes ? input->fields.offset : INT64_MAX);
     mels_cli_key_add_string(&key, input->source);
     mels_cli_key_add_real(&key, input->part.start);
     mels_cli_key_add_real(&key, input->part.duration);
-    mels_cli_key_add_integer(&key, 2 * input->part.channel + !input->fields.bytes);
+    mels_cli_key_add_integer(&key, input->part.channel);
     const cli_payload payload = {packed, mels_cli_pack(mels_cli_input_packing, input, packed)};
     return mels_cli_sorter_add(inputs->sorter, &key, payload, error);
 }
@@ -163,12 +165,13 @@ static int ahead_is_rival(const cli_inputs *inputs, const cli_input *input) {
     return inputs->has_ahead && strcmp(inputs->ahead.id, input->id) == 0;
 }
 
-static void count_repeat(cli_inputs *inputs, const cli_input *input, const cli_input *repeat) {
+static void count_repeat(cli_inputs *inputs, cli_input *input, const cli_input *repeat) {
     if (!repeat->fields.bytes || repeat->fields_hash == input->fields_hash) {
         inputs->repeats++;
         return;
     }
     inputs->conflicts++;
+    input->rows_left_out++;
     mels_cli_say(
         "%sit has the same audio and id as %.*s, but other fields, which are left out; to keep both rows, give "
         "each an id of its own",
@@ -189,8 +192,9 @@ mels_status mels_cli_inputs_next(cli_inputs *inputs, cli_input *input, mels_erro
     if (!*input->problem && strcmp(rival->id, input->id) == 0)
         REFUSE(input, "%.150s%.300s: it would share the output \"%.100s\" with %.150s%.200s; %s", input->origin,
                input->source, input->id, rival->origin, rival->source,
-               input->flags & MELS_ITEM_NAMED
-                   ? "give each an id of its own"
+               input->flags & MELS_ITEM_NAMED ? "give each an id of its own"
+               : *input->origin && inputs->request->manifests.count
+                   ? "give each row an id of its own, in a column called id"
                    : "rename one, give them ids in a --list, or keep their folders with --root");
     mels_cli_copy_packable(mels_cli_input_packing, input, &inputs->previous);
     return MELS_OK;

@@ -1,5 +1,7 @@
 #include "result.h"
 
+#include "text/names.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -20,6 +22,9 @@ void mels_cli_result_fail(cli_result *result, const char *format, ...) {
 void mels_cli_result_fail_with(cli_result *result, const cli_input *input, const mels_error *error,
                                const char *advice) {
     const int names_source = strstr(error->message, input->source) || mels_starts_with(error->message, "...");
+    const char *dot = strrchr(input->source, '.');
+    if (error->status == MELS_ERR_FORMAT && dot && mels_is_among(" .csv .tsv .json .jsonl ", dot, strlen(dot)))
+        advice = " (to read the audio that it names, pass it with --manifest)";
     mels_cli_result_fail(result, "%.200s%.400s%s%s%s", input->origin, names_source ? "" : input->source,
                          names_source ? "" : ": ", error->message, advice);
 }
