@@ -132,6 +132,9 @@ def test_an_offset_beside_an_onset_is_an_end():
         ("rows", "file_name,path\na.wav,b.wav\n", '"file_name" names a.wav', "--path-column=path"),
         ("metadata.csv", "file_name,path\na.wav,b.wav\n", "but a.wav is read", "--path-column=file_name"),
         ("metadata.csv", "file_name,start,end\na.wav,0,1\n", "Hugging Face", "--whole-files"),
+        ("metadata.csv", "file_name,duration\na.wav,1\n", "or --duration-column", "--duration-column=duration"),
+        ("metadata.jsonl", '{"file_name": "a.wav", "end": 1}', "or --end-column", "--end-column=end"),
+        *[("rows", f"path,{name}\na.wav,1\n", f'"{name}"', "--whole-files") for name in ("tstart", "t0", "etime")],
     ],
 )
 def test_a_doubtful_column_is_named_once_until_a_flag_decides(name, content, named, flag):
@@ -148,6 +151,31 @@ def test_no_cell_is_lost_in_silence():
     message = extract("b.wav,early\n,path,caption,caption,,x\n0,a.wav,one,two,three,four\n")
     assert "line 1: it names audio" in message and "column 5 has no name" in message
     assert rows("fields") == [({"caption": "one", "caption.1": "two", "x": "four"},)]
+
+
+def test_an_index_of_labels_and_the_members_of_an_audio_value_are_not_lost_in_silence():
+    assert "column 1 has no name" in extract(",path\ndog,a.wav\n")
+    assert "warning" not in extract(",path\n17,a.wav\n")
+    message = extract('{"audio": {"path": "a.wav", "bytes": null, "start": 1, "speaker": "Al"}}\n' * 2)
+    assert message.count("warning") == 1 and '"start" and any other members are left out' in message
+
+
+def test_the_first_of_two_captions_is_kept_and_the_manifest_counts_the_other():
+    content = "path,caption\na.wav,one\n./a.wav,two\n"
+    flags = ["extract", "--manifest=data/rows", "-o", "out"]
+    assert "line 3: it has the same" in extract(content, status=1, output="whole")
+    for shard in range(2):
+        start(*flags, f"--shard={shard}/2").communicate()
+    assert "1 left out as repeats" in run("gather", "out", status=1).stderr
+    assert rows("fields", "rows_left_out") == [({"caption": "one"}, 1)]
+    assert "1 skipped" in extract("path,caption\na.wav,one\n")
+    run("gather", "out")
+
+
+def test_a_table_that_is_not_read_as_one_is_named():
+    Path("data/metadata.csv").write_text("file_name,text\na.wav,x\n")
+    assert "data/metadata.csv is skipped" in run("extract", "data", "-o", "out").stderr
+    assert "--manifest" in run("extract", "data/metadata.csv", "-o", "out", status=1).stderr
 
 
 def test_rows_of_the_same_audio_with_other_fields_are_reported():
@@ -169,6 +197,47 @@ def test_a_quotation_does_not_swallow_rows():
     extract("file|text\n" + "".join(f"{name}.wav|{text}\n" for name, text in zip("abc", texts, strict=True)))
     assert [fields["text"] for (fields,) in rows("fields")] == texts
     assert "line 2: a quotation runs on to line 3" in extract('file,text\na.wav,"It was\nb.wav,late"\n', status=1)
+
+
+def test_a_quotation_does_not_swallow_rows_wherever_their_paths_are():
+    assert "line 2: a quotation runs on" in extract('id,text,path\n1,"Hello,a.wav\n2,bye",b.wav\n', status=1)
+    assert "line 2: a quotation runs on" in extract('text,path\n"Hello,a.wav\nbye",b.wav\n', status=1)
+    assert "line 2: a quotation runs on" in extract('id,text\na,"x\nb,y"\n', "--path-template={id}.wav")
+    assert "warning" not in extract('path,text\na.wav,"one, two\nthree, four"\n')
+
+
+@pytest.mark.parametrize(
+    ("content", "texts", "warns"),
+    [
+        ('path\tsentence\na.wav\t"Yes."\nb.wav\t"Yes," he said, "no."', ['"Yes."', '"Yes," he said, "no."'], False),
+        ('path\tsentence\na.wav\t"""Yes."""\n"b.wav"\t"No."', ['"Yes."', "No."], False),
+        ('"sentence"\t"path"\n"Yes."\t"a.wav"', ["Yes."], False),
+        ('path\ttext\na.wav\t"Yes, sir."', ["Yes, sir."], False),
+        ('path\ttext\na.wav\t"Yes."\nb.wav\tsay "no"', ["Yes.", 'say "no"'], True),
+    ],
+    ids=range(5),
+)
+def test_quotes_around_a_whole_cell_of_tsv(content, texts, warns):
+    assert ("line 2: the quotes" in extract(content)) == warns
+    assert [text for (fields,) in rows("fields") for text in fields.values()] == texts
+
+
+def test_audioset_and_other_comments_above_a_table_without_a_header():
+    notes = "# Segments csv\n# ytids=1, segs=1, unique=2, positive=2\n\n# YTID, start_seconds, end_seconds, labels\n"
+    flags = ["--columns=id,start,end,labels", "--path-template={id}.wav", "--whole-files"]
+    assert "warning" not in extract(notes + 'a, 30.000, 40.000, "/m/09x0r,/t/dd00088"\n', *flags)
+    assert rows("fields") == [({"start": "30.000", "end": "40.000", "labels": "/m/09x0r,/t/dd00088"},)]
+    assert "1 converted" in extract("# note\na.wav,dog\n", "--columns=path,label", output="paths")
+    assert "1 converted" in extract("\ufeff# note\n \n# one,a.wav\n\n", "--columns=text,path", output="last")
+    assert "2 converted" in extract("# one,a\ntwo,b\n", "--columns=text,id", flags[1], output="texts")
+
+
+def test_a_row_that_names_audio_is_no_comment_however_many_cells_it_has():
+    write_wav("data/#1.wav", noise(800))
+    assert "2 converted" in extract("text,path,speaker\n# one,a.wav\nx,b.wav,1\n")
+    assert "line 2: it has 3 cells" in extract("text,path\n# 1 hit, live,a.wav\ny,b.wav\n", status=1)
+    assert "1 converted" in extract("path,text\n#1.wav\n# made of a.wav\n")
+    assert "line 2: it is skipped" in extract("text,id,speaker\n# one,a\nx,b,1\n", "--path-template={id}.wav")
 
 
 def test_a_row_may_start_like_a_comment():
@@ -209,8 +278,12 @@ def test_what_cannot_be_read_is_named(content, words, cause):
         ("a,b\na,\n", "--path-template={a}{b}.wav", 'no usable "b"'),
         ("path,start\na.wav,0.5\n", "--time-unit=samples", "whole number of samples"),
         ("path,duration\na.wav,2.0\n", "--time-unit=samples", "looks like seconds"),
+        ("path,start\na.wav,soon\n", "", 'its start is "soon"'),
+        ("path,text,\na.wav,x,dog\n", "", "only 2 columns have a name; name the others in the header"),
+        ("a|x|y\n", "--columns=id,text --path-template={id}.wav", "name the others in --columns\n"),
+        ("path,start\na.wav,1.0001\na.wav,1.0002\n", "", "in a column called id"),
     ],
-    ids=range(5),
+    ids=range(9),
 )
 def test_a_bad_row_names_its_cause(content, words, cause):
     assert cause in extract(content, *words.split(), status=1)
@@ -280,10 +353,20 @@ def test_a_mistyped_path_leaves_nothing(typo):
 
 @pytest.mark.plain
 def test_odd_requests_name_their_cause():
-    assert "shorter --chunk" in run("extract", "data/a.wav", "--chunk=1e9", "-o", "out", status=1).stderr
+    assert "shorter --chunk\n" in run("extract", "data/a.wav", "--chunk=1e9", "-o", "out", status=1).stderr
+    run("extract", "data/a.wav", "--chunk=30", "-o", "out")
     write_wav("fast.wav", noise(9000), 96000)
     assert "a speed of 10" in run("extract", "fast.wav", "--speed=10", "-o", "fast.npy", status=1).stderr
     assert "line break" in run("extract", "data", "--format=ark", "-o", "two\nlines", status=2).stderr
+
+
+@pytest.mark.parametrize("form", ["--format=npy", "--format=ark"])
+def test_a_folder_with_no_output_takes_other_settings(form):
+    run("extract", "--list=-", form, "-o", "out", input=b"gone.wav", status=1)
+    for folder in ("out", "fresh"):
+        run("extract", "data", "--preset=whisper", form, "-o", folder)
+    assert contents("out") == contents("fresh")
+    assert "other settings" in run("extract", "data", form, "-o", "out", status=2).stderr
 
 
 def test_settings_saved_with_a_byte_order_mark_still_resume():

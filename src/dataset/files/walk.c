@@ -59,6 +59,7 @@ typedef struct walker {
     path_set tops;    /* the real path of the top of each tree */
     const char *top;  /* of this tree */
     path_set waiting; /* links to folders that have not been followed yet */
+    int has_metadata;
     char path[MELS_PATH_BYTES];
     char real_root[MELS_PATH_BYTES];
     char real[2 * MELS_PATH_BYTES];
@@ -119,6 +120,13 @@ static mels_status visit(walker *walk, const char *name, mels_path_kind kind, co
         return add_path(&walk->waiting, walk->path) ? MELS_OK : MELS_FAIL_MEMORY(error, "a link to a folder");
     if (facts.kind == MELS_PATH_FOLDER)
         return was_walked(walk) ? skip(walk) : walk_folder(walk, parent, error);
+    if (!walk->has_metadata && mels_is_among(" metadata.csv metadata.jsonl ", name, strlen(name))) {
+        walk->has_metadata = 1;
+        MELS_WARN_CALLER(walk->hooks->caller,
+                         "%.700s is skipped, so the audio gets no fields; to read it, pass it with --manifest in place "
+                         "of the folder",
+                         walk->path);
+    }
     /* A link to nothing is taken, so that it is reported: it is what a missing download looks like. */
     *walk->hooks->tars += mels_tar_ending(name) > 0;
     return facts.kind == MELS_PATH_SPECIAL || mels_is_known_non_audio(name) ? skip(walk) : take(walk, 0, error);

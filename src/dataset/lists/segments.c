@@ -31,7 +31,7 @@ static mels_status take_segment(const segments_file *self, const char *file, cha
     if (!*end || *next_word(&line))
         mels_reject(problem, "a segment is four words: its id, its recording's id, its start and its end; a fifth may "
                              "give its channel");
-    const mels_extent_words words = {start, "", is_minus_one(end) ? "" : end, channel};
+    const mels_extent_words words = {start, "", is_minus_one(end) ? "" : end, channel, "start", "", "end"};
     const mels_extent extent = mels_read_extent(&words, MELS_TIME_SECONDS, problem);
     if (!*problem)
         MELS_TRY(mels_recordings_find(self->recordings, recording, &path, &path_problem, error));

@@ -10,11 +10,16 @@ enum { MELS_MOST_DOUBTS = 16 };
 typedef struct mels_doubts {
     const mels_caller *caller;
     const char *manifest;
+    size_t unquoted_line; /* the first with needless quotes around a cell, or 0 */
+    bool has_bare_quote;
     size_t count;
-    char said[MELS_MOST_DOUBTS][MELS_JSON_NAME_BYTES]; /* the columns that have been named */
+    char said[MELS_MOST_DOUBTS][MELS_JSON_NAME_BYTES]; /* the columns and the other doubts that have been named */
 } mels_doubts;
 
 /* For a row that has been read from those columns, and has no problem. */
 void mels_doubt_row(mels_doubts *doubts, const mels_row *row, const mels_choice *choice, const mels_columns *columns);
+
+/* For a line of several cells that is skipped as a comment. */
+void mels_doubt_comment(mels_doubts *doubts, const mels_row *row, const mels_choice *choice);
 
 #endif

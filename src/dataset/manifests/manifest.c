@@ -13,6 +13,7 @@ typedef struct parser {
     mels_doubts doubts;
     mels_dialect dialect;
     mels_cells header, cells;
+    bool is_at_top;      /* of a table without a header: no row has come yet */
     bool has_object;     /* some line has been valid JSON */
     size_t widest_title; /* the most cells of a line that was skipped on the way to the header */
     mels_row row;
@@ -130,21 +131,33 @@ static bool repeats_header(const parser *self) {
     return true;
 }
 
-/* A row with all its cells is a row, whatever it starts with. A spreadsheet adds empty cells to a comment too. */
+/* Whether the first column makes the path, as an id does, and so holds no free text. */
+static bool starts_with_name(const parser *self) {
+    size_t length = 0;
+    const char *template = self->hooks->spec->path_template;
+    const char *needed = template ? mels_template_column(template, &length) : NULL;
+    return needed ? mels_is_same_name(self->header.text, needed, length)
+                  : mels_role_of(&self->choice, 0) == MELS_ROLE_PATH;
+}
+
+/* A row that names audio or has all its cells is a row, whatever it starts with. The exception is the notes above a
+ * table such as AudioSet's. A spreadsheet adds empty cells to a comment too. */
 static bool is_comment(const parser *self) {
     const mels_cells *cells = &self->cells;
     if (*cells->text != '#')
         return false;
-    if (cells->total != self->header.total)
-        return cells->count == 1 || mels_blank_at(cells->text + 1);
-    return cells->count == 1 && !mels_is_named_as_audio(cells->text);
+    const bool has_blank = mels_blank_at(cells->text + 1), has_all = cells->total == self->header.total;
+    if (cells->count == 1)
+        return !names_audio(cells) || (has_blank && !has_all);
+    return has_blank && !names_audio(cells) && (!has_all || (self->is_at_top && starts_with_name(self)));
 }
 
-/* Whether a later line of a quoted cell names audio next to a separator, as a row would. */
+/* Whether a cell of several lines names audio next to a separator, as a row would. */
 static bool quotes_rows(const parser *self) {
     const char ends[] = {self->dialect.separator, '\n', '\0'};
     for (mels_columns each = columns_of(&self->cells, &self->cells); mels_columns_next(&each);)
-        for (const char *part = strchr(each.cell, '\n'); part && *part; part += 1 + strcspn(part + 1, ends)) {
+        for (const char *part = strchr(each.cell, '\n') ? strpbrk(each.cell, ends) : ""; *part;
+             part += 1 + strcspn(part + 1, ends)) {
             char word[MELS_PATH_BYTES];
             const size_t length = strcspn(part + 1, ends);
             if ((*part == *ends || part[1 + length] == *ends) &&
@@ -163,9 +176,9 @@ static void check_cells(parser *self) {
                     "holds a quote, and double that",
                     self->reader->line - (self->reader->text[self->reader->start - 1] == '\n'));
     if (self->cells.count > self->header.count)
-        mels_reject(self->row.problem,
-                    "it has %zu cells, but there are %zu columns; put quotes around a cell that holds the separator",
-                    self->cells.count, self->header.count);
+        mels_reject(self->row.problem, "it has %zu cells, but only %zu columns have a name; name the others in %s%s",
+                    self->cells.count, self->header.count, self->hooks->spec->columns ? "--columns" : "the header",
+                    self->dialect.has_quotes ? ", or put quotes around a cell that holds the separator" : "");
 }
 
 static mels_status read_table(parser *self, mels_error *error) {
@@ -180,8 +193,12 @@ static mels_status read_table(parser *self, mels_error *error) {
         MELS_TRY(mels_reader_check(reader, self->cells.end, error));
         mels_row_start(&self->row, reader->line);
         mels_reader_advance(reader, self->cells.end);
-        if (!self->cells.filled || is_comment(self) || repeats_header(self))
+        const bool is_skipped = is_comment(self);
+        if (is_skipped && self->cells.count > 1 && !(self->is_at_top && starts_with_name(self)))
+            mels_doubt_comment(&self->doubts, &self->row, &self->choice);
+        if (!self->cells.filled || is_skipped || repeats_header(self))
             continue;
+        self->is_at_top = false;
         check_cells(self);
         MELS_TRY(give_row(self, &columns, error));
     }
@@ -191,9 +208,11 @@ static mels_status read_table(parser *self, mels_error *error) {
 /* ---- Their header ---- */
 
 static void read_header(parser *self, size_t ahead, char separator) {
-    self->dialect = (mels_dialect){separator, true};
+    self->dialect = (mels_dialect){separator, true, 0};
     mels_split_row(self->reader, ahead, self->dialect, &self->header);
     choose(self, columns_of(&self->header, &self->header));
+    if (separator == '\t' && !self->header.has_needless_quotes)
+        self->dialect.verbatim = self->choice.sentence;
 }
 
 /* A row can hold a cell such as "wav" too, under a header that has no usual name. */
@@ -235,13 +254,23 @@ static bool is_header(parser *self) {
     return try_header(self, next) <= 1 && try_header(self, 0);
 }
 
+/* How far ahead the first line is that does not start like a comment, or else the last line. */
+static size_t find_plain_row(mels_reader *reader) {
+    size_t row = mels_skip_blanks(reader, 0, '\t');
+    for (size_t at = 0; mels_peek(reader, row) == '#' && mels_peek(reader, at) != MELS_NO_BYTE; at++)
+        if (mels_peek(reader, at) == '\n' && mels_peek(reader, mels_skip_blanks(reader, at + 1, '\n')) > '\n')
+            row = mels_skip_blanks(reader, at + 1, '\t');
+    return row;
+}
+
 /* Of the separators that give the first row all its cells, or else of those that it has, the one that comes first. */
 static void choose_separator(parser *self) {
     int best_fit = -1;
     size_t best_place = 0;
+    const size_t ahead = find_plain_row(self->reader);
     for (const char *separator = "\t|;,"; *separator; separator++) {
-        const mels_dialect dialect = {*separator, *separator != '|'};
-        mels_split_row(self->reader, 0, dialect, &self->cells);
+        const mels_dialect dialect = {*separator, *separator != '|', 0};
+        mels_split_row(self->reader, ahead, dialect, &self->cells);
         const int fit = self->cells.total == self->header.count ? 2 : self->cells.total > 1;
         const size_t place = *separator == '\t' ? 0 : strlen(self->cells.text); /* a tab is hardly ever text */
         if (fit > best_fit || (fit == best_fit && place < best_place)) {
@@ -267,6 +296,7 @@ static mels_status name_columns(parser *self, const char *names, mels_error *err
     }
     choose(self, columns_of(&self->header, &self->header));
     choose_separator(self);
+    self->is_at_top = true;
     return MELS_OK;
 }
 
@@ -294,7 +324,7 @@ static mels_status skip_title(parser *self, int first, titles *seen, mels_error 
     size_t number = 0;
     bool has_audio = false;
     for (const char *separator = "\t,;|"; *separator && first != '#'; separator++) {
-        mels_split_row(self->reader, 0, (mels_dialect){*separator, true}, &self->cells);
+        mels_split_row(self->reader, 0, (mels_dialect){*separator, true, 0}, &self->cells);
         has_audio |= self->cells.filled > 1 && names_audio(&self->cells);
     }
     MELS_TRY(mels_next_line(self->reader, &line, &number, error));

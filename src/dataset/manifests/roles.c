@@ -78,6 +78,7 @@ void mels_choice_offer(mels_choice *choice, const char *name, size_t column) {
     const char *needed = spec->path_template ? mels_template_column(spec->path_template, &length) : NULL;
     choice->fits_template |= needed && mels_is_same_name(name, needed, length);
     choice->has_file_name |= is_called(name, "file_name");
+    choice->sentence = is_called(name, "sentence") ? column + 1 : choice->sentence;
     choice->is_nemo |= is_called(name, "audio_filepath") || is_called(name, "audio_filename");
     for (mels_role role = 0; role < MELS_ROLES; role++)
         if (is_called(name, mels_named_column(spec, role))) {

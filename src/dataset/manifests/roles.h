@@ -27,6 +27,7 @@ typedef struct mels_choice {
     bool fits_template;          /* it has the first column that the template of paths needs */
     bool has_onset, offset_is_end;
     size_t onset;
+    size_t sentence; /* the column that Common Voice calls so, from 1; or 0 */
 } mels_choice;
 
 /* Offer every column, and then settle. */

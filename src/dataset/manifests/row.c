@@ -54,6 +54,7 @@ static void take_columns(mels_row *row, const mels_choice *choice, mels_columns 
             mels_row_require_utf8(row, columns.cell);
         if (role < MELS_ROLES) {
             mels_text value = MELS_TEXT(row->values[role]);
+            mels_copy(row->names[role], sizeof row->names[role], columns.name);
             if (!mels_columns_value(&columns, &value))
                 mels_reject(row->problem, "its \"%.60s\" is not a single value of a usable length", columns.name);
         } else if (*columns.name || !columns.header) {
@@ -93,8 +94,13 @@ void mels_row_read(mels_row *row, const mels_choice *choice, const mels_columns 
         fill_template(row, choice->spec->path_template, columns);
     if (!*row->values[MELS_ROLE_PATH])
         mels_reject(row->problem, "it has no path");
-    mels_extent_words words = {mels_trim(row->values[MELS_ROLE_OFFSET]), mels_trim(row->values[MELS_ROLE_DURATION]),
-                               mels_trim(row->values[MELS_ROLE_END]), mels_trim(row->values[MELS_ROLE_CHANNEL])};
+    mels_extent_words words = {mels_trim(row->values[MELS_ROLE_OFFSET]),
+                               mels_trim(row->values[MELS_ROLE_DURATION]),
+                               mels_trim(row->values[MELS_ROLE_END]),
+                               mels_trim(row->values[MELS_ROLE_CHANNEL]),
+                               row->names[MELS_ROLE_OFFSET],
+                               row->names[MELS_ROLE_DURATION],
+                               row->names[MELS_ROLE_END]};
     if (choice->is_nemo && !columns->header && mels_read_time(words.duration) == 0) /* NeMo's way to say "all" */
         words.duration = "";
     row->extent = mels_read_extent(&words, choice->spec->time_unit, row->problem);

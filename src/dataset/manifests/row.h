@@ -14,6 +14,7 @@ typedef struct mels_row {
     mels_problem problem;
     mels_extent extent;                       /* in the manifest's unit */
     char values[MELS_ROLES][MELS_PATH_BYTES]; /* "" where it has none */
+    char names[MELS_ROLES][64];               /* of the columns of those values */
     char fields[MELS_FIELDS_BYTES];           /* a JSON object, or "" */
 } mels_row;
 

@@ -39,6 +39,7 @@ static ptrdiff_t read_quoted(mels_reader *reader, size_t *at, char separator, ch
             return -1;
         to[length++] = (char)byte;
     }
+    to[length] = '\0';
     if (next > MELS_MOST_ROW_BYTES) {
         *at = next;
         return length;
@@ -59,22 +60,26 @@ static ptrdiff_t read_plain(mels_reader *reader, size_t *at, char separator, cha
 }
 
 void mels_split_row(mels_reader *reader, size_t ahead, mels_dialect dialect, mels_cells *cells) {
-    const char separator = dialect.separator;
+    const char separator = dialect.separator, special[] = {separator, '"', '\n', '\0'};
     char *cell = cells->text;
     *cells = (mels_cells){.text = cell, .end = ahead};
     for (size_t index = 1;; index++, cells->end++) {
         cells->end = mels_skip_blanks(reader, cells->end, separator);
         const bool quoted = dialect.has_quotes && mels_peek(reader, cells->end) == '"';
+        const size_t start = cells->end;
         ptrdiff_t length = quoted ? read_quoted(reader, &cells->end, separator, cell) : -1;
-        if (length < 0) {
+        const bool is_needless = length >= 0 && is_rare_in_text(separator) && !strpbrk(cell, special);
+        if (length < 0 || (is_needless && index == dialect.verbatim && !cells->has_needless_quotes)) {
+            cells->end = start;
             length = read_plain(reader, &cells->end, separator, cell);
+            cells->has_bare_quote |= is_rare_in_text(separator) && strchr(cell, '"');
             cells->has_open_quote |= quoted && !is_rare_in_text(separator) && !strchr(cell + 1, '"');
         } else {
             cells->has_open_quote |= cells->end > MELS_MOST_ROW_BYTES;
+            cells->has_needless_quotes |= is_needless;
             cells->spans_lines |= memchr(cell, '\n', (size_t)length) != NULL;
         }
         assert(cell + length < cells->text + MELS_CELLS_BYTES);
-        cell[length] = '\0';
         cells->total = index;
         cells->filled += *cell != '\0';
         cells->count = *cell ? index : cells->count;

@@ -16,11 +16,15 @@ typedef struct mels_cells {
     size_t end;    /* how far ahead the row ends */
     bool has_open_quote;
     bool spans_lines;
+    /* These two only where the separator is rare in text. */
+    bool has_needless_quotes; /* around a cell with no quote, separator or line break; they have been removed */
+    bool has_bare_quote;      /* in a cell that is not quoted, so the writer escapes nothing */
 } mels_cells;
 
 typedef struct mels_dialect {
     char separator;
     bool has_quotes; /* or else they are ordinary characters */
+    size_t verbatim; /* the column, from 1, in which needless quotes are part of the text; or 0 */
 } mels_dialect;
 
 /* How far ahead the first character from `at` on is that is no blank, or is the separator. */

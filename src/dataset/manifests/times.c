@@ -34,10 +34,10 @@ double mels_read_time(const char *word) {
     return !*end && time >= 0 && time <= MELS_MOST_SECONDS ? time + 0.0 : -1; /* adding zero drops the sign of -0 */
 }
 
-static double read_column(const char *role, const char *word, int64_t unit, mels_problem problem) {
+static double read_column(const char *name, const char *word, int64_t unit, mels_problem problem) {
     const double time = mels_read_time(word);
     if (*word && (time < 0 || (unit == MELS_TIME_SAMPLES && time != floor(time))))
-        mels_reject(problem, "its %s is \"%.60s\", but must be %s", role, word, units[unit].wanted);
+        mels_reject(problem, "its %s is \"%.60s\", but must be %s", name, word, units[unit].wanted);
     return time;
 }
 
@@ -53,10 +53,10 @@ static int32_t read_channel(const char *word, mels_problem problem) {
 
 mels_extent mels_read_extent(const mels_extent_words *words, int64_t unit, mels_problem problem) {
     mels_extent extent;
-    extent.start = read_column("offset", words->start, unit, problem);
-    extent.duration = read_column("duration", words->duration, unit, problem);
+    extent.start = read_column(words->start_name, words->start, unit, problem);
+    extent.duration = read_column(words->duration_name, words->duration, unit, problem);
     extent.channel = read_channel(words->channel, problem);
-    const double end = extent.duration < 0 ? read_column("end", words->end, unit, problem) : -1;
+    const double end = extent.duration < 0 ? read_column(words->end_name, words->end, unit, problem) : -1;
     if (end >= 0) {
         extent.start = fmax(extent.start, 0);
         extent.duration = end - extent.start;

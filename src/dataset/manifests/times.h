@@ -15,9 +15,10 @@ typedef struct mels_extent {
 
 #define MELS_WHOLE_FILE ((mels_extent){-1, -1, -1})
 
-/* Each is trimmed, and "" if it is not given. */
+/* Each word is trimmed, and "" if it is not given. */
 typedef struct mels_extent_words {
     const char *start, *duration, *end, *channel;
+    const char *start_name, *duration_name, *end_name; /* of their columns, for messages */
 } mels_extent_words;
 
 /* Why a row cannot be used, or "". */
