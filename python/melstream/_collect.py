@@ -27,7 +27,7 @@ _TIME_UNITS = (None, "seconds", "samples", "ms")
 _FLAG = re.compile(
     "--("
     + "|".join(name.replace("_", "-") for name in (*TEXT_FLAGS, "time_unit", "whole_files", "list", "manifest"))
-    + r")\b"
+    + r")\b(?: (onset|offset|path,samples)\b)?"
 )
 
 _INPUTS_AT_ONCE = 4096
@@ -35,9 +35,16 @@ _HEADERS_AT_ONCE = 128
 _MOST_PROBLEMS_KEPT = 1000
 
 
+def _as_keyword(flag: re.Match[str]) -> str:
+    name = flag[1].replace("-", "_")
+    if flag[2]:
+        return f'{name}="{flag[2]}"'
+    return name + ("=True" if name == "whole_files" else "" if "_" in name else "=")
+
+
 def _in_python(message: str) -> str:
-    """The library's messages name the command's flags."""
-    return _FLAG.sub(lambda flag: flag[1].replace("-", "_"), message)
+    """The library's messages name the command's flags, and a shell's patterns."""
+    return _FLAG.sub(_as_keyword, message).replace("FOLDER/*.tar", 'sorted(glob("FOLDER/*.tar"))')
 
 
 class Problems:
@@ -93,7 +100,7 @@ class Collector:
                 inputs, flags, where, self._decoder, self._numbers[reading], *arrays, self._report
             )
         except ValueError as error:
-            raise ValueError(_in_python(str(error))) from None
+            raise ValueError("\n  ".join([_in_python(str(error)), *self.warnings])) from None
         if doubt.endswith("it holds no audio"):
             self.warnings.append(doubt)
         given = np.frombuffer(index.arrays["rows"], ROW)["duration"][before:] / reading.speed

@@ -204,6 +204,35 @@ def test_shards_that_cannot_be_indexed():
             Dataset("a.tar")
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="it has no libarchive")
+@pytest.mark.parametrize("kept", [1000, 32400, 33280])
+def test_zeros_that_start_within_a_member_get_a_warning(kept):
+    content = Path(pack([("a.wav", Path("data/z.wav").read_bytes()), ("a.txt", b"label")])).read_bytes()
+    Dataset("a.tar")
+    Path("a.tar").write_bytes(content[:kept].ljust(len(content), b"\0"))
+    with pytest.warns(AudioWarning, match="its last member ends in zeros"):
+        Dataset("a.tar")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it needs GNU tar")
+def test_a_sparse_member_is_refused_with_advice():
+    os.truncate("data/z.wav", 1 << 20)
+    subprocess.run(["tar", "--sparse", "--hole-detection=raw", "-cf", "a.tar", "data/z.wav", SPEECH], check=True)
+    with pytest.raises(ValueError, match="without --sparse"):
+        Dataset("a.tar")
+
+
+def test_advice_is_given_in_python():
+    os.mkdir("shards")
+    pack([], "shards/a.tar")
+    with pytest.raises(ValueError, match=r'glob\("FOLDER/\*.tar"\)'):
+        Dataset("shards")
+    with pytest.warns(AudioWarning, match='offset_column="onset" and end_column="offset"; or pass whole_files=True'):
+        Dataset(write_rows([{"path": "z.wav", "onset": 0, "offset": 1}], "data/metadata.jsonl"))
+    with pytest.warns(AudioWarning, match="metadata.jsonl is skipped.* manifest= "):
+        Dataset("data")
+
+
 def test_rows_take_under_100_bytes_beside_their_text():
     rows = [{"path": f"speaker{n % 97}/{n}.flac", "duration": 1.5, "a long name": "words"} for n in range(20_000)]
     write_rows(rows)
