@@ -4,6 +4,7 @@ import json
 import os
 import pickle
 import random
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -33,6 +34,12 @@ def test_it_opens_as_it_was_saved_and_a_pickle_holds_only_its_path(data):
     pickled = pickle.dumps(opened)
     assert len(pickled) < 500 and described(pickle.loads(pickled)) == described(data)
 
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it cannot replace a file that is mapped")
+def test_an_open_index_can_be_replaced(data):
+    data.save("all.index")
+    opened = Dataset("all.index")
+    pickled = pickle.dumps(opened)
     opened.select([1500, 7, 7]).save("all.index")
     assert os.path.getsize("all.index") < 20_000 and len(described(opened)[0]) == 1501
     assert described(Dataset([data[:2], "all.index"])) == described(data.select([0, 1, 1500, 7, 7]))
