@@ -1,5 +1,5 @@
 import pytest
-from recordings import Studio
+from recordings import KINDS, Studio
 
 
 def pytest_configure(config):
@@ -13,7 +13,9 @@ def in_own_folder(tmp_path, monkeypatch):
 
 @pytest.fixture(scope="session")
 def studio(tmp_path_factory):
-    return Studio(tmp_path_factory.mktemp("recordings"))
+    made = Studio(tmp_path_factory.mktemp("recordings"))
+    made.prepare(KINDS)
+    return made
 
 
 @pytest.fixture(params=["libraries", "program"])

@@ -1,8 +1,15 @@
-"""Reading audio through decode_dump, which stands in tests/ beside the command."""
+"""Reading audio through decode_dump, which stands in tests/ beside the command.
 
+Most reads are forks of decode_server, which loads its libraries once. With MELSTREAM_LONG=1 and under sanitizers, every
+read is a new process.
+"""
+
+import atexit
 import os
 import subprocess
+from functools import cache, lru_cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from types import SimpleNamespace
 
 import numpy as np
@@ -16,6 +23,18 @@ DAMAGE_KINDS = ["none", "truncated", "hole", "change", "joined", "sample", "head
 WITHOUT_MODULE = {**os.environ, "MELSTREAM_LIBAV": "/nowhere"}
 WITHOUT_PROGRAM = {**os.environ, "PATH": "/nowhere"}
 WAYS = ["path", "memory", "fd", "callbacks", "trickle", "pipe"]
+SERVER = PROGRAMS / "decode_server"
+MAY_FORK = SERVER.exists() and not LONG and not os.environ.get("MELSTREAM_SANITIZED")
+# How the commonest of the library's own formats begin. A fork is quicker without FFmpeg's libraries.
+OWN_STARTS = (b"RIFF", b"RF64", b"riff", b"FORM", b"caff", b".snd", b"NIST", b"fLaC", b"OggS", b"ID3", b"\xff\xfb")
+
+
+def environment(env=None):
+    """As pairs, and without what pytest changes for each test."""
+    return frozenset(pair for pair in (env or os.environ).items() if not pair[0].startswith("PYTEST_"))
+
+
+USUAL_ENVIRONMENT = environment()
 
 
 def dump_command(way, path, **options):
@@ -30,11 +49,35 @@ def last_report():
     return report
 
 
-def read(content, way="path", env=None, **options):
+@cache
+def server(variables, with_ffmpeg):
+    folder, env = TemporaryDirectory(), dict(variables)
+    command = [SERVER, folder.name, *([env["MELSTREAM_LIBAV"]] if with_ffmpeg else [])]
+    process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, env=env)
+    atexit.register(folder.cleanup)
+    atexit.register(process.communicate)
+    return process, Path(folder.name)
+
+
+def run_forked(command, env, with_ffmpeg):
+    process, folder = server(environment(env), with_ffmpeg)
+    process.stdin.write("\t".join([os.getcwd(), *command[1:]]) + "\n")
+    process.stdin.flush()
+    code = os.waitstatus_to_exitcode(int(process.stdout.readline()))
+    return subprocess.CompletedProcess(command, code, *((folder / name).read_bytes() for name in ("stdout", "stderr")))
+
+
+def read(content, way="path", env=None, new_process=False, **options):
     """The report, with `samples` as (count, channels). The file's name never fits its format."""
+    for name in "clip.au", "report":
+        Path(name).unlink(missing_ok=True)  # ext4 sends a file to the disk at once if it is written over.
     Path("clip.au").write_bytes(content)
     command = dump_command("fd", "-", **options) if way == "pipe" else dump_command(way, "clip.au", **options)
-    done = subprocess.run(command, input=content if way == "pipe" else b"", capture_output=True, timeout=60, env=env)
+    if MAY_FORK and way != "pipe" and not new_process:
+        done = run_forked(command, env, with_ffmpeg=not content.startswith(OWN_STARTS))
+    else:
+        given = content if way == "pipe" else b""
+        done = subprocess.run(command, input=given, capture_output=True, timeout=60, env=env)
     assert (done.returncode, done.stderr) == (0, b""), done.stderr.decode()
     report = last_report()
     report.samples = np.frombuffer(done.stdout, np.float32).reshape(-1, getattr(report, "channels", 1))
@@ -42,6 +85,18 @@ def read(content, way="path", env=None, **options):
 
 
 def whole(content, way="path", **options):
+    if way == "path" and not options and environment() == USUAL_ENVIRONMENT:
+        return read_whole_once(content).copy()
+    return read_whole(content, way, **options)
+
+
+@lru_cache(maxsize=128)
+def read_whole_once(content):
+    """Most tests compare with the same few plain reads."""
+    return read_whole(content)
+
+
+def read_whole(content, way="path", **options):
     report = read(content, way, **options)
     assert (report.status, report.message, report.damage, report.doubt) == ("ok", "", "", "")
     return report.samples

@@ -2,6 +2,8 @@
 
 import struct
 import subprocess
+from collections import defaultdict
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -88,6 +90,11 @@ KINDS = {
 
 def signal(rate=16000, channels=2, seconds=SECONDS):
     """int16: in each channel a rising tone of its own, over a little noise."""
+    return _signal(rate, channels, seconds).copy()
+
+
+@cache
+def _signal(rate, channels, seconds):
     t = np.arange(int(seconds * rate))[:, None] / rate
     tones = np.sin(2 * np.pi * (200 + 90 * np.arange(channels) + 100 * t) * t)
     return (8000 * tones + np.random.default_rng(1).normal(0, 100, tones.shape)).astype("<i2")
@@ -97,6 +104,12 @@ def floats(samples):
     return samples / np.float32(32768)
 
 
+def can_share_a_run(kind):
+    """Whether ffmpeg writes it to a file, from no other input than the signal."""
+    program, extension, *options = kind.recipe.split()
+    return program == "ffmpeg" and extension != "-" and "-i" not in options
+
+
 class Studio:
     """Makes each file once."""
 
@@ -104,21 +117,35 @@ class Studio:
         self._folder, self._made = folder, {}
 
     def __call__(self, name, seconds=SECONDS, **changes):
-        key = KINDS[name]._replace(**changes), seconds
-        if key not in self._made:
-            self._made[key] = self._encode(*key)
-        return self._made[key]
+        kind = KINDS[name]._replace(**changes)
+        if (kind, seconds) not in self._made:
+            self._encode([kind], seconds)
+        return self._made[kind, seconds]
 
-    def _encode(self, kind, seconds):
-        program, extension, *options = kind.recipe.split()
-        target = "-" if extension == "-" else self._folder / f"{len(self._made)}.{extension}"
-        if program == "ffmpeg":
-            head = f"ffmpeg -v error -f s16le -ar {kind.rate} -ac {kind.channels} -i -"
+    def prepare(self, names, seconds=SECONDS):
+        """Makes many files in a few runs of ffmpeg, which takes longer to start than to encode."""
+        groups = defaultdict(list)
+        for kind in dict.fromkeys(KINDS[name] for name in names):
+            if can_share_a_run(kind) and (kind, seconds) not in self._made:
+                groups[kind.rate, kind.channels].append(kind)
+        for kinds in groups.values():
+            self._encode(kinds, seconds)
+
+    def _encode(self, kinds, seconds):
+        rate, channels = kinds[0].rate, kinds[0].channels
+        if kinds[0].recipe.startswith("ffmpeg"):
+            command = f"ffmpeg -v error -f s16le -ar {rate} -ac {channels} -i -".split()
         else:
-            head = f"sox -V1 -D -t s16 -r {kind.rate} -c {kind.channels} -"
-        pcm = signal(kind.rate, kind.channels, seconds).tobytes()
-        done = subprocess.run([*head.split(), *options, target], input=pcm, stdout=subprocess.PIPE, check=True)
-        return done.stdout or target.read_bytes()
+            command = f"sox -V1 -D -t s16 -r {rate} -c {channels} -".split()
+        targets = []
+        for number, kind in enumerate(kinds, len(self._made)):
+            _, extension, *options = kind.recipe.split()
+            targets.append("-" if extension == "-" else self._folder / f"{number}.{extension}")
+            command += [*options, targets[-1]]
+        pcm = signal(rate, channels, seconds).tobytes()
+        done = subprocess.run(command, input=pcm, stdout=subprocess.PIPE, check=True)
+        for kind, target in zip(kinds, targets, strict=True):
+            self._made[kind, seconds] = done.stdout or target.read_bytes()
 
 
 def chunk(name, body, size=None):

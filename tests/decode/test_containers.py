@@ -193,6 +193,6 @@ def test_a_long_mp4_goes_to_the_program_if_there_is_one(studio):
     Path("short.m4a").write_bytes(studio("m4a", rate=8000, channels=1))
     remux("-stream_loop 4200 -i short.m4a -c copy long.m4a")
     content = Path("long.m4a").read_bytes()
-    report = read(content, length=100)
+    report = read(content, new_process=True, length=100)  # whose heap shows all that it loads
     assert "libraries" not in report.codec and report.peak_heap < 1 << 20
     assert_same(whole(content, env=WITHOUT_PROGRAM, length=100), report.samples)

@@ -10,9 +10,9 @@ OWN = [name for name, kind in KINDS.items() if not kind.by_ffmpeg]
 
 def likeness(ours, original):
     """The correlation at the best delay."""
-    size = 1 << 18
+    size = 1 << (len(ours) + len(original)).bit_length()
     products = np.fft.irfft(np.fft.rfft(ours, size) * np.fft.rfft(original, size).conj())
-    return products.max() / np.linalg.norm(ours) / np.linalg.norm(original)
+    return products.max() / np.sqrt(np.square(ours).sum() * np.square(original).sum())
 
 
 @pytest.mark.parametrize("name", KINDS)

@@ -14,6 +14,7 @@ HUGE = 100_000_000
 
 
 def open_many(studio, names, count):
+    studio.prepare(names, 0.3)
     paths = []
     for name in names:
         content = studio(name, 0.3)
