@@ -37,6 +37,13 @@ def environment(env=None):
 USUAL_ENVIRONMENT = environment()
 
 
+def in_turn(cases, variants):
+    """Each case with one of the variants, which take turns; with MELSTREAM_LONG=1, with all of them."""
+    if LONG:
+        return [(case, variant) for case in cases for variant in variants]
+    return [(case, variants[i % len(variants)]) for i, case in enumerate(cases)]
+
+
 def dump_command(way, path, **options):
     return [PROGRAMS / "decode_dump", way, path, *(f"{name}={int(value)}" for name, value in options.items())]
 

@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import pytest
-from reading import WAYS, assert_same, dump_command, read
+from reading import LONG, WAYS, assert_same, dump_command, in_turn, read
 from recordings import ID3V1, floats, signal
 
 CPU = Path("/proc/cpuinfo")
@@ -83,21 +83,24 @@ SETTINGS = [
     "flac -b 1000 -r 3,3",
     "flac -b 4608 -r 8,8",
     "flac -b 16 -l 4",
-    "flac -l 0 --no-mid-side",
     "flac -l 12 -q 15",
     "flac -q 5",
     "flac --lax -l 32",
     "flac --disable-fixed-subframes --disable-constant-subframes -l 0",
     *(f"ffmpeg -compression_level {level}" for level in (0, 2, 5, 8, 11)),
-    *(f"ffmpeg -ch_mode {mode}" for mode in ("indep", "left_side", "right_side", "mid_side")),
     "ffmpeg -frame_size 333",
     "ffmpeg -lpc_type cholesky",
     "ffmpeg -f flac -",
 ]
+STEREO_SETTINGS = [
+    "flac -l 0 --no-mid-side",
+    *(f"ffmpeg -ch_mode {mode}" for mode in ("indep", "left_side", "right_side", "mid_side")),
+]
 
 
-@pytest.mark.parametrize("channels", [1, 2])
-@pytest.mark.parametrize("recipe", SETTINGS)
+@pytest.mark.parametrize(
+    ("recipe", "channels"), in_turn(SETTINGS, [2, 1]) + in_turn(STEREO_SETTINGS, [2, 1] if LONG else [2])
+)
 def test_the_settings_of_encoders(recipe, channels):
     assert_decoded_in_lanes(encoded(recipe, channels), sound("varied", channels))
 

@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from reading import LONG, PROGRAMS, assert_same, dump_command, last_report, read
+from reading import LONG, PROGRAMS, assert_same, dump_command, in_turn, last_report, read
 from recordings import ID3V1, KINDS, floats, id3v2, id3v2_header, signal, wav
 
 HEAP = 1 << 20
@@ -61,8 +61,7 @@ def test_a_header_that_claims_the_impossible(studio, name, marker, distance, ord
     assert "truncated" in report.damage and report.peak_heap < HEAP
 
 
-@pytest.mark.parametrize("way", ["path", "pipe"])
-@pytest.mark.parametrize("name", ["mp3", "flac"])
+@pytest.mark.parametrize(("name", "way"), in_turn(["mp3", "flac"], ["path", "pipe"]))
 def test_a_tag_of_100_mb(studio, name, way):
     report = read(id3v2_header(HUGE) + bytes(HUGE) + studio(name), way)
     os.remove("clip.au")
