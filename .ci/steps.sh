@@ -83,10 +83,19 @@ step_types() {
 }
 
 step_torch_tests() {
+    # On inputs this small, torch's further threads mostly spin. This is not set for all steps, since nproc obeys it.
+    local -x OMP_NUM_THREADS=1
+    # Optimising librosa's loops takes longer than running them. A cache of their own keeps the slow code from benchmarks.
+    local -x NUMBA_OPT=0 NUMBA_CACHE_DIR=$root/build/numba
     "$torch_venv/bin/python" -c 'import torch, torchaudio' # or the tests would all be skipped
     for suite in presets python routes dropins models docs; do
         MELSTREAM=$root/build/melstream "$torch_venv/bin/pytest" -q -m torch "tests/$suite"
     done
+}
+
+# Data loaders fork, which is riskier once torch and BLAS have started their threads.
+step_torch_threads() {
+    MELSTREAM=$root/build/melstream env -u OPENBLAS_NUM_THREADS "$torch_venv/bin/pytest" -q -m torch tests/python
 }
 
 wheel_tests() {
@@ -148,6 +157,15 @@ step_histories() {
     MELSTREAM=$root/build/melstream MELSTREAM_LONG=1 "$test_venv/bin/pytest" -q tests/cli/test_histories.py
 }
 
+# At their full length the tests of many opens would take most of an hour.
+step_long_decode() {
+    MELSTREAM=$root/build/melstream MELSTREAM_LONG=1 "$test_venv/bin/pytest" -q -k 'not many_opens' tests/decode
+}
+
+step_long_tidy() {
+    MELSTREAM_LONG=1 tools/lint tidy
+}
+
 step_bare() {
     tools/test-bare
 }
@@ -194,6 +212,10 @@ set_up() {
     # The library is built several times over with the same flags, in different folders.
     export CMAKE_C_COMPILER_LAUNCHER=ccache CMAKE_CUDA_COMPILER_LAUNCHER=ccache CCACHE_NOHASHDIR=1
     export CCACHE_DIR=${CCACHE_DIR:-$root/build/ccache}
+    # Packages are installed without bytecode, so Python must keep what it compiles, or each process compiles torch anew.
+    unset PYTHONDONTWRITEBYTECODE
+    # NumPy's BLAS would start a spinning thread for each core, in every process.
+    export OPENBLAS_NUM_THREADS=1
     echo "set-up took $SECONDS s"
 }
 
