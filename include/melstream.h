@@ -479,7 +479,8 @@ MELS_API mels_status mels_transform_source(mels_workspace *workspace, const mels
  */
 
 /* Starts a clip. It may fetch a resampling filter, but only for a rate outside the workspace's last 16.
- * Settings with clip-wide steps are refused unless the clip has MELS_CLIP_INTERMEDIATE, and `level` always is. */
+ * Settings with clip-wide steps are refused unless the clip has MELS_CLIP_INTERMEDIATE, and `level` always is.
+ * For live audio under such settings, see melstream_rolling.h. */
 MELS_API mels_status mels_reset(mels_workspace *workspace, const mels_clip *clip, mels_error *error);
 
 /* Takes samples and writes every frame that they complete. A full output is no error: push again what was not used.

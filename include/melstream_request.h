@@ -40,7 +40,10 @@ enum {
     /* Fail if the segment starts after the audio has ended, or if undamaged audio falls over 0.5 s short of it. */
     MELS_REQUEST_STRICT = 128,
     /* Only the outcome's `seconds` are wanted, so nothing is decoded if a header gives them. It needs a NULL engine. */
-    MELS_REQUEST_LENGTH_ONLY = 256
+    MELS_REQUEST_LENGTH_ONLY = 256,
+    /* Give only block number chunk_index of the signal: the next few thousand samples, or as many as a pipe has at
+     * hand. Ask for the blocks in order, with a cursor and a NULL engine, until the outcome is past_end. */
+    MELS_REQUEST_BLOCKS = 512
 };
 
 /* Times are in seconds of the audio as it is stored, and are turned into samples by mels_seconds_to_samples. A duration
@@ -104,10 +107,10 @@ typedef struct mels_outcome {
 
     /* A request that fails has no arrays, frames or samples, and of the rest only its damage means anything. */
     uint32_t warnings; /* MELS_WARN_ */
-    int32_t past_end; /* there is no such chunk; the times, the damage and the doubt are those of all chunks together */
-    double offset;    /* where the part starts in the audio */
-    double seconds;   /* that the part lasts; by the header, if it was not read to its end */
-    double shortfall; /* seconds of the segment that lie past the end of the audio */
+    int32_t past_end;  /* no such chunk or block; the times, the damage and the doubt are those of all together */
+    double offset;     /* where the part starts in the audio */
+    double seconds;    /* that the part lasts; by the header, if it was not read to its end */
+    double shortfall;  /* seconds of the segment that lie past the end of the audio */
 
     /* New arrays are dense, and NULL if they are empty. Give each to mels_free, unless mels_run_spec.allocate made it.
      */

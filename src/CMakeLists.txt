@@ -43,6 +43,7 @@ add_subdirectory(encode)
 add_subdirectory(engine)
 add_subdirectory(inverse)
 add_subdirectory(request)
+add_subdirectory(rolling)
 
 foreach(library melstream melstream_static)
   if(library STREQUAL melstream AND NOT EMSCRIPTEN)

@@ -28,8 +28,12 @@ mels_status mels_clip_of_source(const mels_clip *theirs, const mels_source_info 
     return MELS_OK;
 }
 
-mels_status mels_clip_refuse_wide_steps(const mels_config *config, const char *request, const char *otherwise,
-                                        mels_error *error) {
+typedef struct wide_steps {
+    char names[128];  /* such as "dynamic_range and normalize", or "" */
+    char remedy[128]; /* the values that switch them off */
+} wide_steps;
+
+static wide_steps find_wide_steps(const mels_config *config) {
     const struct {
         bool on;
         const char *name, *off;
@@ -37,18 +41,38 @@ mels_status mels_clip_refuse_wide_steps(const mels_config *config, const char *r
                  {config->dynamic_range != 0, "dynamic_range", "0"},
                  {config->subtract_max != 0, "subtract_max", "false"},
                  {config->normalize != MELS_NORMALIZE_NONE, "normalize", "none"}};
-    char names[128] = "", remedy[128] = "";
+    wide_steps found = {"", ""};
     for (size_t i = 0; i < sizeof steps / sizeof *steps; i++) {
         if (!steps[i].on)
             continue;
-        const char *and = *names ? " and " : "";
-        snprintf(names + strlen(names), sizeof names - strlen(names), "%s%s", and, steps[i].name);
-        snprintf(remedy + strlen(remedy), sizeof remedy - strlen(remedy), "%s%s=%s", and, steps[i].name, steps[i].off);
+        const char *and = *found.names ? " and " : "";
+        const size_t named = strlen(found.names), remedied = strlen(found.remedy);
+        snprintf(found.names + named, sizeof found.names - named, "%s%s", and, steps[i].name);
+        snprintf(found.remedy + remedied, sizeof found.remedy - remedied, "%s%s=%s", and, steps[i].name, steps[i].off);
     }
-    if (!*names)
+    return found;
+}
+
+mels_status mels_clip_refuse_wide_steps(const mels_config *config, const char *request, const char *otherwise,
+                                        mels_error *error) {
+    const wide_steps steps = find_wide_steps(config);
+    if (!*steps.names)
         return MELS_OK;
     return MELS_FAIL(error, MELS_ERR_CONFIG, "%s cannot go with %s, for which the whole clip is needed: set %s, or %s",
-                     request, names, remedy, otherwise);
+                     request, steps.names, steps.remedy, otherwise);
+}
+
+/* Switching the steps off would give other features than the model was trained on, so that is not advised. */
+mels_status mels_clip_check_live(const mels_clip *clip, const mels_config *config, mels_error *error) {
+    const bool has_level = config->level != MELS_LEVEL_NONE;
+    const wide_steps steps = find_wide_steps(config);
+    if (!*steps.names || (!has_level && clip->flags & MELS_CLIP_INTERMEDIATE))
+        return MELS_OK;
+    return MELS_FAIL(
+        error, MELS_ERR_CONFIG, "a live stream cannot go with %s, for which the whole clip is needed: %s", steps.names,
+        has_level ? "transform whole clips"
+                  : "transform whole clips, or use a rolling window, such as Python's "
+                    "extractor.rolling(30); in C, call mels_rolling_create, or ask for intermediate frames");
 }
 
 static mels_status check_channels(const mels_clip *clip, const mels_config *config, mels_error *error) {

@@ -29,4 +29,7 @@ mels_result mels_clip_result(const mels_clip *clip, const mels_extent *extent, i
 mels_status mels_clip_refuse_wide_steps(const mels_config *config, const char *request, const char *otherwise,
                                         mels_error *error);
 
+/* Refuses the settings that a stream of this clip cannot have. */
+mels_status mels_clip_check_live(const mels_clip *clip, const mels_config *config, mels_error *error);
+
 #endif

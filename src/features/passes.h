@@ -11,6 +11,11 @@ mels_status mels_passes_open(mels_workspace *workspace, const mels_clip *clip, m
 /* Begins the first pass, which will need input from sample `skipped`. At most `limit` final frames will be written. */
 void mels_passes_start(mels_workspace *workspace, int64_t limit);
 
+/* Begins a pass that only writes intermediate frames, from number `frame` on, whatever the settings. From now on the
+ * workspace's first stage cuts and pads by `signal`, which must last. The pass needs input from sample `taken`, which
+ * is at most `samples`. */
+void mels_passes_start_midway(mels_workspace *workspace, const mels_config *signal, int64_t frame, int64_t samples);
+
 /* Begins the next pass, once one that measures is complete. It refines intermediate frames, or is rewound and fed the
  * samples again. */
 void mels_passes_next(mels_workspace *workspace);

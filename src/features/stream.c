@@ -14,12 +14,7 @@ mels_status mels_reset(mels_workspace *workspace, const mels_clip *clip, mels_er
     workspace->phase = MELS_IDLE;
     mels_clip ours;
     MELS_TRY(mels_clip_read(clip, &ours, error));
-    const mels_config *config = &workspace->plan->settings.config;
-    if (config->level != MELS_LEVEL_NONE)
-        return mels_clip_refuse_wide_steps(config, "a live stream", "transform whole clips", error);
-    if (!(ours.flags & MELS_CLIP_INTERMEDIATE))
-        MELS_TRY(mels_clip_refuse_wide_steps(
-            config, "a live stream", "transform whole clips; in C, you can also ask for intermediate frames", error));
+    MELS_TRY(mels_clip_check_live(&ours, &workspace->plan->settings.config, error));
     MELS_TRY(mels_passes_open(workspace, &ours, error));
     mels_passes_start(workspace, INT64_MAX);
     workspace->unused = (mels_samples){0};

@@ -277,6 +277,34 @@ static mels_status answer_chunk(reading *self, mels_error *error) {
     return MELS_OK;
 }
 
+/* ---- Blocks ---- */
+
+/* The part stays open in the cursor, so that its resampler runs on from block to block. */
+static mels_status answer_block(reading *self, mels_cursor *cursor, mels_error *error) {
+    mels_task *task = self->task;
+    const mels_request *request = task->request;
+    mels_outcome *outcome = task->outcome;
+    const int32_t rate = self->recording->rate;
+    if (!request->chunk_index) {
+        const mels_adaptation adaptation = adaptation_of(task, mels_part_rate(rate, request->speed), NULL);
+        const mels_part_spec spec = {.stretch = self->whole,
+                                     .speed = request->speed,
+                                     .adaptation = &adaptation,
+                                     .max_seconds = task->spec->max_seconds};
+        MELS_TRY(named(self, mels_part_open(self->recording, &spec, &cursor->part, error), error));
+        cursor->next_block = 0;
+    }
+    if (!cursor->part || request->chunk_index != cursor->next_block++)
+        return MELS_FAIL(error, MELS_ERR_STATE, "blocks must be asked for in order, from 0, and with one cursor");
+    const mels_status status = mels_signal_read_block(task, cursor->part, error);
+    tell(outcome, mels_source_report(cursor->part), status);
+    outcome->past_end = status == MELS_OK && !outcome->samples;
+    outcome->offset = (double)self->whole.start / rate;
+    self->there = outcome->past_end ? mels_part_length(cursor->part) : -1;
+    outcome->seconds = (double)(self->there < 0 ? mels_part_position(cursor->part) : self->there) / rate;
+    return status;
+}
+
 /* ---- The request ---- */
 
 static mels_status answer_source(mels_task *task, mels_cursor **cursor, double overlap, mels_error *error) {
@@ -292,10 +320,17 @@ static mels_status answer_source(mels_task *task, mels_cursor **cursor, double o
     self.there = mels_stretch_within(self.whole, recording->length);
     (*cursor)->watched = self.whole;
     MELS_TRY(named(&self, accept_audio(task, recording->rate, recording->channels, error), error));
-    if (overlap >= 0)
+    const bool wants_blocks = request->flags & MELS_REQUEST_BLOCKS;
+    if (!wants_blocks || !request->chunk_index) {
+        mels_source_close((*cursor)->part);
+        (*cursor)->part = NULL;
+    }
+    if (overlap >= 0 && !wants_blocks)
         MELS_TRY(mels_recording_share(recording, overlap, 0, error));
     if (request->flags & MELS_REQUEST_LENGTH_ONLY && self.there >= 0)
         task->outcome->seconds = (double)self.there / recording->rate;
+    else if (wants_blocks)
+        MELS_TRY(answer_block(&self, *cursor, error));
     else if (request->chunk)
         MELS_TRY(answer_chunk(&self, error));
     else if (request->crop)

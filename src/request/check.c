@@ -7,7 +7,7 @@
 
 #include <math.h>
 
-enum { KNOWN_FLAGS = 2 * MELS_REQUEST_LENGTH_ONLY - 1 };
+enum { KNOWN_FLAGS = 2 * MELS_REQUEST_BLOCKS - 1 };
 
 static mels_status check_times(const mels_request *request, mels_error *error) {
     const struct {
@@ -42,7 +42,10 @@ static const char *find_contradiction(const mels_request *request, const mels_so
         return "`channel` is set without MELS_REQUEST_CHANNEL";
     if (!(request->crop_position >= 0 && request->crop_position < 1))
         return "crop_position is not from 0 up to 1";
-    if (request->chunk ? request->crop > 0 : request->chunk_index > 0)
+    const bool wants_blocks = request->flags & MELS_REQUEST_BLOCKS;
+    if (wants_blocks && (has_engine || !(request->flags & MELS_REQUEST_SIGNAL) || request->crop || request->chunk))
+        return "MELS_REQUEST_BLOCKS needs the signal, and cannot go with an engine, a crop or a chunk";
+    if (request->chunk ? request->crop > 0 : request->chunk_index > 0 && !wants_blocks)
         return "a chunk needs a length, and cannot go with a crop";
     if (request->flags & MELS_REQUEST_SIGNAL && (request->first_frame || request->frame_count))
         return "a range of frames cannot go with the signal";

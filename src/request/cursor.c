@@ -108,6 +108,7 @@ mels_status mels_cursor_open(mels_cursor **cursor, const mels_source_spec *spec,
 void mels_cursor_close(mels_cursor *cursor) {
     if (!cursor)
         return;
+    mels_source_close(cursor->part);
     mels_recording_close(&cursor->recording);
     mels_source_close(cursor->source);
     if (cursor->first_offset >= 0) /* for a later opening, such as of another track */

@@ -12,6 +12,8 @@ struct mels_cursor {
     mels_report refusal;
     mels_recording recording;
     mels_stretch watched; /* whose progress the run's poll is told */
+    mels_source *part;    /* that is being given a block at a time, or NULL, */
+    int64_t next_block;   /* and the number of its next block */
     char strings[];
 };
 

@@ -53,7 +53,7 @@ static mels_signal_end find_end(const mels_task *task) {
 
 /* ---- Taking it ---- */
 
-mels_status mels_signal_sink_open(mels_signal_sink *sink, mels_task *task, const mels_source *part, mels_error *error) {
+static void start_sink(mels_signal_sink *sink, mels_task *task) {
     *sink = (mels_signal_sink){.task = task, .end = find_end(task)};
     task->signal = (mels_collector){.run = task->run,
                                     .index = task->index,
@@ -64,6 +64,10 @@ mels_status mels_signal_sink_open(mels_signal_sink *sink, mels_task *task, const
                                     .is_lent = task->room != NULL,
                                     .data = task->room,
                                     .capacity = task->room_stride};
+}
+
+mels_status mels_signal_sink_open(mels_signal_sink *sink, mels_task *task, const mels_source *part, mels_error *error) {
+    start_sink(sink, task);
     if (!mels_task_wants_signal(task))
         return MELS_OK;
     mels_source_info info = MELS_INIT(mels_source_info);
@@ -141,4 +145,15 @@ mels_status mels_signal_sink_close(mels_signal_sink *sink, bool is_whole_crop, m
         MELS_TRY(append_zeros(&sink->task->signal, outcome->samples - sink->count, error));
     sink->task->signal.filled = outcome->samples;
     return mels_collector_finish(&sink->task->signal, error);
+}
+
+mels_status mels_signal_read_block(mels_task *task, mels_source *part, mels_error *error) {
+    float block[BLOCK_FLOATS];
+    int64_t count = 0;
+    mels_signal_sink sink;
+    start_sink(&sink, task);
+    MELS_TRY(mels_source_read(part, MELS_F32, block, BLOCK_FLOATS / task->outcome->channels, &count, error));
+    MELS_TRY(mels_collector_reserve(&task->signal, count, error));
+    MELS_TRY(mels_signal_sink_take(&sink, block, count, error));
+    return mels_signal_sink_close(&sink, false, error);
 }

@@ -29,4 +29,7 @@ mels_status mels_signal_sink_read(mels_signal_sink *sink, mels_source *part, boo
 /* Puts the length and the warning into the outcome. `is_whole_crop`: the audio had all of the request's crop. */
 mels_status mels_signal_sink_close(mels_signal_sink *sink, bool is_whole_crop, mels_error *error);
 
+/* In place of a sink: makes the part's next samples the task's signal. There are none only at its end. */
+mels_status mels_signal_read_block(mels_task *task, mels_source *part, mels_error *error);
+
 #endif

@@ -1,0 +1,1 @@
+target_sources(mels_objects PRIVATE recent.c ring.c rolling.c)
