@@ -7,7 +7,7 @@
 """
 
 from . import _native, augment
-from ._audio import AudioInfo, Track, info, load, resample
+from ._audio import AudioInfo, Track, info, iter_samples, load, resample
 from ._batch import Batch, ItemStatus
 from ._corpus import Corpus, CorpusItem
 from ._dataset import Dataset
@@ -17,6 +17,7 @@ from ._item import DatasetItem
 from ._loader import Loader, LoaderBatch, SkippedItem
 from ._native import Cancelled, DecodeError, TooLong
 from ._options import Option, options, presets
+from ._rolling import RollingWindow
 from ._save import save
 from ._segment import Segment
 from ._stream import Stream
@@ -43,6 +44,7 @@ __all__ = [
     "Option",
     "Options",
     "Preset",
+    "RollingWindow",
     "Segment",
     "SkippedItem",
     "Stream",
@@ -50,6 +52,7 @@ __all__ = [
     "Track",
     "augment",
     "info",
+    "iter_samples",
     "load",
     "options",
     "presets",

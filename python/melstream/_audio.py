@@ -1,6 +1,8 @@
-"""Waveforms: load, info and resample."""
+"""Waveforms: load, iter_samples, info and resample."""
 
 import math
+from collections.abc import Generator
+from contextlib import closing
 from dataclasses import dataclass, field
 from itertools import starmap
 
@@ -11,7 +13,7 @@ from . import _native
 from ._arrays import FLOAT32, INT16, as_rate, as_samples, whole
 from ._decoder import Decoder, Folder, OnDamage
 from ._request import Request
-from ._run import Event, NewArray, run_alone
+from ._run import Event, NewArray, run_alone, run_chunks
 from ._segment import Audio, check_index
 from ._warnings import warn_of_reading
 
@@ -67,20 +69,72 @@ def load(
     `start` and `samples` select a stretch at the file's own rate, before any resampling to `sample_rate`.
     `max_seconds` is as in Extractor, and `cancel` as in its from_file.
     """
-    request = Request(
-        path_or_bytes,
+    request = _signal_request(path_or_bytes, start, samples, track)
+    decoder = Decoder.of(on_damage, use_ffmpeg, temp_dir, max_seconds, _signal_form(mono, sample_rate, resampler))
+    array = _new_waveform(mono)
+    outcome = run_alone(None, decoder, request, array, cancel)
+    warn_of_reading(request, outcome)
+    return array.take(outcome.channels, outcome.samples), outcome.sample_rate
+
+
+def iter_samples(
+    path_or_bytes: Audio,
+    sample_rate: int | None = None,
+    start: int = 0,
+    samples: int | None = None,
+    mono: bool = True,
+    *,
+    resampler: str = "hq",
+    on_damage: OnDamage = "error",
+    use_ffmpeg: bool = True,
+    temp_dir: Folder | None = None,
+    track: int | None = None,
+    max_seconds: float | None = None,
+    cancel: Event | None = None,
+) -> Generator[NDArray[np.float32], None, None]:
+    """Gives the waveform of `load` a block at a time, in fixed memory. The arguments are those of `load`.
+
+    From a pipe or a socket, each block comes as soon as its bytes have. No block is empty, and each is an array of its
+    own. The file is opened when the first block is asked for, and stays open until the last, or until `close()`.
+    """
+    request = _signal_request(path_or_bytes, start, samples, track)
+    request.flags |= _native.REQUEST_BLOCKS
+    decoder = Decoder.of(on_damage, use_ffmpeg, temp_dir, max_seconds, _signal_form(mono, sample_rate, resampler))
+    return _blocks_of(request, decoder, cancel)
+
+
+def _blocks_of(request: Request, decoder: Decoder, cancel: Event | None) -> Generator[NDArray[np.float32], None, None]:
+    array = _new_waveform(decoder.mono)
+    damage = doubt = None
+    with closing(run_chunks(None, decoder, request, array, cancel)) as outcomes:
+        for outcome in outcomes:
+            if outcome.warnings:  # Each block's outcome tells of all that came before it too.
+                news = outcome._replace(
+                    damage=None if damage else outcome.damage, doubt=None if doubt else outcome.doubt
+                )
+                warn_of_reading(request, news)
+                damage, doubt = outcome.damage, outcome.doubt
+            if outcome.past_end:
+                return
+            yield array.take(outcome.channels, outcome.samples)
+
+
+def _signal_request(file: Audio, start: int, samples: int | None, track: int | None) -> Request:
+    return Request(
+        file,
         whole("start", start),
         None if samples is None else whole("samples", samples),
         check_index("track", track),
         flags=_native.REQUEST_SIGNAL | _native.REQUEST_INNER_IN_SAMPLES,
     )
-    decoder = Decoder.of(
-        on_damage, use_ffmpeg, temp_dir, max_seconds, (mono, as_rate(sample_rate), _native.resampler_named(resampler))
-    )
-    array = NewArray(lambda channels, length: np.empty(length if mono else (channels, length), FLOAT32))
-    outcome = run_alone(None, decoder, request, array, cancel)
-    warn_of_reading(request, outcome)
-    return array.take(outcome.channels, outcome.samples), outcome.sample_rate
+
+
+def _signal_form(mono: bool, sample_rate: int | None, resampler: str) -> tuple[bool, int, int]:
+    return mono, as_rate(sample_rate), _native.resampler_named(resampler)
+
+
+def _new_waveform(mono: bool) -> NewArray:
+    return NewArray(lambda channels, length: np.empty(length if mono else (channels, length), FLOAT32))
 
 
 def info(

@@ -13,11 +13,13 @@ from ._arrays import FLOAT32, Array, as_rate, as_samples, as_seed, refuse_overla
 from ._batch import Batch, Filling, Item, OnError, as_audio, check_on_error, fill
 from ._decoder import Decoder, Folder, OnDamage
 from ._engine import Engine
+from ._intake import Intake
 from ._inverse import InverseStream, Inverter
 from ._options import Table, Value, as_table, load_arguments, settings_of, to_texts
 from ._request import Request
+from ._rolling import RollingWindow
 from ._run import Event, NewArray, run_alone, run_chunks
-from ._segment import Audio, check_index, check_seconds, check_speed, is_audio
+from ._segment import Audio, RawFormat, check_index, check_seconds, check_speed, is_audio
 from ._stream import Stream
 from ._types import Keywords, Preset, Unpack
 from ._warnings import warn_of_flags, warn_of_reading
@@ -290,12 +292,40 @@ class Extractor:
         how = Filling(width, on_error == "skip", out, whole("threads", threads, 1), cancel)
         return fill(self._engine, list(map(Request, audios)), how).batch
 
-    def stream(self, sample_rate: int | None = None, *, channels: int = 1, dither_seed: int | None = None) -> Stream:
-        """Starts a live clip. It refuses `level`, `dynamic_range`, `subtract_max` and `normalize`."""
+    def stream(
+        self,
+        sample_rate: int | None = None,
+        *,
+        channels: int = 1,
+        raw: RawFormat | None = None,
+        dither_seed: int | None = None,
+    ) -> Stream:
+        """Starts a live clip. Settings with a clip-wide step, such as Whisper's, are refused: they need `rolling`.
+
+        With `raw`, which is "s16le", "f32le", "mulaw" or "alaw", the stream takes bytes in that format.
+        """
+        return Stream(self._live_engine(), as_rate(sample_rate), Intake(channels, raw), as_seed(dither_seed))
+
+    def rolling(
+        self,
+        seconds: float,
+        sample_rate: int | None = None,
+        *,
+        channels: int = 1,
+        raw: RawFormat | None = None,
+        dither_seed: int | None = None,
+    ) -> RollingWindow:
+        """Starts a window that keeps the last `seconds` of a live stream, and gives their features when asked.
+
+        The other arguments are those of `stream`. It takes every clip-wide step but `level`.
+        """
+        intake = Intake(channels, raw)
+        return RollingWindow(self._live_engine(), seconds, as_rate(sample_rate), intake, as_seed(dither_seed))
+
+    def _live_engine(self) -> Engine:
         if self._engine.gpu is not None:
             raise ValueError("a live stream runs on the CPU, and this Extractor is on a GPU")
-        channels = whole("channels", channels, 1, 2**31 - 1)
-        return Stream(self._engine, as_rate(sample_rate), channels, as_seed(dither_seed))
+        return self._engine
 
     def inverse(self, bins: ArrayLike, length: int | None = None) -> Array:
         """The samples, (..., length), of complex bins that have the shape of this Extractor's features.

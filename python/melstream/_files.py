@@ -5,7 +5,7 @@ import os
 from collections.abc import Mapping
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol, TypeAlias
+from typing import Any, Literal, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 
@@ -89,6 +89,7 @@ class Reader:
         self.size: int | None = None  # unless it can seek
         self.failure: Exception | None = None
         self._file = file
+        self._read = file.read
         self._start = self._position = 0
         if hasattr(file, "seekable") and file.seekable():
             self._start = _starts_in_use.get(id(file), file.tell())
@@ -97,12 +98,24 @@ class Reader:
         self._is_first = id(file) not in _starts_in_use
         _starts_in_use[id(file)] = self._start
 
-    def read(self, size: int) -> bytes | None:
-        """None tells the library of an error that is this file's own, and that a batch may therefore skip."""
+    def take_arrivals(self) -> None:
+        """From now on, a file that cannot seek is read as its bytes come."""
+        if self.size is None:
+            from ._arrivals import reader_of_arrivals  # Importing socket would slow down every import of the package.
+
+            self._read = reader_of_arrivals(self._file)
+
+    def read(self, size: int) -> bytes | Literal[False] | None:
+        """None tells the library of an error that is this file's own, and that a batch may therefore skip.
+
+        False has it ask again, unless the call has been cancelled.
+        """
         try:
             if self.size is not None and self._file.tell() != self._start + self._position:
                 self._file.seek(self._start + self._position)
-            data = self._file.read(size)
+            data = self._read(size)
+            if data is False:
+                return False
             if data is None:
                 raise BlockingIOError("the file object does not block, and has nothing to read yet")
             if len(data) > size:

@@ -31,6 +31,8 @@ INPUT_MANIFEST: int
 REQUEST_CHANNEL: int
 REQUEST_INNER_IN_SAMPLES: int
 REQUEST_LENGTH_ONLY: int
+REQUEST_BLOCKS: int
+CLIP_DECODED: int
 REQUEST_NO_FEATURES: int
 REQUEST_ROUNDED_DURATION: int
 REQUEST_SEED: int
@@ -108,8 +110,20 @@ class Run:
     def close(self) -> None: ...
 
 @final
+class Rolling:
+    def __new__(
+        cls, plan: Plan, seconds: float, sample_rate: int, channels: int, flags: int, seed: int | None, /
+    ) -> Rolling: ...
+    def push(self, samples: NDArray[Any], /) -> None: ...
+    def features(self, out: NDArray[Any], /) -> None: ...
+    def drop(self, seconds: float, /) -> None: ...
+    def describe(self) -> tuple[float, float, int, int, int]:
+        """The start, the end, the frames, the real frames and the bytes of memory."""
+
 class Stream:
-    def __new__(cls, plan: Plan, sample_rate: int, channels: int, int16: bool, seed: int | None, /) -> Stream: ...
+    def __new__(
+        cls, plan: Plan, sample_rate: int, channels: int, int16: bool, flags: int, seed: int | None, /
+    ) -> Stream: ...
     def push(self, samples: NDArray[Any], out: NDArray[Any], /) -> _Outcome: ...
     def finish(self, out: NDArray[Any], /) -> _Outcome: ...
 

@@ -65,6 +65,8 @@ def run_alone(
     """Raises its error. If `opened` stops it, that is none."""
     is_cancelled, origin, run = _refuse_if_set(cancel), origin_of(request.file), None
     try:
+        if cancel is not None and isinstance(origin, Reader):
+            origin.take_arrivals()
         run = _native.Run(plan, (describe(request, origin, plan, decoder, False),), False, is_cancelled, array, opened)
         outcome = _only_outcome(run, run.work())
     finally:
@@ -78,17 +80,19 @@ def run_alone(
 
 
 def run_chunks(
-    plan: _native.Plan, decoder: Decoder, request: Request, array: NewArray
+    plan: _native.Plan | None, decoder: Decoder, request: Request, array: NewArray, cancel: Event | None = None
 ) -> Generator[Outcome, None, None]:
-    """The outcome of one chunk after another, without end. The file stays open until this is closed."""
-    origin = origin_of(request.file)
+    """The outcome of one chunk or block after another, without end. The file stays open until this is closed."""
+    is_cancelled, origin = _refuse_if_set(cancel), origin_of(request.file)
     with ExitStack() as stack:
         if isinstance(origin, Reader):
             stack.callback(origin.close)
-        run = _native.Run(plan, (describe(request, origin, plan, decoder, False),), False, None, array, None)
+            origin.take_arrivals()
+        run = _native.Run(plan, (describe(request, origin, plan, decoder, False),), False, is_cancelled, array, None)
         stack.callback(run.close)
         while not (outcome := _only_outcome(run, run.next_chunk())).error:
             yield outcome
+            _refuse_if_set(cancel)
         raise _own_error(outcome.error, origin)
 
 
@@ -140,12 +144,14 @@ class Run:
         if index in self._running:
             self._native.move(self._running[index][0], array, out)
 
-    def _origin_of(self, request: Request) -> Origin | ArrayClip:
+    def _origin_of(self, request: Request, can_be_cancelled: bool) -> Origin | ArrayClip:
         if isinstance(request.audio, ArrayClip):
             return request.audio
         file = request.file
         if id(file) not in self._origins:
-            self._origins[id(file)] = origin_of(file)
+            origin = self._origins[id(file)] = origin_of(file)
+            if can_be_cancelled and isinstance(origin, Reader):
+                origin.take_arrivals()
         return self._origins[id(file)]
 
     def _describe(
@@ -160,7 +166,7 @@ class Run:
                 self._outcomes[index] = Outcome(request)
                 continue
             try:
-                origin = self._origin_of(request)
+                origin = self._origin_of(request, can_be_cancelled)
                 description = describe(request, origin, plan, decoder, can_be_cancelled)
             except (OSError, ValueError) as error:
                 if not self._skip:

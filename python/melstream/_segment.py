@@ -27,6 +27,12 @@ def check_speed(speed: float) -> float:
     return float(speed)
 
 
+def check_raw(raw: RawFormat | None) -> RawFormat | None:
+    if raw not in RAW_FORMATS:
+        raise ValueError(f"raw is {raw!r}, but must be one of {', '.join(map(repr, RAW_FORMATS[1:]))}")
+    return raw
+
+
 def check_index(name: str, index: int | None) -> int | None:
     return None if index is None else whole(name, index, 0, _MAX_INT32)
 
@@ -78,8 +84,7 @@ class Segment:
         return 0
 
     def _check_raw(self) -> None:
-        if self.raw not in RAW_FORMATS:
-            raise ValueError(f"raw is {self.raw!r}, but must be one of {', '.join(map(repr, RAW_FORMATS[1:]))}")
+        check_raw(self.raw)
         if self.raw and self.input_rate is None:
             raise ValueError("raw needs input_rate, since a file without a header does not say its rate")
         if not self.raw and (self.input_rate, self.input_channels) != (None, None):

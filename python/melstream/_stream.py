@@ -1,11 +1,10 @@
 """Live audio, a chunk at a time."""
 
-from numpy.typing import ArrayLike
-
 from . import _native
-from ._arrays import INT16, Array, as_pcm
+from ._arrays import INT16, Array
 from ._engine import Engine
-from ._warnings import warn_of_flags
+from ._intake import Chunk, Intake
+from ._warnings import warn_of_flags, warn_of_part_of_sample
 
 
 class Stream:
@@ -15,37 +14,39 @@ class Stream:
     thread at a time, and can be dropped unfinished.
     """
 
-    def __init__(self, engine: Engine, rate: int, channels: int, seed: int | None) -> None:
+    def __init__(self, engine: Engine, rate: int, intake: Intake, seed: int | None) -> None:
         self._engine = engine
         self._rate = rate
-        self._channels = channels
+        self._intake = intake
+        self._channels = intake.channels
         self._seed = seed
         self._samples = 0
         self._frames = 0
         self._int16 = False
+        self._warned = 0  # the library's WARN_ bits
         self._native: _native.Stream | None = self._start()
 
-    def push(self, samples: ArrayLike) -> Array:
+    def push(self, samples: Chunk) -> Array:
         """Takes (samples,), or (samples, channels) as sound cards deliver it, and returns the frames that it completes.
 
+        A stream that was made with `raw` takes bytes instead, which may be split anywhere.
         A chunk with a NaN or an infinity is refused whole, and the stream goes on as if it had never come.
         """
         stream = self._unfinished()
-        chunk = as_pcm(samples)
-        if chunk.shape[1:] != (self._channels,) and (chunk.ndim, self._channels) != (1, 1):
-            wanted = "(samples,)" if self._channels == 1 else f"(samples, {self._channels})"
-            raise ValueError(
-                f"a chunk has shape {chunk.shape}, but a stream with channels={self._channels} takes {wanted}"
-            )
-        if len(chunk) == 0:
+        values = self._intake(samples)
+        if len(values) == 0:
             return self._engine.empty(self._engine.channel_axis(self._channels), 0)
-        if self._samples == 0 and self._int16 != (chunk.dtype == INT16):
+        if self._samples == 0 and self._int16 != (values.dtype == INT16):
             self._int16 = not self._int16
             stream = self._native = self._start()
-        out = self._room(self._samples + len(chunk))
-        frames, _, _ = stream.push(chunk.ravel(), out)
-        self._samples += len(chunk)
+        count = len(values) // self._channels
+        out = self._room(self._samples + count)
+        frames, _, flags = stream.push(values, out)
+        self._samples += count
         self._frames += frames
+        if fresh := flags & ~self._warned:
+            self._warned = flags
+            warn_of_flags(fresh)
         return self._engine.head(out, frames).copy()
 
     def finish(self) -> Array:
@@ -54,11 +55,14 @@ class Stream:
         out = self._room(self._samples)
         frames, _, flags = stream.finish(out)
         self._native = None
-        warn_of_flags(flags)
+        warn_of_flags(flags & ~self._warned)
+        if self._intake.waiting:
+            warn_of_part_of_sample()
         return self._engine.head(out, frames).copy()
 
     def _start(self) -> _native.Stream:
-        return _native.Stream(self._engine.plan, self._rate, self._channels, self._int16, self._seed)
+        flags = self._intake.clip_flags
+        return _native.Stream(self._engine.plan, self._rate, self._channels, self._int16, flags, self._seed)
 
     def _unfinished(self) -> _native.Stream:
         if self._native is None:

@@ -23,6 +23,10 @@ def warn_of_flags(flags: int) -> None:
         warnings.warn(message, AudioWarning, stacklevel=_USER_LEVEL)
 
 
+def warn_of_part_of_sample() -> None:
+    warnings.warn("a raw stream ends within a sample, whose bytes were left out", AudioWarning, stacklevel=_USER_LEVEL)
+
+
 def warn_of_reading(request: Request, outcome: Outcome) -> None:
     if not outcome.warnings:
         return

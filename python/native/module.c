@@ -133,6 +133,7 @@ static bool add_constants(PyObject *module) {
     } constants[] = {CONSTANT(WARN_CUT),
                      CONSTANT(WARN_NO_FRAMES),
                      CONSTANT(WARN_SHORT),
+                     CONSTANT(CLIP_DECODED),
                      CONSTANT(FROM_PATH),
                      CONSTANT(FROM_MEMORY),
                      CONSTANT(FROM_CALLBACKS),
@@ -146,6 +147,7 @@ static bool add_constants(PyObject *module) {
                      CONSTANT(REQUEST_STRICT),
                      CONSTANT(REQUEST_ROUNDED_DURATION),
                      CONSTANT(REQUEST_LENGTH_ONLY),
+                     CONSTANT(REQUEST_BLOCKS),
                      CONSTANT(INPUT_AUDIO),
                      CONSTANT(INPUT_LIST),
                      CONSTANT(INPUT_MANIFEST),
@@ -171,8 +173,8 @@ static bool populate(PyObject *module) {
     mels_py_plan_type = add_type(module, &mels_py_plan_spec);
     mels_py_run_type = mels_py_plan_type ? add_type(module, &mels_py_run_spec) : NULL;
     return mels_py_run_type && add_type(module, &mels_py_stream_spec) && add_type(module, &mels_py_inverse_spec) &&
-           mels_py_add_exceptions(module) == 0 && PyModule_AddStringConstant(module, "VERSION", mels_version()) == 0 &&
-           add_constants(module);
+           add_type(module, &mels_py_rolling_spec) && mels_py_add_exceptions(module) == 0 &&
+           PyModule_AddStringConstant(module, "VERSION", mels_version()) == 0 && add_constants(module);
 }
 
 PyMODINIT_FUNC PyInit__native(void); // NOLINT(bugprone-reserved-identifier): Python chooses the name

@@ -193,7 +193,7 @@ PyObject *mels_py_encode(PyObject *module, PyObject *args);
 
 /* ---- The types. Each is defined by the file of its name, and made by module.c. ---- */
 
-extern PyType_Spec mels_py_inverse_spec, mels_py_plan_spec, mels_py_run_spec, mels_py_stream_spec;
+extern PyType_Spec mels_py_inverse_spec, mels_py_plan_spec, mels_py_rolling_spec, mels_py_run_spec, mels_py_stream_spec;
 extern PyTypeObject *mels_py_plan_type, *mels_py_run_type;
 
 #endif

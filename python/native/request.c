@@ -8,13 +8,15 @@
 /* ---- File objects ---- */
 
 /* These callbacks come without the GIL, on any thread of a batch. A reader that fails gives None, and keeps its own
- * exception. Any other exception stays set, which cancels the thread's work at its next poll. */
+ * exception. One that has nothing yet gives False, and is asked again after a poll. Any other exception stays set,
+ * which cancels the thread's work at its next poll. */
 
 static int64_t finish_callback(PyGILState_STATE state, PyObject *answer, int64_t outcome) {
-    outcome = PyErr_Occurred() || answer == Py_None ? -1 : outcome;
+    const int code = answer == Py_False ? EINTR : EIO;
+    outcome = PyErr_Occurred() || answer == Py_None || answer == Py_False ? -1 : outcome;
     Py_XDECREF(answer);
     PyGILState_Release(state);
-    errno = EIO;
+    errno = code;
     return outcome;
 }
 
@@ -23,7 +25,8 @@ static int64_t read_object(void *reader, void *buffer, size_t bytes) {
     PyObject *answer = PyErr_Occurred() ? NULL : PyObject_CallMethod(reader, "read", "n", (Py_ssize_t)bytes);
     char *data = NULL;
     Py_ssize_t count = 0;
-    if (answer && answer != Py_None && PyBytes_AsStringAndSize(answer, &data, &count) == 0 && (size_t)count <= bytes)
+    if (answer && PyBytes_Check(answer) && PyBytes_AsStringAndSize(answer, &data, &count) == 0 &&
+        (size_t)count <= bytes)
         memcpy(buffer, data, (size_t)count);
     return finish_callback(state, answer, count);
 }

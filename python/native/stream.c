@@ -36,8 +36,8 @@ static PyObject *stream_new(PyTypeObject *type, PyObject *args, PyObject *Py_UNU
     PyObject *plan;
     int int16;
     mels_clip clip = MELS_INIT(mels_clip);
-    if (!PyArg_ParseTuple(args, "O!iipO&", mels_py_plan_type, &plan, &clip.sample_rate, &clip.channels, &int16,
-                          mels_py_to_seed, &clip))
+    if (!PyArg_ParseTuple(args, "O!iipIO&", mels_py_plan_type, &plan, &clip.sample_rate, &clip.channels, &int16,
+                          &clip.flags, mels_py_to_seed, &clip))
         return NULL;
     clip.format = int16 ? MELS_S16 : MELS_F32;
     stream *self = (stream *)PyType_GenericAlloc(type, 0);

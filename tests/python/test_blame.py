@@ -61,7 +61,7 @@ def test_out_must_not_overlap_the_samples():
 
 
 def test_advice_on_streams():
-    with pytest.raises(ValueError, match="set dynamic_range=0, or transform whole clips$"):
+    with pytest.raises(ValueError, match=r"dynamic_range, for .*: transform whole clips, or use .*rolling\(30\)$"):
         Extractor("whisper").stream()
     stream = Extractor().stream()
     with pytest.raises(ValueError, match="overflow"):

@@ -1,8 +1,10 @@
 """Extractor.stream."""
 
+from itertools import cycle, pairwise
+
 import numpy as np
 import pytest
-from melstream import Extractor
+from melstream import AudioWarning, Extractor, Segment
 from sounds import assert_same, assert_standalone, frames_first, noise
 
 
@@ -51,3 +53,53 @@ def test_stream_refusals():
     assert_same(np.concatenate(parts), extractor(samples))
     with pytest.raises(RuntimeError, match="finished"):
         stream.push(samples)
+
+
+@pytest.mark.parametrize("channels", [1, 2])
+@pytest.mark.parametrize("raw", ["s16le", "f32le", "mulaw", "alaw"])
+def test_raw_bytes_split_anywhere_give_the_features_of_their_file(raw, channels):
+    extractor = Extractor("whisper", dynamic_range=0)  # It rounds the samples of files.
+    data = noise(6000, dtype="float32" if raw == "f32le" else "int16").tobytes()
+    cuts = [0, *np.sort(np.random.default_rng(2).integers(0, len(data), 60)), len(data)]
+    stream = extractor.stream(8000, channels=channels, raw=raw)
+    kinds = cycle([bytes, bytearray, memoryview])
+    parts = [stream.push(next(kinds)(data[start:end])) for start, end in pairwise(cuts)] + [stream.finish()]
+    expected = extractor.from_file(Segment(data, raw=raw, input_rate=8000, input_channels=channels))
+    assert_same(np.concatenate(parts, axis=-1), expected)
+
+
+def test_bytes_and_arrays_are_not_taken_for_each_other():
+    with pytest.raises(TypeError, match="raw="):
+        Extractor().stream().push(bytes(100))
+    with pytest.raises(TypeError, match="must be bytes"):
+        Extractor().stream(raw="s16le").push(noise(100))
+    with pytest.raises(ValueError, match="'mulaw'"):
+        Extractor().stream(raw="ulaw")
+
+
+def test_a_raw_stream_that_ends_within_a_sample_warns():
+    stream = Extractor().stream(raw="s16le")
+    stream.push(bytes(3201))
+    with pytest.warns(AudioWarning, match="within a sample"):
+        stream.finish()
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("settings", "seconds"),
+    [
+        ({"preset": "whisper-30s", "dynamic_range": 0}, 30),
+        ({"preset": "ast"}, 10),
+        ({"preset": "clap"}, 10),
+        ({"preset": "gemma3n"}, 30),
+    ],
+)
+def test_a_stream_warns_once_at_the_first_push_that_it_drops(settings, seconds):
+    extractor = Extractor(**settings)
+    stream, second = extractor.stream(), noise(extractor.sample_rate)
+    for _ in range(seconds):
+        stream.push(second)
+    with pytest.warns(AudioWarning, match="left out"):
+        stream.push(second)
+    stream.push(second)
+    stream.finish()

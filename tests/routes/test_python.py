@@ -65,6 +65,23 @@ def test_load_gives_the_samples_that_are_framed(case):
             assert digest(extractor(waveform, rate)) == digest(extractor.batch([segment]).features[0])
 
 
+def waveform_and_words(read):
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        try:
+            return digest(read()), sorted(str(warning.message) for warning in caught)
+        except ValueError as error:
+            return str(error)
+
+
+def test_the_blocks_of_iter_samples_are_what_load_gives(case):
+    for segment in case.segments()[::2]:
+        arguments = {"path_or_bytes": segment, "sample_rate": 16000, "on_damage": case.on_damage}
+        blocks = melstream.iter_samples(**arguments)
+        joined = waveform_and_words(lambda blocks=blocks: np.concatenate([np.empty(0, "f"), *blocks]))
+        assert joined == waveform_and_words(lambda arguments=arguments: melstream.load(**arguments)[0])
+
+
 @pytest.mark.parametrize("name", awkward.ENCODED)
 def test_chunks_are_slices_of_one_decoding(recording, name):
     """Where a part's samples do not depend on its start, they are also what from_file gives."""
