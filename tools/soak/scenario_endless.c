@@ -1,7 +1,8 @@
-/* `endless`: live streams that are never reset, one at the plan's rate and one resampled. They play a loop of a whole
- * number of frames, so every lap must give the frames of a lap in a fresh workspace. One transform is one lap of both.
- */
+/* `endless`: live streams that are never reset, one at the plan's rate and one resampled, each with a rolling window
+ * beside it. They play a loop of a whole number of frames, so every lap must give the frames of a lap in a fresh
+ * workspace, and end with the same features in the window. One transform is one lap of both streams. */
 #include "examples.h"
+#include "melstream_rolling.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -17,17 +18,21 @@ typedef struct loop {
     mels_clip clip;
     int64_t samples; /* in a lap */
     float *expected; /* its frames */
+    float *windowed; /* the window's features at its end */
 } loop;
 
 typedef struct stream {
     const loop *loop;
     mels_workspace *workspace;
+    mels_rolling *window;
+    float *windowed;
     int64_t samples, frames;
     double difference, magnitude; /* in this lap */
 } stream;
 
-static mels_plan *plan;
-static int64_t lap_frames, width;
+static mels_plan *plan, *window_plan; /* the second has the clip-wide steps */
+static int64_t lap_frames, width, window_frames;
+static double window_seconds;
 static loop loops[STREAMS];
 static stream streams[MOST_THREADS][STREAMS];
 
@@ -45,6 +50,18 @@ static void take_frames(stream *s, const float *data, int64_t frames, bool learn
     }
 }
 
+/* Once the window is full, it has the same number of frames at the end of every lap. */
+static mels_status take_window(stream *s, bool learning, mels_error *error) {
+    const mels_output output = rows_output(learning ? s->loop->windowed : s->windowed, window_frames, width);
+    mels_result result = MELS_INIT(mels_result);
+    const mels_status status = mels_rolling_features(s->window, &output, &result, error);
+    for (int64_t i = 0; !learning && s->samples > s->loop->samples && i < result.frames * width; i++) {
+        s->difference += fabsf(s->windowed[i] - s->loop->windowed[i]);
+        s->magnitude += fabsf(s->loop->windowed[i]);
+    }
+    return status;
+}
+
 static mels_status play_lap(stream *s, rng *r, float *data, bool learning, mels_error *error) {
     const mels_output output = rows_output(data, CAPACITY, width);
     mels_result result = MELS_INIT(mels_result);
@@ -53,24 +70,34 @@ static mels_status play_lap(stream *s, rng *r, float *data, bool learning, mels_
         const int64_t chunk = random_int(r, 1, 8000), offset = at % SOUND_SAMPLES;
         int64_t count = chunk < s->loop->samples - at ? chunk : s->loop->samples - at;
         count = count < SOUND_SAMPLES - offset ? count : SOUND_SAMPLES - offset;
-        const mels_status status = mels_push(s->workspace, sound() + offset, count, &output, &result, error);
+        mels_status status = mels_push(s->workspace, sound() + offset, count, &output, &result, error);
+        if (status == MELS_OK)
+            status = mels_rolling_push(s->window, MELS_F32, sound() + offset, result.used, error);
         if (status != MELS_OK)
             return status;
         take_frames(s, data, result.frames, learning);
     }
-    return MELS_OK;
+    return take_window(s, learning, error);
 }
 
 static stream open_stream(const loop *l) {
     mels_error error = MELS_INIT(mels_error);
-    stream s = {.loop = l};
+    stream s = {.loop = l, .windowed = allocate((size_t)(window_frames * width), sizeof(float))};
+    OR_GIVE_UP(mels_rolling_create(window_plan, &l->clip, window_seconds, &s.window, &error), error);
     OR_GIVE_UP(mels_workspace_create(plan, NULL, 0, &s.workspace, &error), error);
     OR_GIVE_UP(mels_reset(s.workspace, &l->clip, &error), error);
     return s;
 }
 
+static void close_stream(stream *s) {
+    mels_workspace_destroy(s->workspace);
+    mels_rolling_destroy(s->window);
+    free(s->windowed);
+}
+
 static void learn(loop *l, int32_t rate, int64_t samples) {
-    *l = (loop){MELS_INIT(mels_clip), samples, allocate((size_t)(lap_frames * width), sizeof(float))};
+    *l = (loop){MELS_INIT(mels_clip), samples, allocate((size_t)(lap_frames * width), sizeof(float)),
+                allocate((size_t)(window_frames * width), sizeof(float))};
     l->clip.sample_rate = rate;
     stream s = open_stream(l);
     rng r = {0};
@@ -79,7 +106,18 @@ static void learn(loop *l, int32_t rate, int64_t samples) {
     for (int lap = 0; lap < SETTLING_LAPS + 2; lap++)
         OR_GIVE_UP(play_lap(&s, &r, data, true, &error), error);
     free(data);
-    mels_workspace_destroy(s.workspace);
+    close_stream(&s);
+}
+
+static void plan_windows(const mels_config *given, int64_t samples) {
+    mels_config config = live_config(*given);
+    mels_error error = MELS_INIT(mels_error);
+    config.dynamic_range = given->dynamic_range;
+    config.subtract_max = given->subtract_max;
+    config.normalize = given->normalize;
+    OR_GIVE_UP(mels_plan_create(&config, &window_plan, &error), error);
+    window_seconds = (double)samples / config.sample_rate;
+    window_frames = mels_plan_frames(window_plan, samples, 0);
 }
 
 static void prepare(options *o) {
@@ -95,6 +133,7 @@ static void prepare(options *o) {
     const int64_t stride = (int64_t)info.hop_length * info.stack_hop;
     for (lap_frames = 7; lap_frames * stride < 100000 || lap_frames * stride * other % rate;)
         lap_frames += 7;
+    plan_windows(&o->config, lap_frames * stride / 2);
     learn(&loops[0], rate, lap_frames * stride);
     learn(&loops[1], other, lap_frames * stride * other / rate);
     const int64_t shorter = loops[0].samples < loops[1].samples ? loops[0].samples : loops[1].samples;
@@ -128,18 +167,21 @@ static void leave(worker *w) {
         if (s->frames != mels_plan_frames(plan, s->samples, s->loop->clip.sample_rate) ||
             result.real_frames != s->frames)
             note_drift(w, "%" PRId64 " frames are wrong for %" PRId64 " samples", s->frames, s->samples);
-        mels_workspace_destroy(s->workspace);
+        close_stream(s);
     }
 }
 
 static void release(void) {
-    for (int i = 0; i < STREAMS; i++)
+    for (int i = 0; i < STREAMS; i++) {
         free(loops[i].expected);
+        free(loops[i].windowed);
+    }
+    mels_plan_destroy(window_plan);
     mels_plan_destroy(plan);
 }
 
 const scenario endless_scenario = {.name = "endless",
-                                   .summary = "live streams that pass 2^32 samples, with and without resampling",
+                                   .summary = "live streams and rolling windows that pass 2^32 samples",
                                    .cpu_only = true,
                                    .prepare = prepare,
                                    .enter = enter,
