@@ -50,5 +50,5 @@ def reader_of_arrivals(file: Any) -> Callable[[int], bytes | Literal[False] | No
         if type(raw) is io.FileIO:  # Its read1 would take "nothing yet" for the end.
             return file.read  # type: ignore[no-any-return]
     # A class that changes `read` alone would be passed by with an inherited read1.
-    owner = next((vars(base) for base in type(file).__mro__ if "read" in vars(base)), {})
-    return file.read1 if "read1" in owner else file.read  # type: ignore[no-any-return]
+    owner = next((base for base in type(file).__mro__ if "read" in vars(base)), object)
+    return file.read1 if "read1" in vars(owner) else file.read  # type: ignore[no-any-return]

@@ -13,6 +13,7 @@ from mypy.types import LiteralType, Type, get_proper_type
 from ._options import options, presets, words_of
 
 _CALLS = {
+    "melstream._audio.iter_samples",
     "melstream._audio.load",
     "melstream._audio.resample",
     "melstream._extractor.Extractor",

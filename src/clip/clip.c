@@ -62,17 +62,18 @@ mels_status mels_clip_refuse_wide_steps(const mels_config *config, const char *r
                      request, steps.names, steps.remedy, otherwise);
 }
 
-/* Switching the steps off would give other features than the model was trained on, so that is not advised. */
 mels_status mels_clip_check_live(const mels_clip *clip, const mels_config *config, mels_error *error) {
-    const bool has_level = config->level != MELS_LEVEL_NONE;
+    if (config->level != MELS_LEVEL_NONE)
+        return mels_clip_refuse_wide_steps(config, "a live stream", "transform whole clips", error);
     const wide_steps steps = find_wide_steps(config);
-    if (!*steps.names || (!has_level && clip->flags & MELS_CLIP_INTERMEDIATE))
+    if (!*steps.names || clip->flags & MELS_CLIP_INTERMEDIATE)
         return MELS_OK;
-    return MELS_FAIL(
-        error, MELS_ERR_CONFIG, "a live stream cannot go with %s, for which the whole clip is needed: %s", steps.names,
-        has_level ? "transform whole clips"
-                  : "transform whole clips, or use a rolling window, such as Python's "
-                    "extractor.rolling(30); in C, call mels_rolling_create, or ask for intermediate frames");
+    /* Switching the steps off would give other features than the model was trained on, so that is not advised. */
+    return MELS_FAIL(error, MELS_ERR_CONFIG,
+                     "a live stream cannot go with %s, for which the whole clip is needed: transform whole clips, or "
+                     "use a rolling window, such as Python's extractor.rolling(30); in C, call mels_rolling_create, or "
+                     "ask for intermediate frames",
+                     steps.names);
 }
 
 static mels_status check_channels(const mels_clip *clip, const mels_config *config, mels_error *error) {

@@ -1,6 +1,7 @@
 /* The option table: setting and getting by text, listing, and structs from other releases. */
 #include "melstream_batch.h"
 #include "melstream_dataset.h"
+#include "melstream_rolling.h"
 #include "support/drive.h"
 
 #include <locale.h>
@@ -212,7 +213,8 @@ TEST(structs_keep_their_sizes) {
                                       {sizeof(mels_step), 56},
                                       {sizeof(mels_batch_item), 40},
                                       {sizeof(mels_batch_spec), 64},
-                                      {sizeof(mels_batch), 88}};
+                                      {sizeof(mels_batch), 88},
+                                      {sizeof(mels_rolling_info), 56}};
     for (size_t i = 0; i < COUNT_OF(sizes); i++)
         REQUIRE(sizes[i][0] == sizes[i][1], "struct %zu has %zu bytes, not %zu", i, sizes[i][0], sizes[i][1]);
 }

@@ -54,4 +54,15 @@ grep missing.flac error.txt
 if [[ -e $build/melstream ]]; then
     prefix/bin/melstream extract "$source/samples/speech.flac" -o speech.npy
     [[ -s speech.npy ]]
+    # The README's program is right for any preset: the first has its bins first, and the second has more of them.
+    for preset in whisper parakeet-128; do
+        sed "s/\"logmel\"/\"$preset\"/" readme.c >other.c
+        cc other.c -o bin/other "${shared_flags[@]}" "-Wl,-rpath,$work/prefix/$libdir"
+        bin/other "$source/samples/speech.flac" >other.txt
+        prefix/bin/melstream extract --preset "$preset" --layout frames-bins "$source/samples/speech.flac" -o "$preset.npy"
+        bins=$(head -n 1 other.txt | wc -w)
+        [[ $(wc -l <other.txt) == 499 ]]
+        tail -c $((499 * bins * 4)) "$preset.npy" | od -An -v -tf4 -w$((bins * 4)) | paste other.txt - |
+            awk -v bins="$bins" '{ for (b = 1; b <= bins; b++) if (($b - $(b + bins)) ^ 2 > 1e-8) exit 1 }'
+    done
 fi

@@ -21,7 +21,7 @@ def pushed(window, samples, size=4000):
     return window
 
 
-# The figures of docs/serving.md: the frames at the start that differ, and the largest difference in the others.
+# The frames at the start that differ, and the largest difference in the others.
 @pytest.mark.parametrize(
     ("preset", "edge", "tolerance"),
     [("whisper", 2, 0), ("whisper-30s", 2, 0), ("parakeet", 2, 0.01), ("wespeaker", 1, 0.001)],

@@ -354,6 +354,32 @@ TEST(limits_and_cancelling) {
     REQUIRE(outcomes[0].status == MELS_ERR_CANCELLED && !outcomes[1].done, "it went on");
 }
 
+TEST(blocks_come_in_order_from_one_cursor) {
+    mels_cursor *cursor = NULL;
+    const mels_run_spec spec = {.size = sizeof spec, .cursor = &cursor};
+    mels_request request = {.size = sizeof request,
+                            .source = &tape,
+                            .offset = 2,
+                            .duration = 30,
+                            .flags = MELS_REQUEST_SIGNAL | MELS_REQUEST_BLOCKS};
+    mels_outcome outcome = MELS_INIT(mels_outcome);
+    int64_t next = 2 * (int64_t)RATE;
+    for (; !outcome.past_end; request.chunk_index++) {
+        REQUIRE_OK(mels_engine_run(NULL, &request, &outcome, 1, &spec, &last_error));
+        for (int64_t n = 0; n < outcome.samples; n++)
+            REQUIRE_EQUAL(outcome.signal[n], next++);
+        mels_free(outcome.signal);
+    }
+    REQUIRE(next == LENGTH && request.chunk_index > 2, "the blocks do not make up the tape");
+    REQUIRE(outcome.seconds == 18 && outcome.shortfall == 12, "the last outcome does not tell of the whole");
+    request.chunk_index = 1;
+    REQUIRE_ERROR(mels_engine_run(NULL, &request, &outcome, 1, &spec, &last_error), MELS_ERR_STATE, "in order");
+    REQUIRE_ERROR(run(NULL, request, &outcome), MELS_ERR_STATE, "cursor");
+    request.flags = MELS_REQUEST_BLOCKS;
+    REQUIRE_ERROR(run(NULL, request, &outcome), MELS_ERR_ARGUMENT, "needs the signal");
+    mels_cursor_close(cursor);
+}
+
 TEST(misuse_is_refused) {
     const mels_config config = preset_config(NULL);
     const mels_source_spec mixing = {.size = sizeof mixing, .path = "a", .mono = 1};
@@ -393,6 +419,7 @@ int main(void) {
         cmocka_unit_test(a_cursor_keeps_a_pipe_open_between_calls),
         cmocka_unit_test(the_callers_array_grows_with_what_has_come),
         cmocka_unit_test(limits_and_cancelling),
+        cmocka_unit_test(blocks_come_in_order_from_one_cursor),
         cmocka_unit_test(misuse_is_refused),
     };
     return cmocka_run_group_tests(tests, set_up, leave_scratch_folder);
