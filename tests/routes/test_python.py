@@ -69,7 +69,8 @@ def waveform_and_words(read):
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         try:
-            return digest(read()), sorted(str(warning.message) for warning in caught)
+            # load says in one warning what shows at the first block and at the last.
+            return digest(read()), sorted(note for warning in caught for note in str(warning.message).split("; "))
         except ValueError as error:
             return str(error)
 
