@@ -60,7 +60,9 @@ class _Step:
 class _ByChance(_Step):
     def __init__(self, p: float) -> None:
         if not 0 <= p <= 1:
-            raise ValueError(f"p is {p}, but must be a probability, from 0 to 1")
+            raise ValueError(
+                f"p is {p}, but must be a probability, from 0 to 1; a range of dB is one pair, such as (-6, 6)"
+            )
         self.p = float(p)
 
     def _choose(self, rng: np.random.Generator, steps: _Drawn, kind: int) -> None:
@@ -87,8 +89,8 @@ class Speed(_Step):
     _slots = 0
 
     def __init__(self, *factors: float) -> None:
-        if not 1 <= len(factors) <= 1000:
-            raise ValueError("Speed needs from 1 to 1000 factors, as in Speed(0.9, 1, 1.1)")
+        if not 1 <= len(factors) <= 1000 or any(np.ndim(factor) for factor in factors):
+            raise ValueError("Speed needs from 1 to 1000 factors, each as an argument, as in Speed(0.9, 1, 1.1)")
         self.factors = tuple(map(check_speed, factors))
 
 

@@ -4,6 +4,7 @@ import gc
 import os
 import pickle
 import signal
+import sys
 import tarfile
 import threading
 import tracemalloc
@@ -190,7 +191,7 @@ def test_a_rounded_duration_loses_nothing(data, tmp_path):
         ({"batch_size": None, "batch_seconds": np.nan}, ValueError, "batch_seconds"),
         ({"crop": 1, "crop_samples": 9}, ValueError, "not both"),
         ({"crop": 0}, ValueError, "too short"),
-        ({"crop": 1e10}, ValueError, "fits no memory"),
+        ({"crop_samples": 16 * 10**13}, ValueError, "fits no memory"),
         ({"augment": [Gain]}, TypeError, "a step is such as"),
         ({"augment": [Speed(1), Speed(2)]}, ValueError, "twice"),
         ({"weights": [1]}, ValueError, "list of data sets"),
@@ -202,6 +203,40 @@ def test_a_rounded_duration_loses_nothing(data, tmp_path):
 def test_refusals(data, options, error, words):
     with pytest.raises(error, match=words):
         Loader(data, Extractor(), **{"batch_size": 2} | options)
+
+
+def test_mistakes_are_named(data):
+    with pytest.raises(ValueError, match="give crop_samples"):
+        Loader(data, Extractor(), batch_size=2, crop=8192)
+    with pytest.raises(ValueError, match="rank needs a world_size"):
+        len(Loader(data, Extractor(), batch_size=2, rank=1))
+    with pytest.raises(TypeError, match="not str"):
+        Loader(data, Extractor(), batch_size=2).load_state_dict("{}")
+    with pytest.raises(ValueError, match="each as an argument"):
+        Speed([0.9, 1.1])
+    with pytest.raises(ValueError, match="one pair"):
+        Gain(-6, 6)
+    with pytest.raises(ZeroDivisionError) as caught:
+        digests(Loader(data, Extractor(), batch_size=2, shuffle=False, augment=[lambda samples, rng: 1 / 0]))
+    assert sys.version_info < (3, 11) or data.ids[0] in caught.value.__notes__[0]
+
+
+def test_a_pass_in_which_every_item_is_skipped_warns(data):
+    loader = Loader(data, Extractor(channel=7), batch_size=4, on_error="skip")
+    with pytest.warns(melstream.AudioWarning, match="every item"):
+        assert not any(map(len, loader))
+
+
+def test_epoch_names_the_next_pass_after_one_is_left(data):
+    loader, unbroken = (Loader(data, Extractor(), batch_size=2) for _ in range(2))
+    first, second = digests(unbroken), digests(unbroken)
+    next(iter(loader))
+    unbroken.load_state_dict(loader.state_dict())
+    assert (unbroken.epoch, digests(unbroken)) == (0, first[1:])
+    assert loader.epoch == 1
+    loader.set_epoch(loader.epoch)
+    unbroken.load_state_dict(loader.state_dict())
+    assert digests(unbroken) == digests(loader) == second
 
 
 # ---- Memory ----

@@ -75,6 +75,22 @@ def test_lightning_gives_the_epochs_of_a_plain_loop(frameworks, make):
     assert fit(frameworks, make, max_epochs=3) == fit(frameworks, make(), max_epochs=3) == epochs(make())
 
 
+def test_lightning_validates_tests_and_predicts_with_it(make):
+    import pytorch_lightning as lightning
+
+    class Listing(lightning.LightningModule):
+        def validation_step(self, batch, _):
+            seen.append(digest(batch))
+
+        test_step = predict_step = validation_step
+
+    trainer = lightning.Trainer(accelerator="cpu", logger=False, enable_progress_bar=False, enable_checkpointing=False)
+    for run in (trainer.validate, trainer.test, trainer.predict):
+        seen = []
+        run(Listing(), make(shuffle=False))
+        assert seen == digests(make(shuffle=False))
+
+
 def checkpoints(folder, **when):
     from pytorch_lightning.callbacks import ModelCheckpoint
 

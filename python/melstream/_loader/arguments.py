@@ -16,6 +16,7 @@ from ..augment import Speed, _Call, _Step
 Step: TypeAlias = _Step | Callable[[Any, np.random.Generator], Any]
 
 _MOST_DEFAULT_THREADS = 8
+_LIKELY_SAMPLES = 1000  # A crop of this many seconds would make every batch gigabytes wide.
 
 
 def default_threads() -> int:
@@ -31,11 +32,17 @@ def check_batching(size: int | None, seconds: float | None) -> tuple[int | None,
     return None if size is None else whole("batch_size", size, 1), None if seconds is None else float(seconds)
 
 
-def check_crop(extractor: Extractor, seconds: float | None, samples: int | None) -> int:
+def check_crop(extractor: Extractor, seconds: float | None, samples: int | None, datasets: list[Dataset]) -> int:
     if seconds is None and samples is None:
         return 0
     if seconds is not None and samples is not None:
         raise ValueError("give crop or crop_samples, not both")
+    if (
+        seconds is not None
+        and seconds >= _LIKELY_SAMPLES
+        and not any((data.durations > seconds).any() for data in datasets)
+    ):
+        raise ValueError(f"crop is {seconds} seconds, which is longer than any item; for samples, give crop_samples")
     count = nearest_sample(check_seconds("crop", seconds or 0), extractor.sample_rate) if samples is None else samples
     if not whole("crop_samples", count) or not extractor.frames(count):
         raise ValueError(f"a crop of {count} samples is too short to give a frame")

@@ -3,6 +3,7 @@
 import os
 import sys
 import threading
+import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -18,6 +19,7 @@ from .._arrays import whole
 from .._batch import OnError, check_on_error
 from .._dataset import Source
 from .._extractor import Extractor, nearest_sample
+from .._warnings import AudioWarning
 from ..augment import Speed
 from .arguments import Step, check_batching, check_crop, check_mixture, check_steps, default_threads
 from .batch import LoaderBatch
@@ -80,11 +82,11 @@ class BaseLoader(Generic[BatchT]):
         self._threads = default_threads() if threads is None else whole("threads", threads, 0, 1024)
         self._world_size = None if world_size is None else whole("world_size", world_size, 1)
         self._rank = None if rank is None else whole("rank", rank, 0, (self._world_size or 2**31) - 1)
-        self._crop_samples = check_crop(extractor, crop, crop_samples)
         self._steps = check_steps(augment)
         self._factors = next((step.factors for step in self._steps if isinstance(step, Speed)), (1.0,))
         batch_size, batch_seconds = check_batching(batch_size, batch_seconds)
         self.datasets, weights = check_mixture(data, weights)
+        self._crop_samples = check_crop(extractor, crop, crop_samples, self.datasets)
         self._settings = {
             "data": self.datasets,
             "extractor": extractor,
@@ -140,6 +142,8 @@ class BaseLoader(Generic[BatchT]):
         if distributed and distributed.is_available() and distributed.is_initialized():
             world_size = self._world_size or distributed.get_world_size()
             rank = self._rank if self._rank is not None or world_size == 1 else distributed.get_rank()
+        elif self._rank and self._world_size is None:
+            raise ValueError("rank needs a world_size, since torch.distributed has not been started")
         elif self._rank is None and (self._world_size or 1) > 1:
             raise ValueError("world_size needs a rank, since torch.distributed has not been started")
         else:
@@ -150,8 +154,8 @@ class BaseLoader(Generic[BatchT]):
 
     @property
     def epoch(self) -> int:
-        """The epoch of the next batch, from 0."""
-        return self._position.epoch + (self._position.step >= len(self))
+        """The epoch of the next batch, from 0. Once a pass has ended or been left, that is the next epoch."""
+        return self._position.epoch + (self._position.step >= len(self) or self._position.is_left)
 
     def set_epoch(self, epoch: int) -> None:
         """Makes the next pass that epoch. If a state of that epoch has just been loaded, it goes on from there."""
@@ -161,6 +165,8 @@ class BaseLoader(Generic[BatchT]):
     def sampler(self) -> "BaseLoader[BatchT]":
         """Lightning gives the epoch to a loader's `sampler`."""
         return self
+
+    batch_sampler = None  # Lightning reads it of a validation loader that has a `sampler`.
 
     @cached_property
     def _fingerprints(self) -> dict[str, int]:
@@ -195,12 +201,15 @@ class BaseLoader(Generic[BatchT]):
         _check_world_size(self._position, world_size)
         position = self._position = self._position.begin_pass()
         epoch, work = self._order.epoch(position.epoch, world_size), _Work(self._threads)
-        pools, steps = self._pools, len(epoch.batches)
+        pools, steps, is_whole = self._pools, len(epoch.batches), position.step == 0
         self._begin_pass()
 
         def make(step: int) -> BatchT:
             task = self._task(epoch, (position.epoch, step, rank))
-            return self._finish(self._maker.make(task, pools[0].take(), pools[1].take(), work.note))
+            batch = self._maker.make(task, pools[0].take(), pools[1].take(), work.note)
+            if batch.ids:
+                work.has_rows = True
+            return self._finish(batch)
 
         try:
             coming = (work.submit(make, step) for step in range(position.step, steps))
@@ -211,8 +220,11 @@ class BaseLoader(Generic[BatchT]):
                 position.step += 1
                 if position.step == steps:  # A caller that counts the batches does not ask for more.
                     work.stop()
+                    if is_whole and not work.has_rows:
+                        warnings.warn("every item of this pass was skipped; see batch.skipped", AudioWarning, 2)
                 yield self._hand_out(pending.popleft().result())
         finally:
+            position.is_left = True
             work.stop()
 
     def _task(self, epoch: Epoch, place: tuple[int, int, int]) -> Task:
@@ -254,6 +266,7 @@ class _Work:
         self._threads = ThreadPoolExecutor(threads, "melstream_loader") if threads else None
         self._runs: dict[int, _native.Run] = {}  # each thread's latest
         self._is_stopped = False
+        self.has_rows = False  # in any batch so far
 
     def submit(self, make: Callable[[int], BatchT], step: int) -> "Future[BatchT]":
         if self._threads:

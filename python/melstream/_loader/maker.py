@@ -66,7 +66,12 @@ class Maker:
         step = self._slots[slot]
         assert isinstance(step, _Call)
         samples = np.frombuffer(content, FLOAT32).reshape(*self._channel_axis, -1 if content else 0)
-        made = augmented_samples(step._function(samples, generator(self._seed, _FUNCTIONS, *task.place, item, slot)))
+        rng = generator(self._seed, _FUNCTIONS, *task.place, item, slot)
+        try:
+            made = augmented_samples(step._function(samples, rng))
+        except Exception as error:
+            _note(error, f"in {step.name}, on the item {task.items[item].id!r}")
+            raise
         if made.shape[:-1] != self._channel_axis:
             raise ValueError(f"{step.name} got samples of shape {samples.shape}, but returned {made.shape}")
         return np.ascontiguousarray(made)
@@ -117,7 +122,11 @@ def _view(block: NDArray[np.uint8], start: int, shape: tuple[int, ...], dtype: n
     return block[start : start + math.prod(shape) * dtype.itemsize].view(dtype).reshape(shape)
 
 
-def _blamed(error: Exception, item: DatasetItem) -> Exception:
+def _note(error: Exception, text: str) -> None:
     if hasattr(error, "add_note"):  # since Python 3.11
-        error.add_note(f'in the item {item.id!r}; on_error="skip" leaves bad items out')
+        error.add_note(text)
+
+
+def _blamed(error: Exception, item: DatasetItem) -> Exception:
+    _note(error, f'in the item {item.id!r}; on_error="skip" leaves bad items out')
     return error

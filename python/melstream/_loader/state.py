@@ -41,6 +41,7 @@ class Position:
     def __init__(self) -> None:
         self.epoch = self.step = 0
         self.world_size: int | None = None  # that a loaded step counts for, until a pass has begun
+        self.is_left = False  # its pass is over, perhaps early
         self._is_waiting = True  # for the next pass to begin here
 
     def at_epoch(self, epoch: int) -> "Position":
@@ -63,6 +64,8 @@ class Position:
 
     @classmethod
     def load(cls, state: Mapping[str, Any], settings: Mapping[str, int]) -> "Position":
+        if not isinstance(state, Mapping):
+            raise TypeError(f"a state is the dict that state_dict gave, not {type(state).__name__}")
         if isinstance(state.get("version"), int) and state["version"] > _VERSION:
             raise ValueError(f"this state is from a later melstream (format version {state['version']}); upgrade")
         numbers = [state.get(name) for name in ("version", "epoch", "step", "world_size", *settings)]
