@@ -48,7 +48,7 @@ static mels_status accept_audio(const mels_task *task, int32_t rate, int32_t cha
         return MELS_FAIL_INPUT(error, MELS_ERR_ARGUMENT,
                                "its count of channels is %d, but must be %d (for a batch, max_channels)",
                                outcome->channels, request->output_channels);
-    if (!task->engine)
+    if (!task->settings)
         return MELS_OK;
     const mels_clip clip = mels_features_clip(task, played, is_picked ? channels_for_engine(task) : channels);
     return mels_plan_check_clip(task->plan, &clip, error);

@@ -74,8 +74,8 @@ def check_bytes_to_torch(folder, good):
     paths = [*good[20:40], str(folder / "audio/bad.wav")]
     files = ray.data.from_items([{"bytes": Path(path).read_bytes(), "id": i} for i, path in enumerate(paths)])
     features = melstream.ray.extract(files, extractor, "bytes", max_frames=150).materialize()
-    assert features.columns() == ["id", "features", "length", "cut", "error", "damage"]
-    (batch,) = features.drop_columns(["error", "damage"]).iter_torch_batches(batch_size=32, device="cpu")
+    assert features.columns() == ["id", "features", "length", "cut", "error", "damage", "doubt"]
+    (batch,) = features.drop_columns(["error", "damage", "doubt"]).iter_torch_batches(batch_size=32, device="cpu")
     order = batch["id"].argsort()
     expected = extractor.batch(paths, 150, "skip")
     assert_same(batch["features"][order].numpy(), expected.features)

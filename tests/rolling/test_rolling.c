@@ -119,7 +119,8 @@ TEST(once_it_has_moved_it_gives_the_bits_of_its_stretch) {
     FOR_ROUNDS(r, 600) {
         settings s = random_settings(r, WITHOUT_LEVEL | WITHOUT_DITHER);
         const int64_t hop = hop_length(&s.config), reach = 3 * (s.config.n_fft + hop);
-        const int64_t kept = random_int(r, hop, 50 * hop + reach), dropped = random_int(r, 0, 1) * random_int(r, 0, 60);
+        const int64_t kept = random_int(r, hop, 50 * hop + reach),
+                      dropped = random_one_in(r, 2) ? 0 : random_int(r, 0, 60);
         audio a = random_audio_of(r, &s.config, s.config.sample_rate, random_int(r, 0, 4 * kept));
         const int64_t start = expected_start(a.count, kept, dropped, hop);
         for (int64_t i = start > reach ? start - reach : 0; i < start + reach && i < a.count; i++)
