@@ -200,6 +200,11 @@ def test_a_terminal_is_told_what_was_written(clip):
     assert b"replaced a.npy" in shown and b"4 of the 128 mel filters" in shown
 
 
+def test_a_script_is_told_only_if_it_asks(clip):
+    assert run("extract", clip, "-o", "a.npy").stderr == ""
+    assert "replaced a.npy" in run("extract", clip, "-o", "a.npy", env={**os.environ, "MELSTREAM_VERBOSE": "1"}).stderr
+
+
 def test_max_seconds_refuses_long_audio_and_is_no_part_of_a_folder(tmp_path):
     with subprocess.Popen(["cat", "/dev/zero"], stdout=subprocess.PIPE) as endless:
         done = run("extract", *RAW, "--max-seconds=2", "-", "-o", "-", status=1, input=None, stdin=endless.stdout)

@@ -9,6 +9,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
@@ -134,6 +135,6 @@ void mels_cli_outfile_close(cli_outfile *file) {
 }
 
 void mels_cli_outfile_announce(const cli_outfile *file, const cli_request *request, const char *content) {
-    if (!request->quiet && !file->streamed && mels_cli_terminal_columns())
+    if (!request->quiet && !file->streamed && (mels_cli_terminal_columns() || getenv("MELSTREAM_VERBOSE")))
         mels_cli_say("%s %s: %s", file->replaces ? "replaced" : "wrote", file->name, content);
 }
