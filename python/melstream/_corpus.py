@@ -64,6 +64,16 @@ class Corpus:
     A folder whose runs have not all finished gives a warning, and an output that has since been replaced an error.
 
     Only a few arrays of numbers are held, so forked workers share them all. Features are mapped from their files.
+
+    `length` counts the real frames, without padding. In a folder made with `--chunk`, an item has a leading axis of
+    chunks, and `length` is the sum of their real frames. `fields` has the other columns of the manifest that was
+    converted. For a tar shard it has the sample's other members, by their extensions: `txt`, `json`, `cls` and `npy`
+    are decoded, and the rest are bytes. A shard of release 0.2.0 has no index, so there `length` counts padding too,
+    with a warning; if its features cannot be told from its other arrays, that is an error.
+
+    Writing to the features changes no file. Each map takes a file descriptor, so while you hold more than 128 of them,
+    further features are read into memory instead. The index takes 36 bytes for each item. Open the corpus again after a
+    run of the command has changed the folder.
     """
 
     def __init__(self, folder: str | os.PathLike[str]) -> None:

@@ -39,6 +39,17 @@ class Dataset:
     `data[index]` is a Segment with an `id` and `fields`. Items keep the order of their manifest or shard, and those of
     a folder come in the order of their paths. There is no Python object for a row, so workers do not grow.
 
+    An item gives the bytes that the command gives for its row. A shard's sample has its other members as `fields`,
+    which are read when you ask for them, and decoded as Corpus does. A compressed shard is refused, because its members
+    cannot be read in any order, and so is a sparse member. A folder gives only its audio, so for the labels in a
+    `metadata.csv`, name that file.
+
+    Durations come from the manifest where it has them, and otherwise from the files' headers. A file that cannot be
+    read gives a warning and stays, with a duration of NaN; `data.select(data.durations > 0)` leaves such items out.
+    `skipped` keeps the first thousand messages.
+
+    A data set that was not opened from a saved index is copied once into each spawned worker. Forked workers share it.
+
     Args:
         source: a folder, a manifest, an uncompressed tar shard, an audio file, a saved index, a Segment or a Dataset;
             or a list of those.
@@ -184,7 +195,13 @@ class Dataset:
         return selection
 
     def save(self, path: Path) -> None:
-        """Writes the index as one file, which Dataset(path) maps. It has the audio's absolute paths."""
+        """Writes the index as one file, which Dataset(path) maps. It has the audio's absolute paths.
+
+        The index does not notice that a manifest or an audio file has changed. Save it again then; Windows allows that
+        only while it is not open. It raises RuntimeError if a shard's size or date has changed, and ValueError if it is
+        itself damaged or comes from a later release. An index of over 16 MiB is checked piece by piece as it is read,
+        so there the error may come with an item.
+        """
         replace_file(path, self._index.write(self._chosen))
 
     def _number(self, index: int) -> int:

@@ -37,6 +37,8 @@ class Extractor:
     An Extractor never changes. Threads can share one, it can be pickled, and it works after fork. Making one with
     settings seen before takes microseconds.
 
+    The GIL is released while it works.
+
     Args:
         preset: a name from `melstream.presets()`.
         custom_window: weights in place of `window`, whose number sets win_length. This and the next two are arrays or
@@ -87,7 +89,16 @@ class Extractor:
 
     @classmethod
     def load(cls, path: str | os.PathLike[str], **overrides: Any) -> "Extractor":
-        """The Extractor of a file that `save` wrote, or of a corpus folder. `overrides` are arguments of Extractor."""
+        """The Extractor of a file that `save` wrote, or of a corpus folder. `overrides` are arguments of Extractor.
+
+        From a corpus folder only the options and tables are loaded. An override changes only that option: a saved
+        window or filterbank is still used if you give `window` or an option of the mel filters, and a folder's
+        `win_length` and `hop_length` stay as they were when you change `n_fft`.
+
+        A file that is cut short, is not JSON or lacks an option raises ValueError, since a missing value is never
+        guessed. So does one that needs a later release. Release 0.1.0 stored only the hash of a table of your own, so
+        for its folders pass the table again, as in `Extractor.load(folder, stats="stats.npy")`.
+        """
         return cls(**load_arguments(path, overrides))
 
     @classmethod
@@ -108,6 +119,41 @@ class Extractor:
         It reads the saved configuration, and needs no transformers. A name on the Hugging Face hub needs
         huggingface_hub. The named keywords mean what they mean in transformers, and `overrides` are arguments of
         Extractor. A configuration that cannot be followed raises ValueError.
+
+        The argument is a name on the hub, a folder, or a JSON file. The settings are read from `processor_config.json`,
+        under `feature_extractor` or `audio_processor`, or else from `preprocessor_config.json`. The features have no
+        axes of batch and channel, and audio at another rate goes through the preset's resampler.
+
+        It never guesses. These are refused:
+
+        - a class that melstream does not know, or a model that takes the waveform, such as wav2vec 2.0 or EnCodec;
+        - an extractor in the model's own code, named under `auto_map`. Load it with transformers, and try
+          `melstream.transformers.wrap`;
+        - a key that melstream does not know. If you are sure that it changes nothing, remove it from a copy of the
+          file;
+        - a setting that no option gives, such as Whisper with `padding_side="left"`, or CLAP with `padding="repeat"`.
+
+        Gemma's and Granite Speech's extractors save their frame sizes under keys that they do not read back. Such a
+        file is loaded as transformers loads it, with a warning if a saved value is lost. A `dither` gives noise of the
+        same strength, but not the same noise.
+
+        It knows these classes, whose full names end in `FeatureExtractor`. Cutting a clip gives an AudioWarning.
+
+        - `VoxtralRealtime`, `GraniteSpeech`, `Phi4Multimodal`, `Lasr`, `SeamlessM4T` and `FunAsrNano`.
+        - `Whisper` cuts or pads a clip to 30 s, and `Clvp` to 6 s. `UnivNet` cuts it at 10 s.
+        - `Qwen3ASR` pads a clip to 30 s, as when you call the extractor directly. The processor does not pad, and the
+          preset `qwen3-asr` follows that.
+        - `MossTranscribeDiarize`, for the first 30 s. For the rest, use `chunks`.
+        - `Dots3Note`, for the first 60 s. The floor of the logarithm differs if the clip is loudest in its last 5 ms.
+        - `AST` and `Speech2Text`, with the numbers that transformers gives when torchaudio is installed.
+        - `Parakeet` and `NemotronAsrStreaming`, without the last frame, which the originals mask.
+        - `CohereAsr`, only if `dither` is 0. A clip over 35 s is not split.
+        - `Gemma3nAudio` and `Gemma4Audio` cut a clip at 30 s. The frames that Gemma 4 masks are left off.
+        - `Clap` cuts a clip at 10 s, where the original crops at random or fuses several crops. With fusion, the
+          original repeats a short clip in four channels, and this gives one.
+        - `SpeechT5` gives the spectrogram of `audio_target`, and `NeuCodec` and `Xcodec2` give their `input_features`.
+        - `Inkling` adds 1e-10 to a bin's power where the original takes the larger of the two, which shows only near
+          silence.
         """
         from ._pretrained import Model, pretrained_arguments  # It would slow down every import of the package.
 
@@ -155,6 +201,14 @@ class Extractor:
 
         `sample_rate` is that of the samples; by default the extractor's own. `out` can be in any memory order and
         longer than the features, and the part that was written is returned.
+
+        Time must be the last axis. A last axis of at most 64 after a longer one is refused, since that is probably
+        (samples, channels). float32 and int16 are read without a copy; other floats, and clips that are not contiguous,
+        are converted first. Full scale is 1 for floats and 32,768 for int16. `out` must not overlap the samples.
+
+        The result is float32 in C order, or complex64 with `power=0`, and owns its memory. Its last two axes are
+        (frames, bins) or (bins, frames), as the option `layout` says. `dither_seed` replaces the option of that name
+        for this call.
         """
         engine = self._engine
         if engine.gpu is not None and _cuda.gpu_of(samples) is not None:
@@ -199,6 +253,13 @@ class Extractor:
         `track` chooses among the audio tracks, from 0, as `info` lists them. The default is the one that ffmpeg takes.
         `speed` plays the selected audio that many times as fast, and so higher too, within the one resampling.
         Once `cancel`, a threading.Event, is set, the call raises Cancelled within a tenth of a second.
+
+        Times are rounded to the nearest sample, and a half rounds up. `frames` is refused with PCEN or a clip-wide
+        step. With `channel="all"` the result has a leading axis of channels. Ctrl-C stops a long file, and an `out`
+        that is too small raises ValueError as soon as that shows.
+
+        The result is allocated once if the header gives a length that is plausible for the file's size. Otherwise it
+        grows, and can briefly take three times its final size.
         """
         engine = self._engine
         first, count = (0, None) if frames is None else frames
@@ -271,6 +332,13 @@ class Extractor:
     ) -> Batch:
         """The features of many clips in one array, padded with `out_fill`, with their real lengths and a status each.
 
+        Only an item's own faults are skipped. Bad settings, a full disk or an unusable `temp_dir` always raise an
+        error. With `channel="all"`, each item must have exactly `max_channels` channels. With `max_frames`, memory does
+        not depend on the files' lengths. Each thread does its share in one call to the C library.
+
+        Every clip gets the features that it has alone. `lengths` also leaves out the frames with which a preset such as
+        `whisper-30s` or `ast` pads a clip to a fixed length.
+
         Args:
             items: files as `from_file` takes them, Segments, arrays, or (array, sample_rate) as `load` returns. An
                 array is (samples,), or (channels, samples), to which the option `channel` applies.
@@ -331,6 +399,8 @@ class Extractor:
         """The samples, (..., length), of complex bins that have the shape of this Extractor's features.
 
         It needs `power` 0, and runs on the CPU. By default `length` is that of the shortest clip with so many frames.
+
+        A window and a hop that cannot be inverted raise a ValueError that says why.
         """
         return Inverter(self._engine)(bins, length)
 

@@ -39,6 +39,14 @@ def save(
     By default WAV keeps the samples' own type, and FLAC has 16 bits. Integers are clipped at full scale, and a NaN or
     an infinity raises ValueError.
 
+    These are the encodings of WAV, with their default number of bits first: "PCM_S" has 32, 16 or 24; "PCM_F" has 32 or
+    64; "PCM_U", "ULAW" and "ALAW" have 8. With no encoding, 8, 16, 24 or 32 bits give integers, and 64 gives floats.
+    WAV holds at most 4 GiB, and FLAC at most eight channels. Other formats are refused.
+
+    The file is made in memory, written beside the path, and then renamed. The exception is a file that is empty, or
+    that your program has open for writing, such as a NamedTemporaryFile. That is written in place, and a failed write
+    leaves it empty.
+
     Args:
         path: a path, or a binary file object, which need not be able to seek.
         samples: floats whose full scale is 1, or uint8, int16 or int32 at their type's full scale.

@@ -41,6 +41,18 @@ def check_index(name: str, index: int | None) -> int | None:
 class Segment:
     """A part of a file. It is taken wherever a file is, and gives the same result in each of those places.
 
+    Its bytes are the same alone or in any batch, and are those that the command gives for it. The segments of one file
+    in a batch share its opening and, as far as that allows, its decoding. If the call has a speed too, the two
+    multiply.
+
+    Its times are a claim about the audio. If the audio ends more than 0.06 s before the segment does, you get what
+    there is, and an AudioWarning or a batch's `status.doubt` says how many seconds are missing.
+
+    A pipe gives the same features as a file, but may meet other damage: it must read through all that lies before the
+    segment, and cannot look at the file's end first. A late segment of piped Ogg Opus may differ from the file's in its
+    last bits. Behind a hole in a piped MP3, the last bits may depend on the other segments. One pipe can serve only one
+    track, and segments that overlap by at most 60 s.
+
     Args:
         file: a path, the content as bytes, a binary file object, or an audio value of `datasets`.
         offset: where the part starts, in seconds.

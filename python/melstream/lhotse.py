@@ -35,6 +35,13 @@ class MelstreamExtractor(FeatureExtractor):  # type: ignore[misc]
 
     lhotse requires round(duration / frame_shift) frames. Where a preset gives more, the last are left off; where it
     gives fewer, its last frame is repeated.
+
+    A preset that would cut audio off, such as `whisper-30s` on 45 s, raises ValueError. To store features, lhotse also
+    requires a hop of whole samples at the cut's rate, so resample a cut of 22,050 Hz before you take a frame every 10
+    ms.
+
+    Import this module before you load such an extractor from YAML. It cannot mix stored features, which lhotse also
+    does for `append` and for `pad` on the left. So mix, append and pad cuts before you extract.
     """
 
     name = "melstream"

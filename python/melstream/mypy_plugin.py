@@ -1,6 +1,11 @@
 """Makes mypy check the presets and choices that a program spells out:  plugins = ["melstream.mypy_plugin"]
 
 No annotation can do this. A parameter that takes any str, as these must, also takes every misspelt literal.
+
+It checks the words given to Extractor, its `load` and `from_pretrained`, `melstream.load`, `iter_samples`, `resample`,
+Frontend and the classes for lhotse. It does not check subclasses, or text that is given to a switch or to `channel`.
+For your own variables, `melstream.Preset` is the type of a preset's name, and `melstream.Options` that of a dict of
+options.
 """
 
 import difflib

@@ -35,6 +35,16 @@ def extract(
     The new columns are `features`, `length` (the real frames), `cut`, `error`, `damage` and `doubt`, as in
     Extractor.batch. A bad file stops nothing: its row has an error and a length of 0.
 
+    `features` is float32 in the extractor's layout. Arrow has no complex numbers, so `power=0` is refused. If the
+    dataset has a column `doubt` already, the new one is `melstream_doubt`. Each row is decoded by itself. Each actor
+    has one CPU, and if one dies, Ray replaces it and repeats its rows.
+
+    Ray's `iter_torch_batches` takes no columns of strings, so select the columns first:
+
+        files = ray.data.read_binary_files("s3://bucket/audio/")
+        rows = melstream.ray.extract(files, extractor, "bytes", max_frames=1000)
+        good = rows.filter(lambda row: row["error"] is None).select_columns(["features", "length"])
+
     Args:
         dataset: any dataset. Its other columns are kept.
         column: holds paths that every node can open, or the bytes of audio files. A column of bytes is dropped.

@@ -4,6 +4,10 @@
 
 float32 samples are transformed by melstream's engine, and float64 samples by NumPy, in double precision. An argument
 that cannot be honoured raises ParameterError, which names it.
+
+`window` can be weights, a function, or one of hann, hamming, blackman, blackmanharris, nuttall, flattop, boxcar,
+bartlett, triang, cosine, kaiser, gaussian and tukey. `res_type` can be soxr_hq, sinc_best, sinc_medium or sinc_fastest.
+`load` takes a path, a file descriptor or an open file, but no SoundFile. Decoding and resampling are always float32.
 """
 
 from .._missing import refusal

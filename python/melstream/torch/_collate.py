@@ -100,6 +100,27 @@ class Collate:
     (file, labels...); a tuple (array, sample_rate, labels...), as torchaudio's data sets give; or a dict, as those of
     `datasets` give, whose other entries are the labels. The labels of a melstream.Dataset's item are its fields.
 
+    The number after an array is always its rate, so (array, 2412) is audio at 2,412 Hz; for speaker 2412, write (array,
+    16000, 2412). A dict's entries "offset" and "duration" are only labels, and get a warning. To cut by them, use a
+    Dataset, or make the audio a Segment.
+
+    `offsets` says where each crop starts, in seconds from the start of the file. Without speeds, augmentation or
+    dither, row i is `extractor.from_file(file, offsets[i], duration)`. A file with no length in its header is decoded
+    once more, to measure it. Waveforms are mixed and resampled, but come before the options `level` and `gain`. A crop
+    has exactly `duration` times the extractor's rate of them.
+
+    Every label is kept exactly. Each field of the items is joined by these rules, as it is by `Corpus.collate`:
+
+    - Numbers become a tensor. Where torch's usual type would round a value, it is float64, int64 or uint64.
+    - Lists or arrays of numbers become one tensor, with its rows padded by `label_fill`.
+    - Dicts or tuples become a dict or a list, with each part joined by these rules.
+    - Text, other objects, and numbers that no one tensor type holds stay as they are, in order.
+    - So does a field that some items lack, with None for those items.
+
+    If your items are tuples that hold Python lists of tokens, pass `label_fill`, or make the lists tensors. Otherwise a
+    batch whose lists happen to be equally long goes through torch's `default_collate`, which gives one tensor for each
+    position, and not one row for each item.
+
     Args:
         extractor: makes the features.
         duration: the seconds of a random crop from each longer item. Only the crop is decoded, it is treated as a

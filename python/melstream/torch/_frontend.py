@@ -17,6 +17,9 @@ class Frontend(torch.nn.Module):
     Plain float32 runs on melstream's engine. Input that needs a gradient, is float64, lies on a device that the engine
     cannot serve, or is being traced goes through the same steps as torch operations, whose memory is torch's.
 
+    It does not resample, so put a Resample in front of it for other rates. It computes on whichever device its input is
+    on, and adds nothing to a checkpoint.
+
     Args:
         preset: a name from `melstream.presets()`, or an Extractor.
         options: arguments of Extractor that change it.

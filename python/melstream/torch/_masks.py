@@ -76,7 +76,12 @@ class TimeMasking(_Masking):
 
 
 class SpecAugment(torch.nn.Module):
-    """As torchaudio.transforms.SpecAugment: several masks of both kinds, filled with the input's mean or with 0."""
+    """As torchaudio.transforms.SpecAugment: several masks of both kinds, filled with the input's mean or with 0.
+
+    It takes (..., bins, frames). Many presets, such as `logmel` and `kaldi-fbank`, give (frames, bins). On those, a
+    mask that is meant for time falls on the bins and can erase a whole clip, with no error. Give the extractor
+    `layout="bins-frames"`, or transpose the features before and after.
+    """
 
     def __init__(
         self,

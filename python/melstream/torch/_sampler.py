@@ -23,6 +23,14 @@ class LengthSampler(BatchSampler):
     An item that is longer than that makes a batch by itself. Every epoch has other batches in another order, and the
     same number of them. Each pass starts the next epoch, unless you choose the epochs with `set_epoch`.
 
+    Under Lightning with DDP, make the sampler inside `train_dataloader` or another `*_dataloader` hook. If you make it
+    anywhere else, pass `use_distributed_sampler=False` to the Trainer; Lightning raises a TypeError that says so.
+    Lightning tells the sampler its epoch, so a resumed run has the batches of an unbroken one. A checkpoint from the
+    middle of an epoch is the exception: Lightning finishes that epoch with its first batches, not its last.
+
+    Under Accelerate, a loader that has been through `prepare` gives each rank its share, with `even_batches` on or off.
+    `split_batches` needs batches of one size, and cannot be used. Resume by calling `set_epoch` on the prepared loader.
+
     Args:
         lengths: each item's frames, such as `Corpus.lengths`.
         max_frames: the budget of a batch.

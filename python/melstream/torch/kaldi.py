@@ -1,6 +1,9 @@
 """Kaldi's fbank and MFCC features, with the arguments and defaults of torchaudio.compliance.kaldi.
 
 As there, samples are taken as they are, so multiply them by 32768 for Kaldi's own numbers.
+
+Their dither follows `torch.manual_seed`, but is not the noise that torchaudio draws. On melstream's engine they refuse
+a NaN, and samples so large that they overflow.
 """
 
 import functools

@@ -36,6 +36,17 @@ class Wrapped:
 def wrap(obj: _Object) -> _Object:
     """A copy of a feature extractor, or of a processor that holds one, that computes its features with melstream.
 
+    The keys, shapes, masks and padding stay transformers' own, for batches and for long audio. The copy can be pickled,
+    so it works in `datasets.map(num_proc=2)` and in a data loader's workers. `save_pretrained` writes the same files as
+    before. `isinstance(extractor, Wrapped)` tells whether an extractor is wrapped.
+
+    A release of transformers may change the private method, so this first runs both versions on a short signal. It
+    serves GraniteSpeech5 and the classes of `Extractor.from_pretrained`, except UnivNet, NeuCodec, Xcodec2 and Inkling.
+
+    A call that melstream cannot reproduce goes to the original method, so it works but is no faster. That happens with
+    random dither, a `device` other than the CPU, integer samples, samples that are not finite or need a gradient, and a
+    clip no longer than one FFT.
+
     Raises:
         TypeError: melstream does not serve that class.
         RuntimeError: on a short signal, melstream's features differ from those of the object itself.
