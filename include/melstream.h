@@ -304,7 +304,7 @@ MELS_API mels_status mels_config_filterbank(const mels_config *config, float *va
  *     mels_plan_create(&config, &plan, &error);
  *     mels_free(loaded);
  *
- * One JSON file holds every option and the caller's own tables; docs/settings.md describes it. Every later release
+ * One JSON file holds every option and the caller's own tables; docs/options.md describes it. Every later release
  * reads it. A corpus folder's settings.json is such a file, with further members.
  */
 

@@ -1,4 +1,5 @@
-/* What a folder remembers of an input: one line of its manifest, or of a journal. docs/corpus.md describes that line.
+/* What a folder remembers of an input: one line of its manifest, or of a journal. docs/architecture.md describes that
+ * line.
  */
 #ifndef MELS_CLI_RECORD_H
 #define MELS_CLI_RECORD_H
