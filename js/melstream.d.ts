@@ -42,13 +42,16 @@ export interface Features {
    */
   shape: number[];
   frames: number;
+  /**
+   * Whether `clip_samples` or `out_frames` left audio out. In a stream it is true from the first push that drops audio
+   * until `reset`, and further samples give no further frames.
+   */
+  cut: boolean;
 }
 
 export interface ClipFeatures extends Features {
   /** The frames that come of the audio, and not of filling it to `clip_samples` or `out_frames`. */
   realFrames: number;
-  /** Whether `clip_samples` or `out_frames` left audio out. */
-  cut: boolean;
 }
 
 export interface Extractor {

@@ -6,6 +6,10 @@ export { MelstreamError };
 const WARN_CUT = 1;
 const WASI_NOT_SUPPORTED = 52;
 
+function isCut(job) {
+  return Boolean(job.fact(FACT.warnings) & WARN_CUT);
+}
+
 class Stream {
   #job;
   #clip;
@@ -26,7 +30,7 @@ class Stream {
   #run(step) {
     if (this.#hasFailed) throw new MelstreamError("state", "the stream has failed: reset it");
     try {
-      return this.#job.features(step());
+      return { ...this.#job.features(step()), cut: isCut(this.#job) };
     } catch (error) {
       this.#hasFailed = error.code === "sample";
       throw error;
@@ -68,7 +72,7 @@ class Extractor {
     const job = this.#job;
     job.reset(clip, true);
     const features = job.features(job.transform(samples));
-    return { ...features, realFrames: job.fact(FACT.realFrames), cut: Boolean(job.fact(FACT.warnings) & WARN_CUT) };
+    return { ...features, realFrames: job.fact(FACT.realFrames), cut: isCut(job) };
   }
 
   stream(clip = {}) {

@@ -95,6 +95,33 @@ test("a clip says what was filled and what was cut", () => {
     assert.deepEqual(melstream.extractor("logmel", options).transform(new Float32Array()).shape, [0, 80]);
 });
 
+test("a stream says that it is cut from the first push that drops audio, until it is reset", () => {
+  // The most samples that fit. Under `ast`, one more would complete frame 1025, whose window is 400 samples.
+  for (const [preset, most] of [["ast", 1024 * 160 + 399], ["clap", 480000], ["gemma3n", 480000]]) {
+    const extractor = melstream.extractor(preset);
+    const samples = noisyTone(most + 1);
+    assert.deepEqual([extractor.transform(samples.subarray(1)).cut, extractor.transform(samples).cut], [false, true]);
+    const stream = extractor.stream();
+    const cuts = (...counts) => [...counts.map((count) => stream.push(samples.subarray(0, count)).cut), stream.finish().cut];
+    assert.deepEqual(cuts(most - 1, 1, 1, 0, 5000), [false, false, true, true, true, true], preset);
+    stream.reset();
+    assert.deepEqual(cuts(0, most), [false, false, false], preset);
+  }
+});
+
+test("a resampled stream says that it is cut as soon as the whole clip would be", () => {
+  const clip = { sampleRate: 44100 };
+  const samples = noisyTone(31 * 44100);
+  for (const preset of ["ast", "clap", "gemma3n"]) {
+    const extractor = melstream.extractor(preset);
+    const stream = extractor.stream(clip);
+    let end = 0;
+    while (end < samples.length && !stream.push(samples.subarray(end, (end += 128))).cut);
+    const isCut = (count) => extractor.transform(samples.subarray(0, count), clip).cut;
+    assert.deepEqual([isCut(end - 128), isCut(end)], [false, true], preset);
+  }
+});
+
 test("memory grows neither with a clip's length nor with the number of extractors", async () => {
   const fresh = await load();
   const run = (length) => {

@@ -13,7 +13,10 @@ export async function use(samples: Float32Array): Promise<Features> {
   // @ts-expect-error: not a typed array
   extractor.transform([0, 1]);
   try {
-    return extractor.stream({ sampleRate: 48000 }).push(samples);
+    const stream = extractor.stream({ sampleRate: 48000 });
+    const cut: boolean = stream.push(samples).cut || stream.finish().cut;
+    if (cut) stream.reset();
+    return stream.push(samples);
   } catch (error) {
     if (error instanceof MelstreamError && error.code === "config") return extractor.transform(samples);
     throw error;
