@@ -62,9 +62,9 @@ export class Core {
   }
 }
 
-// By name, since an array from another frame or worker is no instance of this one's classes.
-function kindOf(array) {
-  return array?.[Symbol.toStringTag];
+// By name, since an object from another frame or worker is no instance of this one's classes.
+export function kindOf(object) {
+  return object?.[Symbol.toStringTag];
 }
 
 function wholeNumber(name, value) {

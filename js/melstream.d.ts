@@ -4,7 +4,7 @@ export type { Options, Preset };
 
 /**
  * Loads the library. With no `source`, melstream.wasm is taken from beside this module. In an audio worklet, which
- * cannot fetch, pass the compiled module or its bytes.
+ * cannot fetch, pass the compiled module or its bytes. A URL that cannot be loaded gives an error with the code "io".
  */
 export function load(source?: string | URL | BufferSource | WebAssembly.Module): Promise<Melstream>;
 

@@ -1,5 +1,5 @@
 // melstream's core as WebAssembly. melstream.d.ts documents the interface.
-import { Core, FACT, Job, LAYOUTS, MelstreamError } from "./job.js";
+import { Core, FACT, Job, kindOf, LAYOUTS, MelstreamError } from "./job.js";
 
 export { MelstreamError };
 
@@ -84,19 +84,31 @@ class Extractor {
   }
 }
 
-async function compile(source) {
-  if (source instanceof WebAssembly.Module) return source;
-  if (ArrayBuffer.isView(source) || source instanceof ArrayBuffer) return WebAssembly.compile(source);
-  if (String(source).startsWith("file:") && globalThis.process?.versions?.node) {
+async function read(url) {
+  if (String(url).startsWith("file:") && globalThis.process?.versions?.node) {
     const { readFile } = await import("node:fs/promises");
-    return WebAssembly.compile(await readFile(new URL(source)));
+    return readFile(new URL(url));
   }
-  const response = await fetch(source);
-  if (!response.ok) throw new MelstreamError("io", `cannot fetch ${source}: status ${response.status}`);
-  return WebAssembly.compile(await response.arrayBuffer());
+  const response = await fetch(url);
+  if (!response.ok) throw new Error(`status ${response.status}`);
+  return response.arrayBuffer();
 }
 
-export async function load(source = new URL("melstream.wasm", import.meta.url)) {
+async function compile(source) {
+  if (kindOf(source) === "WebAssembly.Module") return source;
+  if (ArrayBuffer.isView(source) || kindOf(source) === "ArrayBuffer") return WebAssembly.compile(source);
+  if (globalThis.AudioWorkletGlobalScope)
+    throw new MelstreamError("argument", "an audio worklet cannot fetch: pass melstream.wasm to load, compiled or as bytes");
+  const url = source ?? new URL("melstream.wasm", import.meta.url);
+  try {
+    return await WebAssembly.compile(await read(url));
+  } catch (error) {
+    // Many servers answer with a page when a file is missing, so a failure to compile names the URL too.
+    throw new MelstreamError("io", `cannot load ${url}: ${error.message}`);
+  }
+}
+
+export async function load(source) {
   const module = await compile(source);
   // The C library asks for an environment and the like. There is none.
   const imports = {};

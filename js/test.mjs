@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import { pathToFileURL } from "node:url";
+import { runInNewContext } from "node:vm";
 import { noisyTone, randomNumbers, runNative } from "./signals.mjs";
 
 const { load, MelstreamError } = await import(pathToFileURL(`${process.env.MELS_PACKAGE}/melstream.js`));
@@ -178,4 +179,17 @@ test("it loads from bytes, a compiled module and a URL", async () => {
   const url = `data:application/wasm;base64,${bytes.toString("base64")}`;
   for (const source of [bytes, await WebAssembly.compile(bytes), url])
     assert.equal((await load(source)).version, JSON.parse(readFileSync(`${process.env.MELS_PACKAGE}/package.json`)).version);
+});
+
+test("it loads from the bytes and the module of another realm", async () => {
+  const bytes = readFileSync(`${process.env.MELS_PACKAGE}/melstream.wasm`);
+  for (const code of ["Uint8Array.from(bytes).buffer", "new WebAssembly.Module(bytes)"])
+    assert.equal((await load(runInNewContext(code, { bytes }))).version, melstream.version);
+});
+
+test("a file that cannot be loaded is named", async () => {
+  for (const name of ["missing.wasm", "package.json"]) {
+    const url = pathToFileURL(`${process.env.MELS_PACKAGE}/${name}`);
+    await assert.rejects(load(url), (error) => error.code === "io" && error.message.startsWith(`cannot load ${url}: `));
+  }
 });
