@@ -174,6 +174,27 @@ step_wasm() {
     tools/test-wasm
 }
 
+step_browser() {
+    install_packages chromium chromium-driver fonts-dejavu-core
+    install_python build/browser-venv numpy pytest selenium
+    tools/test-wasm package
+    MELS_PACKAGE=build/wasm/package MELS_SCREENSHOT=build/live.png \
+        build/browser-venv/bin/pytest -q tests/examples/test_web.py
+}
+
+# Only the conversion of the model needs torch, so it borrows torch's environment, and the example runs without it.
+step_faster_whisper() {
+    local venv=build/faster-whisper-venv model=build/whisper-tiny-ct2
+    install_packages espeak-ng
+    install_python "$torch_venv" uv
+    quietly "$torch_venv/bin/uv" pip install --system-certs --no-cache --python "$torch_venv" torch transformers ctranslate2
+    quietly "$torch_venv/bin/ct2-transformers-converter" --model openai/whisper-tiny --output_dir "$model" --force \
+        --copy_files tokenizer.json preprocessor_config.json
+    install_python "$venv" faster-whisper pytest
+    quietly "$venv/bin/python" -m pip install --no-deps --force-reinstall .
+    WHISPER_MODEL=$model "$venv/bin/pytest" -q tests/examples/test_faster_whisper.py
+}
+
 step_windows() {
     tools/test-windows core
 }
