@@ -80,6 +80,7 @@ typedef struct mels_opening {
     int64_t promised;     /* samples that the header states, for a decoder that will not check them; or 0 */
     bool is_unsized;      /* the header leaves the size open, so the audio runs to the end of the input */
     bool has_large_index; /* which FFmpeg would load into memory */
+    bool will_jump;       /* the caller reads parts in any order, which is worth spooling a pipe for */
     bool lacks_sndfile;   /* libsndfile was to read it, but is not in this build */
     mels_holes holes;
     mels_decoder *decoder;

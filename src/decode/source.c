@@ -31,6 +31,7 @@ struct mels_source {
     int64_t most; /* of the decoder's samples that max_seconds allows */
     bool ended;
     bool is_derived;
+    bool will_jump;
     char strings[];
 };
 
@@ -69,7 +70,8 @@ static mels_status describe_track(mels_source *source, const mels_decoder *decod
 
 /* It leaves a decoder in `*decoder` even if it fails. */
 static mels_status open_decoder(mels_source *source, mels_decoder **decoder) {
-    mels_opening opening = {.input = &source->input, .report = &source->report, .tracks = &source->tracks};
+    mels_opening opening = {
+        .input = &source->input, .report = &source->report, .tracks = &source->tracks, .will_jump = source->will_jump};
     mels_status status = mels_open_by_content(&opening);
     if (status == MELS_OK)
         status = describe_track(source, opening.decoder);
@@ -112,14 +114,15 @@ static mels_status open_stages(mels_source *source) {
     return start_delivery(source, &how, rate);
 }
 
-mels_status mels_source_open_noting(const mels_source_spec *spec, mels_source **source, mels_damage *damage,
-                                    mels_error *error) {
+mels_status mels_source_open_noting(const mels_source_spec *spec, bool will_jump, mels_source **source,
+                                    mels_damage *damage, mels_error *error) {
     mels_source *opened = allocate(spec);
     if (!opened) {
         (void)MELS_FAIL_MEMORY(error, "a source");
         mels_error_prefix(error, spec->name);
         return MELS_ERR_MEMORY;
     }
+    opened->will_jump = will_jump;
     const mels_status status = conclude(opened, open_stages(opened), error);
     *damage = opened->report.latest;
     if (status == MELS_OK)
@@ -136,7 +139,7 @@ mels_status mels_source_open(const mels_source_spec *spec, mels_source **source,
     mels_source_spec ours;
     mels_damage damage;
     MELS_TRY(mels_spec_read(spec, &ours, error));
-    return mels_source_open_noting(&ours, source, &damage, error);
+    return mels_source_open_noting(&ours, false, source, &damage, error);
 }
 
 void mels_source_close(mels_source *source) {

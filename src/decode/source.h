@@ -31,9 +31,10 @@ struct mels_damage;
 struct mels_decoder;
 struct mels_report;
 
-/* As mels_source_open, for a spec from mels_spec_read. If damage makes it fail, `*damage` is that damage. */
-mels_status mels_source_open_noting(const mels_source_spec *spec, mels_source **source, struct mels_damage *damage,
-                                    mels_error *error);
+/* As mels_source_open, for a spec from mels_spec_read. If damage makes it fail, `*damage` is that damage.
+ * `will_jump`: a pipe is spooled first, if its parts could otherwise differ from those of a file. */
+mels_status mels_source_open_noting(const mels_source_spec *spec, bool will_jump, mels_source **source,
+                                    struct mels_damage *damage, mels_error *error);
 
 const char *mels_source_name(const mels_source *source);
 const struct mels_report *mels_source_report(const mels_source *source);

@@ -307,9 +307,18 @@ static mels_status answer_block(reading *self, mels_cursor *cursor, mels_error *
 
 /* ---- The request ---- */
 
+/* Requests that share a recording go back and forth in it, and a crop first counts its samples. Where damage is kept, a
+ * lone part must meet the same of it as one among others does. */
+static bool may_need_jumps(const mels_task *task, double overlap) {
+    const mels_request *request = task->request;
+    const bool is_part = request->offset || request->duration || request->inner_offset || request->inner_duration ||
+                         request->chunk || request->first_frame || request->frame_count;
+    return overlap >= 0 || request->crop || (is_part && task->spec->on_damage == MELS_DAMAGE_KEEP);
+}
+
 static mels_status answer_source(mels_task *task, mels_cursor **cursor, double overlap, mels_error *error) {
     const mels_request *request = task->request;
-    const mels_status status = mels_cursor_open(cursor, task->spec, task->run, error);
+    const mels_status status = mels_cursor_open(cursor, task->spec, task->run, may_need_jumps(task, overlap), error);
     if (status != MELS_OK) {
         if (*cursor)
             tell(task->outcome, &(*cursor)->refusal, status);

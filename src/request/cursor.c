@@ -61,7 +61,7 @@ static int poll_both(void *user) {
                              total < 0 ? -1 : (double)total / recording->rate);
 }
 
-static mels_status open_source(mels_cursor *cursor) {
+static mels_status open_source(mels_cursor *cursor, bool will_jump) {
     mels_source_spec spec = cursor->spec;
     spec.read = spec.read ? read_theirs : NULL;
     spec.seek = spec.seek ? seek_theirs : NULL;
@@ -72,7 +72,8 @@ static mels_status open_source(mels_cursor *cursor) {
     spec.max_seconds = 0;
     cursor->first_offset = spec.from == MELS_FROM_CALLBACKS && spec.seek ? seek_theirs(cursor, 0, SEEK_CUR) : -1;
     cursor->refusal.error = MELS_INIT(mels_error);
-    MELS_TRY(mels_source_open_noting(&spec, &cursor->source, &cursor->refusal.latest, &cursor->refusal.error));
+    MELS_TRY(
+        mels_source_open_noting(&spec, will_jump, &cursor->source, &cursor->refusal.latest, &cursor->refusal.error));
     mels_recording_open(&cursor->recording, cursor->source);
     return MELS_OK;
 }
@@ -83,7 +84,7 @@ static bool serves(const mels_cursor *cursor, const mels_source_spec *spec) {
 }
 
 mels_status mels_cursor_open(mels_cursor **cursor, const mels_source_spec *spec, const mels_run_spec *run,
-                             mels_error *error) {
+                             bool will_jump, mels_error *error) {
     const bool is_new = !serves(*cursor, spec);
     if (is_new && *cursor && (*cursor)->source && mels_source_is_piped((*cursor)->source) &&
         mels_compare_places(&(*cursor)->spec, spec) == 0)
@@ -101,7 +102,7 @@ mels_status mels_cursor_open(mels_cursor **cursor, const mels_source_spec *spec,
     self->spec.cancelled = spec->cancelled;
     self->spec.user = spec->user;
     if (is_new)
-        open_source(self);
+        open_source(self, will_jump);
     return self->source ? MELS_OK : mels_error_pass_on(error, &self->refusal.error, NULL);
 }
 

@@ -24,8 +24,8 @@ struct mels_cursor {
 int mels_compare_places(const mels_source_spec *a, const mels_source_spec *b);
 
 /* Leaves the spec's audio open at `*cursor`, which may be NULL or have other audio. Where the input is at fault, the
- * cursor keeps the refusal, since a pipe cannot be tried again. */
+ * cursor keeps the refusal, since a pipe cannot be tried again. `will_jump` is as for mels_source_open_noting. */
 mels_status mels_cursor_open(mels_cursor **cursor, const mels_source_spec *spec, const mels_run_spec *run,
-                             mels_error *error);
+                             bool will_jump, mels_error *error);
 
 #endif
