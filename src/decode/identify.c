@@ -266,8 +266,9 @@ static mels_status refuse(const mels_opening *opening, const mels_format *known)
 static const mels_format *recognise_after_zeros(mels_opening *opening) {
     mels_opening padded = *opening;
     const uint8_t *p;
-    const size_t there = mels_input_view(opening->input, opening->start, MELS_INPUT_VIEW, &p);
-    padded.start += (int64_t)mels_leading_zeros(p, (size_t)mels_min((int64_t)there, MELS_INPUT_VIEW));
+    while (padded.start - opening->start < MELS_INPUT_VIEW && (p = mels_input_peek(opening->input, padded.start, 1)) &&
+           !*p)
+        padded.start++;
     const mels_format *format = recognise(&padded);
     if (format)
         opening->start = padded.start;
@@ -275,7 +276,7 @@ static const mels_format *recognise_after_zeros(mels_opening *opening) {
 }
 
 mels_status mels_identify(mels_opening *opening, const mels_format **format) {
-    opening->start = mels_skip_tags(opening->input, 0);
+    opening->start = mels_skip_leading_tags(opening->input);
     if (is_flac_frame(opening))
         return MELS_FAIL_RUINED(opening->report, MELS_CAUSE_NO_FLAC_HEADER, NULL, NULL);
     *format = recognise(opening);

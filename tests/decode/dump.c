@@ -1,6 +1,6 @@
 /* decode_dump WAY FILE [NAME=NUMBER...]: writes a source's samples as floats to standard output, and what else there is
  * to know to the file "report", one "name value" a line. WAY is path, memory, fd, callbacks or trickle; FILE - is
- * standard input. */
+ * standard input. With arrivals=1, the file "arrivals" gets the bytes and the samples so far after each read. */
 #include "melstream.h"
 #include "soak/heap.h"
 
@@ -33,9 +33,9 @@ static int64_t read_bytes(void *user, void *buffer, size_t bytes) {
     return got;
 }
 
-/* Like a slow network: a few hundred bytes at a time, ending anywhere. */
+/* Like a slow network: a few hundred bytes at a time, or up to `piece`, ending anywhere. */
 static int64_t read_a_little(void *user, void *buffer, size_t bytes) {
-    const size_t some = (size_t)(bytes_read * 7919 % 701) + 1;
+    const size_t some = (size_t)((bytes_read + option("seed", 0)) * 7919 % option("piece", 701)) + 1;
     return read_bytes(user, buffer, some < bytes ? some : bytes);
 }
 
@@ -94,11 +94,18 @@ static mels_status dump(mels_source *source, FILE *report, mels_error *error) {
                 (int)track.is_default);
     fputc('\n', report);
     const int discard = (int)option("discard", 0);
-    for (int64_t count = 1; status == MELS_OK && count;) {
+    FILE *arrivals = option("arrivals", 0) ? fopen("arrivals", "we") : NULL;
+    for (int64_t count = 1, total = 0; status == MELS_OK && count;) {
         status = mels_source_read(source, MELS_F32, block, option("capacity", BLOCK / info.channels), &count, error);
         if (!discard)
             fwrite(block, sizeof *block, (size_t)(count * info.channels), stdout);
+        if (arrivals) {
+            fprintf(arrivals, "%" PRId64 " %" PRId64 "\n", bytes_read, total += count);
+            fflush(stdout);
+        }
     }
+    if (arrivals)
+        fclose(arrivals);
     mels_source_describe(source, &info);
     fprintf(report, "count %" PRId64 "\ndamage %s\ndoubt %s\n", info.position, info.damage, info.doubt);
     fprintf(report, "damage_kind %" PRId64 "\ndamage_ms %.0f\n", info.damage_kind, 1000 * info.damage_seconds);

@@ -130,10 +130,14 @@ def test_unusual_streams_are_left_to_libflac(recipe, channels, kind):
     assert_same(report.samples, floats(sound(kind, channels)))
 
 
+# The most bytes that a trickle gives at once: too few for a batch of frames, and enough for many.
+PIECES = [701, 1_000_003]
+
+
 @pytest.mark.parametrize("keep", [0, 1])
 @pytest.mark.parametrize("way", WAYS)
 def test_every_way_of_reading(way, keep):
-    report = compare(encoded("flac -b 256") + ID3V1, way, keep=keep)
+    report = compare(encoded("flac -b 256") + ID3V1, way, keep=keep, piece=PIECES[keep])
     assert_same(report.samples, floats(sound("varied", 2)))
     assert report.left < report.libflac_calls / 2 or (way, keep) == ("trickle", 0)
 
@@ -168,9 +172,12 @@ def damaged(content, random):
 @pytest.mark.parametrize("recipe", ["flac -b 256", "ffmpeg -f flac -"])
 def test_damage(recipe, way, keep):
     random = np.random.default_rng([keep, len(way)])
-    reports = [compare(content, way, keep=keep) for content in damaged(encoded(recipe), random)]
+    reports = [compare(content, way, keep=keep, piece=PIECES[keep]) for content in damaged(encoded(recipe), random)]
     assert sum(bool(report.damage if keep else report.message) for report in reports) >= 6
-    assert not keep or all(report.left < 20 for report in reports)
+    if keep and way == "path":
+        assert all(report.left < 20 for report in reports)
+    elif keep:  # libFLAC also takes the last few frames of whatever a pipe has at hand
+        assert all(report.left < 20 + report.libflac_calls / 4 for report in reports)
 
 
 def test_samples_that_look_like_the_next_header():

@@ -66,7 +66,7 @@ static FLAC__StreamDecoderSeekStatus seek_bytes(const FLAC__StreamDecoder *codec
     flac *self = user;
     /* After a bad frame libFLAC goes back for the next one, and drops what it has been given if it cannot. */
     const mels_input *input = self->decoder.input;
-    if (input->is_pipe && self->frames_at + mels_claimed(offset) - PREAMBLE < input->window_start)
+    if (input->is_pipe && self->frames_at + mels_claimed(offset) - PREAMBLE < mels_input_earliest(input))
         return FLAC__STREAM_DECODER_SEEK_STATUS_UNSUPPORTED;
     self->fed = mels_claimed(offset);
     return FLAC__STREAM_DECODER_SEEK_STATUS_OK;
@@ -212,7 +212,8 @@ static mels_status start_stream(flac *self, int64_t offset) {
     if ((mels_be32(p + MARKER) & 0x7FFFFFFF) != PREAMBLE - MARKER - BLOCK_HEADER)
         return MELS_FAIL_BAD_HEADER(decoder->report, "FLAC", "it does not begin with a STREAMINFO block");
     memcpy(self->preamble, p, PREAMBLE);
-    self->preamble[MARKER] |= 0x80; /* the last block */
+    mels_input_commit(decoder->input); /* so that a pipe does not keep the pictures */
+    self->preamble[MARKER] |= 0x80;    /* the last block */
     self->promised = (int64_t)(mels_be64(p + SIGNAL_AT) & 0xFFFFFFFFF);
     self->next = self->promised ? 0 : -1;
     self->origin = -1;
@@ -331,6 +332,9 @@ static int64_t end_of_frame(const flac *self) {
 static mels_status advance(flac *self) {
     mels_decoder *decoder = &self->decoder;
     const int64_t offset = end_of_frame(self);
+    /* To go on from a damaged frame takes a return to its start, which may lie further back than a pipe's history. */
+    if (decoder->report->keep)
+        mels_input_keep_from(decoder->input, self->lanes_end ? self->lanes_start : offset);
     if (take_from_lanes(self, offset))
         return accept_frame(self);
     const uint8_t *p;
@@ -417,8 +421,8 @@ static void release_flac(mels_decoder *decoder) {
 
 mels_status mels_flac_open(mels_opening *opening) {
     static const mels_decoder_calls calls = {.read = read_flac, .skip = skip_flac, .release = release_flac};
-    /* A damaged frame can be longer than what a pipe keeps for going back. */
-    if (opening->report->keep && opening->input->is_pipe)
+    /* Only a seek keeps the damage before a part out of that part's report. */
+    if (opening->will_jump && opening->report->keep && opening->input->is_pipe)
         MELS_TRY(mels_input_spool(opening->input));
     flac *self = mels_decoder_create(opening, sizeof *self, &calls);
     if (!self)

@@ -103,15 +103,17 @@ bool mels_mpeg_run_at(mels_input *input, int64_t offset, mels_mpeg_place place, 
     }
     if (has_summary(input, offset, first))
         return true;
+    /* Where frames are expected, a second header is proof enough, and a pipe is not waited on for more. */
+    const bool needs_little = expected && !first->free_bytes;
     mels_mpeg_frame frame = *first;
-    for (int seen = 1; seen < RUN; seen++) {
+    for (int seen = 1; seen < (needs_little ? 2 : RUN); seen++) {
         offset += frame.bytes;
         p = mels_input_peek(input, offset, MELS_MPEG_HEADER);
         if (p && mels_mpeg_parse(p, first->free_bytes, &frame) && frame.rate == first->rate &&
             frame.layer == first->layer)
             continue;
         const int credit = seen + expected + (offset == input->size || mels_tag_bytes(input, offset));
-        return credit >= (expected && !first->free_bytes ? 3 : RUN - 1);
+        return credit >= (needs_little ? 3 : RUN - 1);
     }
     return true;
 }

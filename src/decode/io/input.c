@@ -21,6 +21,10 @@ static bool failed(const mels_input *input) {
     return input->failure.status != MELS_OK;
 }
 
+static bool is_committed(const mels_input *input) {
+    return input->kept_from == INT64_MAX;
+}
+
 static size_t fail_read(mels_input *input, int code) {
     if (!failed(input))
         mels_error_set(&input->failure, MELS_ERR_IO, code ? code : EIO, "cannot read");
@@ -147,7 +151,7 @@ static int open_temporary(mels_input *input) {
 
 /* The window holds all that the pipe has given, that may be asked for again and that is not in the spool yet. */
 static void start_spool(mels_input *input) {
-    if (!input->is_pipe || input->committed || input->spooling || failed(input))
+    if (!input->is_pipe || is_committed(input) || input->spooling || failed(input))
         return;
     if (input->spool < 0)
         input->spool = open_temporary(input);
@@ -193,13 +197,20 @@ static size_t fetch(mels_input *input, int64_t offset, void *buffer, size_t byte
     return got;
 }
 
+/* Where a pipe's window begins, once it has moved on to hold the bytes from `offset` to `goal`. */
+static int64_t start_in_pipe(const mels_input *input, int64_t offset, int64_t goal) {
+    const int64_t recent = offset - MELS_INPUT_HISTORY;
+    const bool fits = input->kept_from >= goal - MELS_INPUT_WINDOW;
+    return mels_max(fits ? mels_min(recent, input->kept_from) : recent, input->window_start);
+}
+
 /* Moves the window to `offset`, keeping what it already holds of the new range. */
-static void slide(mels_input *input, int64_t offset) {
-    start_spool(input);
+static void slide(mels_input *input, int64_t offset, int64_t goal) {
     const int64_t end = input->window_start + (int64_t)input->filled;
-    int64_t start = offset;
-    if (input->is_pipe && offset >= input->window_start)
-        start = mels_max(offset - MELS_INPUT_HISTORY, input->window_start);
+    const bool goes_back = offset < input->window_start;
+    const int64_t start = input->is_pipe && !goes_back ? start_in_pipe(input, offset, goal) : offset;
+    if (goes_back || input->kept_from < start)
+        start_spool(input);
     input->filled = start >= input->window_start && start < end ? (size_t)(end - start) : 0;
     if (input->filled)
         memmove(input->window, input->window + (start - input->window_start), input->filled);
@@ -220,7 +231,7 @@ size_t mels_input_view(mels_input *input, int64_t offset, size_t bytes, const ui
     const int64_t old_end = input->window_start + (int64_t)input->filled;
     const bool jumped = !input->is_pipe && (offset < input->window_start || offset > old_end || !input->filled);
     if (jumped || offset < input->window_start || goal > input->window_start + MELS_INPUT_WINDOW)
-        slide(input, offset);
+        slide(input, offset, goal);
     int64_t end = input->window_start + (int64_t)input->filled;
     for (size_t got = 1; got && end < goal; end += (int64_t)got) {
         const size_t room =
@@ -248,14 +259,22 @@ size_t mels_input_read(mels_input *input, int64_t offset, void *buffer, size_t b
     return bytes;
 }
 
-void mels_input_commit(mels_input *input) {
-    input->committed = true;
+int64_t mels_input_earliest(const mels_input *input) {
+    return input->is_pipe ? mels_min(input->kept_from, input->window_start) : 0;
+}
+
+void mels_input_keep_from(mels_input *input, int64_t offset) {
+    input->kept_from = mels_max(offset, mels_input_earliest(input));
     input->spooling = false;
 }
 
+void mels_input_commit(mels_input *input) {
+    mels_input_keep_from(input, INT64_MAX);
+}
+
 bool mels_input_hold(mels_input *input) {
-    const bool was_committed = input->committed;
-    input->committed = false;
+    const bool was_committed = is_committed(input);
+    input->kept_from = mels_input_earliest(input);
     return was_committed;
 }
 
@@ -274,6 +293,7 @@ static int copy_to_file(mels_input *input, int64_t start, int64_t end) {
 }
 
 mels_status mels_input_spool(mels_input *input) {
+    mels_input_hold(input);
     start_spool(input);
     while (input->size < 0 && !failed(input))
         mels_input_peek(input, input->cursor, 1);

@@ -28,8 +28,9 @@ static int64_t ape_bytes(const uint8_t *p) {
 }
 
 int64_t mels_tag_bytes(mels_input *input, int64_t offset) {
-    const uint8_t *p = mels_input_peek(input, offset, ID3V2_HEADER);
-    if (!p)
+    /* Most first bytes settle it, and a pipe is then not waited on for more. */
+    const uint8_t *p = mels_input_peek(input, offset, 1);
+    if (!p || (*p != 'T' && *p != 'A' && *p != 'I') || !(p = mels_input_peek(input, offset, ID3V2_HEADER)))
         return 0;
     if (mels_begins(p, "TAG"))
         return ID3V1_BYTES;
@@ -49,6 +50,14 @@ int64_t mels_skip_tags(mels_input *input, int64_t offset) {
          (bytes = mels_tag_bytes(input, offset)) > 0 && !mels_step_is_cancelled(input, offset, offset + bytes);)
         offset += bytes;
     return offset;
+}
+
+int64_t mels_skip_leading_tags(mels_input *input) {
+    if (!input->is_pipe)
+        return mels_skip_tags(input, input->untagged);
+    for (int64_t bytes; (bytes = mels_tag_bytes(input, input->untagged)) > 0;)
+        mels_input_keep_from(input, input->untagged += bytes);
+    return input->untagged;
 }
 
 static size_t find_signature(const uint8_t *p, size_t bytes, const char *name) {
@@ -87,12 +96,14 @@ static bool fills(const uint8_t *p, int64_t size, uint8_t last_byte) {
     return tag == size || (tag == size - 1 && tag % 2 && !last_byte);
 }
 
-/* Lyrics3 ends with six digits of size and its name. */
-static int64_t lyrics_bytes(const uint8_t *footer) {
+/* Lyrics3 begins with its name, and ends with six digits of size and its name again. */
+static int64_t lyrics_bytes(const uint8_t *data, int64_t bytes) {
+    const uint8_t *footer = data + bytes - LYRICS_FOOTER;
     int64_t size = 0;
     for (int i = 0; i < 6; i++)
         size = 10 * size + (footer[i] & 15);
-    return mels_begins(footer + 6, "LYRICS200") ? size + LYRICS_FOOTER : 0;
+    const bool has_start = size > footer - data || mels_begins(footer - size, "LYRICS");
+    return has_start && mels_begins(footer + 6, "LYRICS200") ? size + LYRICS_FOOTER : 0;
 }
 
 /* The size of the tag or chunk with which these `bytes` bytes end, if they show it; or 0. */
@@ -100,13 +111,33 @@ static int64_t short_trailer_bytes(const uint8_t *data, int64_t bytes) {
     const uint8_t *end = data + bytes;
     if (bytes >= APE_HEADER && mels_begins(end - APE_HEADER, "APETAGEX"))
         return ape_bytes(end - APE_HEADER);
-    if (bytes >= LYRICS_FOOTER && lyrics_bytes(end - LYRICS_FOOTER))
-        return lyrics_bytes(end - LYRICS_FOOTER);
+    if (bytes >= LYRICS_FOOTER && lyrics_bytes(data, bytes))
+        return lyrics_bytes(data, bytes);
     /* Longest first: a chunk may wrap an ID3v2 tag. */
     for (int64_t size = bytes; size >= ID3V2_HEADER; size--)
         if (fills(end - size, size, end[-1]) || mels_is_repeated_header(end - size))
             return size;
     return bytes >= ID3V1_BYTES && mels_begins(end - ID3V1_BYTES, "TAG") ? ID3V1_BYTES : 0;
+}
+
+/* An APE tag with no header begins with an item: its size, its flags, and a key of two letters or more. */
+static bool is_ape_item(const uint8_t *p) {
+    return !p[2] && !p[3] && mels_le32(p + 4) < 8 && p[8] >= ' ' && p[8] <= '~' && p[9] >= ' ' && p[9] <= '~' &&
+           mels_le32(p) < MELS_TRAILER_BYTES;
+}
+
+/* Whether anything that short_trailer_bytes finds may begin with these MELS_TRAILER_SIGN bytes. */
+static bool may_begin_trailer(const uint8_t *p) {
+    return id3v2_bytes(p) || mels_begins(p, "TAG") || mels_begins(p, "APETAGEX") || mels_begins(p, "LYRICS") ||
+           mels_is_metadata_chunk(p) || mels_is_repeated_header(p) || is_ape_item(p);
+}
+
+int64_t mels_bytes_before_trailer(const uint8_t *data, int64_t bytes, int64_t wanted) {
+    const int64_t last = mels_clamp(bytes - (MELS_TRAILER_SIGN - 1), 0, wanted);
+    int64_t at = mels_clamp(bytes - MELS_TRAILER_BYTES, 0, last);
+    while (at < last && !may_begin_trailer(data + at))
+        at++;
+    return at;
 }
 
 /* The size of a longer one that begins after `floor`, or 0. It has an 'I' in its name: "ID3" or "LIST". */

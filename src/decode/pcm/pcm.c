@@ -173,15 +173,30 @@ static bool looks_past_tag(pcm *self, const uint8_t *data, int64_t bytes) {
     if (tag == self->at + bytes || (self->end != MELS_UNSIZED && tag >= self->end))
         return false;
     self->searched = tag + 1;
-    mels_input_hold(input);
+    mels_input_keep_from(input, self->at);
     mels_input_peek(input, mels_skip_tags(input, tag), MELS_TRAILER_BYTES);
     mels_input_commit(input);
     return true;
 }
 
+/* Delivers what a pipe has at hand, short of anything that may prove to be a tag at its end. If that leaves no sample,
+ * it waits for more bytes and delivers nothing. */
+static int64_t read_before_trailer(pcm *self, void *samples, int64_t capacity) {
+    enum { TAG_SIGNS = 32 /* bytes: a chunk's header, and that of the tag in it */ };
+    mels_input *input = self->decoder.input;
+    const uint8_t *data;
+    const int64_t there = (int64_t)mels_input_view(input, self->at, (size_t)self->sample_bytes, &data);
+    const int64_t ready = mels_bytes_before_trailer(data, there, capacity * self->sample_bytes) / self->sample_bytes;
+    if (!ready)
+        mels_input_peek(input, self->at + there, 1);
+    if (!ready || looks_past_tag(self, data, mels_min(ready * self->sample_bytes + TAG_SIGNS, there)))
+        return 0;
+    unpack(self, data, ready, samples);
+    return ready;
+}
+
 /* Delivers what is at hand of this run, which may be nothing when its end has only now come in sight. */
 static mels_status read_run(pcm *self, void *samples, int64_t capacity, int64_t *count) {
-    enum { TAG_SIGNS = 32 /* bytes: a chunk's header, and that of the tag in it */ };
     mels_input *input = self->decoder.input;
     if (!self->is_settled && input->size >= 0)
         return settle_end(self);
@@ -190,14 +205,12 @@ static mels_status read_run(pcm *self, void *samples, int64_t capacity, int64_t 
     if (!input->is_pipe && needs_no_unpacking(&self->layout))
         *count = (int64_t)mels_input_read(input, self->at, samples, (size_t)(capacity * self->sample_bytes)) /
                  self->sample_bytes;
-    if (!*count) {
-        const int64_t held_back = self->is_settled || self->layout.is_raw ? 0 : MELS_TRAILER_BYTES;
+    if (!self->is_settled && !self->layout.is_raw) {
+        *count = read_before_trailer(self, samples, capacity);
+    } else if (!*count) {
         const uint8_t *data;
-        const int64_t there =
-            (int64_t)mels_input_view(input, self->at, (size_t)(self->sample_bytes + held_back), &data);
-        const int64_t ready = mels_clamp((there - held_back) / self->sample_bytes, 0, capacity);
-        if (!held_back || !ready || !looks_past_tag(self, data, ready * self->sample_bytes + TAG_SIGNS))
-            unpack(self, data, *count = ready, samples);
+        const int64_t there = (int64_t)mels_input_view(input, self->at, (size_t)self->sample_bytes, &data);
+        unpack(self, data, *count = mels_min(there / self->sample_bytes, capacity), samples);
     }
     self->at += *count * self->sample_bytes;
     return input->failure.status;

@@ -152,6 +152,9 @@ mels_status mels_wav_parse(mels_opening *opening, mels_layout *layout) {
             break;
         if (mels_step_is_cancelled(input, at - CHUNK_HEADER, at + size))
             return MELS_ERR_CANCELLED;
+        /* No other decoder will need the header of plain samples, so a pipe need not keep a picture in it. */
+        if (has_format && mels_encoding_bytes(layout->encoding))
+            mels_input_commit(input);
         at = mels_riff_skip_padding(input, at + size, size);
     }
     settle_encoding(input, layout);
