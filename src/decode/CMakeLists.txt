@@ -6,7 +6,7 @@ endif()
 target_sources(mels_objects PRIVATE
   source.c spec.c adapter.c selection.c open.c identify.c decoder.c steady.c tracks.c speakers.c
   containers/structure.c containers/walk.c containers/inner.c containers/matroska.c containers/transport.c
-  containers/boxes.c containers/mp4.c containers/mp4_track.c
+  containers/live.c containers/boxes.c containers/mp4.c containers/mp4_track.c
   io/input.c io/damage.c io/report.c io/tags.c io/filler.c
   pcm/layout.c pcm/tail.c pcm/riff.c pcm/apple.c pcm/au.c pcm/sphere.c pcm/pcm.c
   codecs/flac.c codecs/flac_lanes.c codecs/flac_syntax.c codecs/mp3.c codecs/mpeg.c

@@ -1,5 +1,6 @@
 /* Choosing a decoder: our own reader for PCM, then the codec libraries, then FFmpeg. */
 #include "base/bounds.h"
+#include "decode/containers/live.h"
 #include "decode/containers/structure.h"
 #include "decode/ffmpeg/ffmpeg.h"
 #include "decode/io/tags.h"
@@ -119,10 +120,17 @@ static mels_status open_ffmpeg(mels_opening *opening, const mels_format *format)
     return error->status;
 }
 
+static mels_status open_live(mels_opening *opening, const mels_format *format) {
+    const mels_input *input = opening->input;
+    if (!input->is_pipe || input->spec->no_ffmpeg || opening->will_jump || !mels_can_be_live(format->structure))
+        return MELS_DECLINED;
+    return mels_libav_open_live(opening, format);
+}
+
 static mels_status open_with(mels_opening *opening, const mels_format *format) {
     switch (format->reader) {
     case MELS_READER_FFMPEG:
-        return MELS_DECLINED;
+        return open_live(opening, format);
     case MELS_READER_FLAC:
         return mels_flac_open(opening);
     case MELS_READER_MPEG:

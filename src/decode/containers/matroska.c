@@ -42,10 +42,20 @@ static uint64_t number_at(const uint8_t *p, int bytes) {
     return mels_be64(p) >> (64 - 8 * bytes) & all_ones(bytes);
 }
 
-static element parse_element(const uint8_t *head) {
-    const int id_bytes = number_bytes(head[0]), size_bytes = number_bytes(head[id_bytes]);
-    if (id_bytes > 4 || size_bytes > 8)
+/* A block of silence has fewer bytes than a head, and a pipe must not be waited on for more than the block's own. */
+static element element_at(const mels_opening *opening, int64_t at) {
+    enum { SHORTEST = 2 };
+    uint8_t head[MELS_HEAD];
+    const int id_bytes = number_bytes(mels_short_head_at(opening, at, SHORTEST, head)[0]);
+    if (id_bytes > 4)
         return (element){0};
+    if (id_bytes > 1)
+        mels_short_head_at(opening, at, id_bytes + 1, head);
+    const int size_bytes = number_bytes(head[id_bytes]);
+    if (size_bytes > 8)
+        return (element){0};
+    if (size_bytes > 1)
+        mels_short_head_at(opening, at, id_bytes + size_bytes, head);
     const uint64_t size = number_at(head + id_bytes, size_bytes);
     return (element){mels_be32(head) >> (32 - 8 * id_bytes), id_bytes + size_bytes,
                      size == all_ones(size_bytes) ? OPEN_SIZE : mels_claimed(size)};
@@ -53,12 +63,11 @@ static element parse_element(const uint8_t *head) {
 
 /* Where the segment says that it ends, or 0. A size of 0 was never filled in. */
 static int64_t stated_end(const mels_opening *opening) {
-    uint8_t head[MELS_HEAD];
-    element found = parse_element(mels_head_at(opening, 0, head));
+    element found = element_at(opening, 0);
     int64_t at = 0;
     for (int i = 0; i < 8 && (found.id == EBML || found.id == VOID) && found.bytes >= 0; i++) {
         at += found.header_bytes + found.bytes;
-        found = parse_element(mels_head_at(opening, at, head));
+        found = element_at(opening, at);
     }
     return found.id == SEGMENT && found.bytes > 0 ? at + found.header_bytes + found.bytes : 0;
 }
@@ -75,9 +84,8 @@ typedef struct stretch {
 
 /* Finds the next element with this name, and moves `*parent` past it. */
 static bool next_child(const mels_opening *opening, stretch *parent, uint32_t id, stretch *found) {
-    uint8_t head[MELS_HEAD];
     while (parent->at < parent->end) {
-        const element child = parse_element(mels_head_at(opening, parent->at, head));
+        const element child = element_at(opening, parent->at);
         *found = (stretch){parent->at + child.header_bytes, parent->at + child.header_bytes + child.bytes};
         if (!child.id || child.bytes < 0 || found->end > parent->end ||
             mels_step_is_cancelled(opening->input, parent->at, found->end))
@@ -92,7 +100,7 @@ static bool next_child(const mels_opening *opening, stretch *parent, uint32_t id
 static void note_tracks(mels_matroska_walk *self, stretch list) {
     const mels_opening *opening = self->walk.opening;
     uint8_t head[MELS_HEAD];
-    self->knows_tracks = true;
+    self->has_tracks = self->knows_tracks = true;
     for (stretch entry, field; self->knows_tracks && next_child(opening, &list, TRACK_ENTRY, &entry);) {
         const int64_t bytes = next_child(opening, &entry, TRACK_NUMBER, &field) ? field.end - field.at : 0;
         const uint64_t number = bytes >= 1 && bytes <= 8
@@ -108,14 +116,14 @@ static void note_tracks(mels_matroska_walk *self, stretch list) {
 /* Takes a number of any length from the front of `*rest`. Returns -1 if there is none. */
 static int64_t take_number(const mels_opening *opening, stretch *rest, int *bytes) {
     uint8_t head[MELS_HEAD];
-    *bytes = number_bytes(mels_head_at(opening, rest->at, head)[0]);
+    *bytes = number_bytes(mels_short_head_at(opening, rest->at, rest->end - rest->at, head)[0]);
     rest->at += *bytes;
     return *bytes > 8 || rest->at > rest->end ? -1 : (int64_t)number_at(head, *bytes);
 }
 
 static int take_byte(const mels_opening *opening, stretch *rest) {
     uint8_t head[MELS_HEAD];
-    return mels_head_at(opening, rest->at++, head)[0];
+    return mels_short_head_at(opening, rest->at++, 1, head)[0];
 }
 
 /* A block may hold several frames. The sizes of all but the last then come first, in one of three forms. */
@@ -186,10 +194,16 @@ static bool is_sound(mels_matroska_walk *self, uint32_t id, stretch body) {
     }
 }
 
+/* A block that the file ends within is reported as a cut. In a pipe, the look at the block is what finds that end. */
+static bool is_cut_block(const mels_opening *opening, uint32_t id, stretch body) {
+    const int64_t size = opening->input->size, end = size < 0 ? opening->end : mels_min(opening->end, size);
+    return (id == SIMPLE_BLOCK || id == BLOCK_GROUP) && opening->start + body.end > end;
+}
+
 /* The segment and its clusters are entered, not stepped over. */
 static int64_t element_size(mels_walk *walk) {
     mels_matroska_walk *self = (mels_matroska_walk *)walk;
-    const element found = parse_element(walk->head);
+    const element found = element_at(walk->opening, walk->at);
     const stretch body = {walk->at + found.header_bytes, walk->at + found.header_bytes + found.bytes};
     if (self->segment_end && walk->at >= self->segment_end && found.id != CLUSTER)
         return MELS_LAST_UNIT;
@@ -203,14 +217,13 @@ static int64_t element_size(mels_walk *walk) {
     }
     if (found.bytes == OPEN_SIZE || (found.id == EBML && walk->at > 0))
         return MELS_NO_UNIT;
-    /* A block that the file ends within is reported as a cut. */
-    const bool is_cut =
-        (found.id == SIMPLE_BLOCK || found.id == BLOCK_GROUP) && walk->opening->start + body.end > walk->opening->end;
-    return is_cut || is_sound(self, found.id, body) ? body.end - walk->at : MELS_NO_UNIT;
+    return is_sound(self, found.id, body) || is_cut_block(walk->opening, found.id, body) ? body.end - walk->at
+                                                                                         : MELS_NO_UNIT;
 }
 
 void mels_matroska_start(mels_matroska_walk *blocks, mels_opening *opening) {
-    *blocks = (mels_matroska_walk){.walk = {.opening = opening, .is_strict = true}, .segment_end = stated_end(opening)};
+    *blocks = (mels_matroska_walk){.walk = {.opening = opening, .head_bytes = 1, .is_strict = true},
+                                   .segment_end = stated_end(opening)};
 }
 
 mels_status mels_matroska_check_blocks(mels_matroska_walk *blocks, int64_t offset) {

@@ -12,7 +12,8 @@ typedef struct mels_matroska_walk {
     mels_walk walk;
     int64_t segment_end; /* or 0 */
     int64_t cluster_end; /* as the latest one states it */
-    bool knows_tracks;   /* their list has come, and has no number beyond these: */
+    bool has_tracks;     /* their list has come */
+    bool knows_tracks;   /* and has no number beyond these: */
     bool has_track[128];
 } mels_matroska_walk;
 

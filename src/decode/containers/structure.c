@@ -82,14 +82,14 @@ static mels_status check_transport(mels_opening *opening) {
     return check_units(opening, 0, mels_transport_lead(opening) ? timed_packet_size : packet_size);
 }
 
-static int64_t adts_size(mels_walk *walk) {
+int64_t mels_adts_unit_size(mels_walk *walk) {
     const uint8_t *head = walk->head;
     const int bytes = mels_adts_bytes(head);
     return bytes || head[0] != 0xFF ? bytes : MELS_ADTS_HEADER; /* a header that is itself cut */
 }
 
 static mels_status check_adts(mels_opening *opening) {
-    return check_units(opening, 0, adts_size);
+    return check_units(opening, 0, mels_adts_unit_size);
 }
 
 static int64_t latm_size(mels_walk *walk) {

@@ -10,6 +10,10 @@
 mels_status mels_libav_open(mels_opening *opening, const mels_format *format);
 mels_status mels_program_open(mels_opening *opening, const mels_format *format);
 
+/* Opens a pipe with the libraries, to be decoded as it arrives. If that cannot be, it declines with no message, and the
+ * pipe can still be spooled from its start. */
+mels_status mels_libav_open_live(mels_opening *opening, const mels_format *format);
+
 /* Whether damage within this container shows only in FFmpeg's log. */
 static inline bool mels_needs_ffmpeg_log(const mels_format *format) {
     return format->reader == MELS_READER_FFMPEG && (!format->structure || format->structure == MELS_STRUCTURE_ASF);

@@ -5,6 +5,7 @@
 
 #include "decode/codecs/amr.h"
 #include "decode/containers/inner.h"
+#include "decode/containers/live.h"
 #include "decode/ffmpeg/backlog.h"
 #include "decode/ffmpeg/ffmpeg.h"
 
@@ -56,6 +57,8 @@ typedef struct mels_libav {
     int64_t lead_in;   /* samples to decode before a wanted one, for the codec's state to settle */
     bool is_broadcast; /* it may begin within a frame */
     mels_inner_check inner;
+    bool is_live; /* the container comes through `live`, which leaves nothing for `inner` to check */
+    mels_live live;
     bool keeps_backlog; /* since the first restart, so that a lone part takes no memory for it */
     mels_backlog backlog;
     mels_libav_pass pass;

@@ -25,13 +25,22 @@ static size_t give_bytes(void *user, int64_t offset, void *buffer, size_t bytes)
     return bytes;
 }
 
+static size_t give_live_bytes(void *user, int64_t offset, void *buffer, size_t bytes) {
+    return mels_live_read(user, offset, buffer, bytes);
+}
+
+static bool still_has(void *user, int64_t offset) {
+    return mels_live_still_has(user, offset);
+}
+
 mels_status mels_libav_begin_pass(mels_libav *self, mels_tracks *tracks) {
     mels_backlog_clear(&self->backlog);
     self->calls->close(self->av);
     self->pass = (mels_libav_pass){.anchor_time = MELS_AV_NO_TIME};
     self->run = (mels_libav_run){0};
-    const mels_av_input input = {self, self->container.end - self->container.start, give_bytes};
-    return self->calls->open(&input, self->format->demuxer, tracks, &self->av);
+    const mels_av_input stored = {self, self->container.end - self->container.start, give_bytes, NULL};
+    const mels_av_input live = {&self->live, -1, give_live_bytes, still_has};
+    return self->calls->open(self->is_live ? &live : &stored, self->format->demuxer, tracks, &self->av);
 }
 
 static mels_status fail_memory(mels_libav *self) {
@@ -41,6 +50,7 @@ static mels_status fail_memory(mels_libav *self) {
 mels_status mels_libav_note(mels_libav *self, mels_status status, mels_cause cause) {
     mels_decoder *decoder = &self->decoder;
     MELS_TRY(decoder->input->failure.status);
+    MELS_TRY(self->live.status);
     if (status == MELS_ERR_MEMORY)
         return fail_memory(self);
     if (status == MELS_OK)
@@ -196,6 +206,8 @@ mels_status mels_libav_advance(mels_libav *self) {
             continue;
         }
         run->ended = true;
+        if (self->is_live)
+            MELS_TRY(mels_live_check_rest(&self->live));
         MELS_TRY(mels_inner_check_rest(&self->inner, mels_decoder_seconds(&self->decoder)));
         MELS_TRY(mels_check_length(&self->decoder, &self->stated, self->pass.made));
     }

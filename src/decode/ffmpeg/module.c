@@ -57,6 +57,10 @@ static const char *why(mels_av *av) {
     return av_make_error_string(av->why, sizeof av->why, av->code);
 }
 
+static bool is_live(const mels_av *av) {
+    return av->input.bytes < 0;
+}
+
 static int give_bytes(void *user, uint8_t *buffer, int capacity) {
     mels_av *av = user;
     if (av->at >= av->input.bytes)
@@ -67,10 +71,19 @@ static int give_bytes(void *user, uint8_t *buffer, int capacity) {
     return bytes ? (int)bytes : AVERROR_EXIT;
 }
 
+static int give_live_bytes(void *user, uint8_t *buffer, int capacity) {
+    mels_av *av = user;
+    const size_t bytes = av->input.read(av->input.user, av->at, buffer, (size_t)capacity);
+    av->at += (int64_t)bytes;
+    return bytes ? (int)bytes : AVERROR_EOF;
+}
+
 static int64_t seek_bytes(void *user, int64_t offset, int whence) {
     mels_av *av = user;
     if (whence & AVSEEK_SIZE)
-        return av->input.bytes;
+        return is_live(av) ? AVERROR(ENOSYS) : av->input.bytes;
+    if (is_live(av) && (offset > av->at || !av->input.still_has(av->input.user, offset)))
+        return AVERROR(ESPIPE);
     return (whence & ~AVSEEK_FORCE) == SEEK_SET && offset >= 0 ? (av->at = offset) : AVERROR(EINVAL);
 }
 
@@ -104,6 +117,14 @@ static bool needs_probing(const AVFormatContext *format) {
         if (is_audio(format->streams[i]) && lacks_true_rate(format->streams[i]->codecpar))
             return true;
     return format->ctx_flags & AVFMTCTX_NOHEADER;
+}
+
+/* Probing would read seconds ahead, in search of times and of a film's frame rate. For Matroska it is enough that it
+ * opens the codecs, and for a bare stream that it decodes one frame. */
+static void limit_probing(AVFormatContext *format) {
+    format->max_ts_probe = 0;
+    if (strncmp(format->iformat->name, "matroska", strlen("matroska")) == 0)
+        format->probesize = 0;
 }
 
 /* The packets that are read for this are kept for later. */
@@ -146,7 +167,9 @@ static void list_tracks(mels_av *av, mels_tracks *tracks) {
 
 static bool allocate(mels_av *av) {
     uint8_t *buffer = av_malloc(BUFFER_BYTES);
-    av->io = buffer ? avio_alloc_context(buffer, BUFFER_BYTES, 0, av, give_bytes, NULL, seek_bytes) : NULL;
+    av->io = buffer ? avio_alloc_context(buffer, BUFFER_BYTES, 0, av, is_live(av) ? give_live_bytes : give_bytes, NULL,
+                                         seek_bytes)
+                    : NULL;
     if (!av->io)
         av_free(buffer);
     av->format = avformat_alloc_context();
@@ -163,18 +186,23 @@ static mels_status open_container(const mels_av_input *input, const char *demuxe
     silence();
 #endif
     mels_av *av = *opened = av_mallocz(sizeof *av);
-    if (!av || !allocate(av))
+    if (!av)
+        return MELS_ERR_MEMORY;
+    av->input = *input;
+    if (!allocate(av))
         return MELS_ERR_MEMORY;
     const AVInputFormat *kind = av_find_input_format(demuxer);
     if (!kind)
         return MELS_ERR_UNSUPPORTED;
-    av->input = *input;
+    av->io->seekable = is_live(av) ? 0 : AVIO_SEEKABLE_NORMAL;
     av->format->pb = av->io;
     av->format->io_open = refuse_to_open;
     av->format->max_index_size = INDEX_BYTES;
     quieten_demuxer(av);
     errno = 0;
     MELS_TRY(outcome(av, avformat_open_input(&av->format, "", kind, NULL)));
+    if (is_live(av))
+        limit_probing(av->format);
     if (needs_probing(av->format))
         MELS_TRY(outcome(av, probe_streams(av->format)));
     list_tracks(av, tracks);

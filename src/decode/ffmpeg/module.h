@@ -10,8 +10,9 @@
 /* All that the module ever reads. */
 typedef struct mels_av_input {
     void *user;
-    int64_t bytes;
-    size_t (*read)(void *user, int64_t offset, void *buffer, size_t bytes); /* 0 if it fails */
+    int64_t bytes; /* -1 for a live input, which is read forward and no further than is needed */
+    size_t (*read)(void *user, int64_t offset, void *buffer, size_t bytes); /* 0 if it fails, or a live input ends */
+    bool (*still_has)(void *user, int64_t offset); /* only for a live input, before a short step back */
 } mels_av_input;
 
 /* It lasts until the next is read. */
