@@ -20,6 +20,14 @@ def extract(case, *words):
     return subprocess.run(line, capture_output=True, timeout=120)
 
 
+def test_a_piped_webm_takes_no_temporary_file(recording, tmp_path):
+    path, env = recording("plain.webm"), {**os.environ, "TMPDIR": str(tmp_path / "nowhere")}
+    for source, output in [("-", "piped.npy"), (path, "stored.npy")]:
+        line = [PROGRAM, "extract", source, "-o", tmp_path / output]
+        subprocess.run(line, input=path.read_bytes(), env=env, timeout=120, check=True)
+    assert (tmp_path / "piped.npy").read_bytes() == (tmp_path / "stored.npy").read_bytes()
+
+
 def write_manifest(case, folder, indices):
     rows = [
         {"path": str(case.path), "id": f"{index:02}", "offset": offset, "duration": duration}

@@ -129,6 +129,13 @@ def test_batch_mates_change_nothing_of_opus_that_never_quite_settles(recording, 
     assert together == alone
 
 
+@pytest.mark.parametrize("part", [(0, None), (9.5, 1)])
+def test_one_request_for_a_piped_webm_takes_no_temporary_file(recording, part, tmp_path):
+    path, extractor = recording("plain.webm"), Extractor("whisper", temp_dir=tmp_path / "nowhere")
+    piped, stored = (extractor.batch([Segment(file, *part)]) for file in (Pipe(path), path))
+    assert of_batch(piped) == of_batch(stored) and piped.lengths[0] > 0
+
+
 def test_a_pipe_has_one_track_to_give(recording):
     pipe = Pipe(recording("tracks.mka"))
     batch = Extractor().batch([Segment(pipe, 1, 1, track=track) for track in (0, 1, 0)], on_error="skip")
