@@ -419,10 +419,28 @@ static void copy_channel(enum AVSampleFormat format, const void *from, int64_t s
 #undef COPY
 }
 
+static void interleave_pair(const float *restrict left, const float *restrict right, int64_t count,
+                            float *restrict to) {
+    for (int64_t i = 0; i < count; i++) {
+        to[2 * i] = left[i];
+        to[2 * i + 1] = right[i];
+    }
+}
+
 static void copy(const mels_av *av, int64_t first, int64_t count, float *samples) {
     const AVFrame *frame = av->frame;
     const bool is_planar = av_sample_fmt_is_planar(frame->format);
     const int64_t channels = frame->ch_layout.nb_channels, step = is_planar ? 1 : channels;
+    /* Lossy codecs give planes of floats, mostly one or two. Known strides let those be copied in vectors. */
+    const float *const *planes = (const float *const *)frame->extended_data;
+    if (frame->format == AV_SAMPLE_FMT_FLTP && channels == 1) {
+        memcpy(samples, planes[0] + first, (size_t)count * sizeof(float));
+        return;
+    }
+    if (frame->format == AV_SAMPLE_FMT_FLTP && channels == 2) {
+        interleave_pair(planes[0] + first, planes[1] + first, count, samples);
+        return;
+    }
     const int64_t value_bytes = av_get_bytes_per_sample(frame->format);
     for (int64_t c = 0; c < channels; c++) {
         const uint8_t *from = is_planar ? frame->extended_data[c] : frame->extended_data[0] + c * value_bytes;
