@@ -1,5 +1,6 @@
 #include "decode/containers/walk.h"
 
+#include "decode/identify.h"
 #include "decode/io/bytes.h"
 #include "decode/io/filler.h"
 #include "decode/io/tags.h"
