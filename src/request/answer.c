@@ -311,6 +311,8 @@ static mels_status answer_block(reading *self, mels_cursor *cursor, mels_error *
  * lone part must meet the same of it as one among others does. */
 static bool may_need_jumps(const mels_task *task, double overlap) {
     const mels_request *request = task->request;
+    if (request->flags & MELS_REQUEST_BLOCKS) /* They only go forward, and must not wait for a pipe's end. */
+        return false;
     const bool is_part = request->offset || request->duration || request->inner_offset || request->inner_duration ||
                          request->chunk || request->first_frame || request->frame_count;
     return overlap >= 0 || request->crop || (is_part && task->spec->on_damage == MELS_DAMAGE_KEEP);
