@@ -8,10 +8,12 @@ cd "$root" || exit
 logs=build/logs
 test_venv=build/venv
 torch_venv=build/torch-venv
+records=$root/build/records # of the steps that set MELSTREAM_RECORDS: see tests/conftest.py
 
 step_tests() {
     configure build -DMELS_WERROR=ON
-    tools/test
+    MELSTREAM_RECORDS=$records tools/test
+    cp build/Testing/Temporary/LastTest.log "$records/ctest.log"
 }
 
 # shared_check COMMAND: the cases beside the checkout, where there are any.
@@ -72,19 +74,24 @@ step_lint() {
 step_torch_install() {
     install_python "$torch_venv" uv
     quietly "$torch_venv/bin/uv" pip install --system-certs --no-cache --python "$torch_venv" \
-        torch torchaudio numpy pytest mypy librosa onnx onnxscript onnxruntime transformers datasets accelerate lhotse \
+        torch torchaudio numpy pytest coverage mypy pdoc librosa onnx onnxscript onnxruntime transformers datasets accelerate lhotse \
         pytorch-lightning kaldiio webdataset 'ray[data,train]' 'auditwheel<6.5' # later ones refuse Debian 12's patchelf
     quietly "$torch_venv/bin/python" -m pip install --no-deps --force-reinstall build/wheel/*.whl
 }
 
 step_types() {
     "$torch_venv/bin/mypy"
-    "$torch_venv/bin/pytest" -q tests/typing
+    MELSTREAM_RECORDS=$records "$torch_venv/bin/pytest" -q tests/typing
+}
+
+step_reference() {
+    "$torch_venv/bin/python" tools/reference
+    grep -q 'id="Loader.state_dict"' build/reference/melstream.html
 }
 
 step_torch_tests() {
     # On inputs this small, torch's further threads mostly spin. This is not set for all steps, since nproc obeys it.
-    local -x OMP_NUM_THREADS=1
+    local -x OMP_NUM_THREADS=1 MELSTREAM_RECORDS=$records
     # Optimising librosa's loops takes longer than running them. A cache of their own keeps the slow code from benchmarks.
     local -x NUMBA_OPT=0 NUMBA_CACHE_DIR=$root/build/numba
     "$torch_venv/bin/python" -c 'import torch, torchaudio' # or the tests would all be skipped
@@ -99,7 +106,7 @@ step_torch_threads() {
 }
 
 wheel_tests() {
-    PATH=$root/$torch_venv/bin:$PATH pytest -q -m wheel tests/python "$@"
+    MELSTREAM_RECORDS=$records PATH=$root/$torch_venv/bin:$PATH pytest -q -m wheel tests/python "$@"
 }
 
 step_wheel() {
@@ -131,12 +138,23 @@ step_coverage() {
     tools/coverage
 }
 
+# These two judge the records of all the steps of .ci/run.
+step_omissions() {
+    tools/omissions "$records" "$records/ctest.log"
+}
+
+step_python_coverage() {
+    local -x COVERAGE_FILE=$root/build/python.coverage
+    "$test_venv/bin/coverage" combine --quiet --keep "$records"/coverage.*
+    "$test_venv/bin/coverage" report
+}
+
 step_layout() {
     tools/layout build
 }
 
 step_ray() {
-    "$torch_venv/bin/pytest" -q -m ray tests/python
+    MELSTREAM_RECORDS=$records "$torch_venv/bin/pytest" -q -m ray tests/python
 }
 
 # The library alone: no decoding, and an FFTW from a folder of the user's.
@@ -225,7 +243,7 @@ run_steps() {
 }
 
 set_up() {
-    mkdir -p "$logs"
+    mkdir -p "$logs" "$records"
     : >"$logs/summary"
     install_packages "${lint_packages[@]}" "${arm_packages[@]}" clang libclang-rt-dev ninja-build ccache patchelf \
         iproute2 valgrind
@@ -241,6 +259,7 @@ set_up() {
 }
 
 # run_lanes "STEP..." "STEP...": the lanes run side by side. A step may use what those before it in its lane have built.
+# The steps in `afterwards` run when all the lanes have ended.
 run_lanes() {
     local lane steps running=()
     set_up
@@ -250,6 +269,8 @@ run_lanes() {
         running+=($!)
     done
     wait "${running[@]}"
+    read -ra steps <<<"${afterwards-}"
+    run_steps "${steps[@]}"
     echo "==== $SECONDS s in all"
     cat "$logs/summary"
     ! grep -q FAILED "$logs/summary"

@@ -13,7 +13,7 @@ test_packages=("${run_packages[@]}" g++ git libcmocka-dev python3-dev python3-ve
 {
     lint_packages=("${test_packages[@]}" clang-format clang-tidy shellcheck wasi-libc mingw-w64-x86-64-dev)
     arm_packages=(make cmake pkg-config gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user)
-    test_requirements=(numpy pytest kaldiio webdataset) # from PyPI
+    test_requirements=(numpy pytest coverage kaldiio webdataset) # from PyPI
 }
 
 say() {
