@@ -3,8 +3,8 @@
     python examples/live_server.py --port 8765
     ffmpeg -v error -re -i samples/speech.flac -f webm -cluster_time_limit 100 - | nc -N 127.0.0.1 8765
 
-A client sends a stream such as a browser's WebM, and shuts its side of the connection down at the end. For every
-second of audio it gets a line of JSON. Put your model in `transcribe`.
+The second line needs OpenBSD's netcat. A client sends a stream such as a browser's WebM, and shuts its side of the
+connection down at the end. For every second of audio it gets a line of JSON. Put your model in `transcribe`.
 """
 
 import argparse
@@ -18,7 +18,7 @@ from typing import Any
 
 import melstream
 
-WHISPER = melstream.Extractor("whisper")  # Threads can share one.
+WHISPER = melstream.Extractor("whisper")  # Threads can share one. For a model of transformers, take "whisper-30s".
 WINDOW_SECONDS = 30
 
 
@@ -59,9 +59,10 @@ def answer(client: socket.socket, limits: argparse.Namespace, cancel: threading.
             send(client, {"error": str(error)})
         except (TimeoutError, melstream.Cancelled):
             send(client, {"error": "timed out"})
+            return
         # Closing a socket with unread bytes resets it, and the client might lose the last line.
         client.shutdown(socket.SHUT_WR)
-        while client.recv(65536) and not cancel.is_set():
+        while not cancel.is_set() and client.recv(65536):
             pass
 
 

@@ -2,6 +2,7 @@
  * a stream refuses, such as Whisper's, whose clip-wide steps need all of a clip. It is part of libmelstream.
  *
  *     mels_rolling_create(plan, &clip, 30, &window, &error);
+ *     mels_rolling_info info = MELS_INIT(mels_rolling_info);
  *     mels_rolling_describe(window, &info);                     make an output of info.most_frames frames
  *     for each chunk:        mels_rolling_push(window, MELS_F32, chunk, count, &error);
  *     now and then:          mels_rolling_features(window, &output, &result, &error);
@@ -29,9 +30,9 @@ MELS_API mels_status mels_rolling_create(const mels_plan *plan, const mels_clip 
                                          mels_rolling **window, mels_error *error);
 MELS_API void mels_rolling_destroy(mels_rolling *window);
 
-/* Takes all `count` interleaved samples, as MELS_F32 or MELS_S16, and forgets the audio that no longer fits. A push
- * with a NaN or infinite sample is refused whole, and leaves the window as it was. Samples so large that the features
- * overflow end the window, and every later push or request for features gives MELS_ERR_STATE. */
+/* Takes `count` samples of each channel, interleaved, as MELS_F32 or MELS_S16, and forgets the audio that no longer
+ * fits. A push with a NaN or infinite sample is refused whole, and leaves the window as it was. Samples so large that
+ * the features overflow end the window, and every later push or request for features gives MELS_ERR_STATE. */
 MELS_API mels_status mels_rolling_push(mels_rolling *window, int32_t format, const void *samples, int64_t count,
                                        mels_error *error);
 

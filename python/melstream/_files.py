@@ -1,5 +1,6 @@
 """All that counts as an audio file: a path, content, a binary file object, or an audio value of `datasets`."""
 
+import inspect
 import io
 import os
 from collections.abc import Mapping
@@ -83,7 +84,9 @@ class Reader:
 
     def __init__(self, file: Any) -> None:
         if isinstance(file, io.TextIOBase):
-            raise TypeError("the file is open as text: open it with 'rb'")
+            raise TypeError("the file is open as text: open it with 'rb', or pass its `buffer`, as in sys.stdin.buffer")
+        if inspect.iscoroutinefunction(file.read):
+            raise TypeError("the file's read must not be a coroutine: write its bytes to an os.pipe, and pass that")
         name = getattr(file, "name", None)
         self.name = os.fsencode(name) if isinstance(name, str | bytes) else b"a file object"
         self.size: int | None = None  # unless it can seek
@@ -201,5 +204,5 @@ def origin_of(file: Any) -> Origin:
         return Reader(file)
     raise TypeError(
         "a file is a path, its content as bytes, a binary file object, an audio value of datasets or a Segment, "
-        f"not {type(file).__name__}"
+        f"not {type(file).__name__}" + ("; pass its makefile('rb')" if hasattr(file, "makefile") else "")
     )

@@ -47,6 +47,7 @@ class Intake:
         if samples.shape[1:] != (self.channels,) and (samples.ndim, self.channels) != (1, 1):
             wanted = "(samples,)" if self.channels == 1 else f"(samples, {self.channels})"
             advice = "; transpose it" if samples.ndim == 2 and len(samples) == self.channels else ""
+            advice = f"; if it is interleaved, reshape(-1, {self.channels})" if samples.ndim == 1 else advice
             raise ValueError(
                 f"a chunk has shape {samples.shape}, but a stream with channels={self.channels} takes {wanted}{advice}"
             )

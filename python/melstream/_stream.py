@@ -4,7 +4,7 @@ from . import _native
 from ._arrays import INT16, Array
 from ._engine import Engine
 from ._intake import Chunk, Intake
-from ._warnings import warn_of_flags, warn_of_part_of_sample
+from ._warnings import warn_of_cut_stream, warn_of_flags, warn_of_part_of_sample
 
 
 class Stream:
@@ -44,9 +44,9 @@ class Stream:
         frames, _, flags = stream.push(values, out)
         self._samples += count
         self._frames += frames
-        if fresh := flags & ~self._warned:
-            self._warned = flags
-            warn_of_flags(fresh)
+        if flags & ~self._warned & _native.WARN_CUT:
+            self._warned = _native.WARN_CUT
+            warn_of_cut_stream()
         return self._engine.head(out, frames).copy()
 
     def finish(self) -> Array:

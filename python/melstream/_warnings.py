@@ -23,6 +23,13 @@ def warn_of_flags(flags: int) -> None:
         warnings.warn(message, AudioWarning, stacklevel=_USER_LEVEL)
 
 
+def warn_of_cut_stream() -> None:
+    _warn_every_time(
+        "a stream is longer than clip_samples or out_frames allow, and its end is left out: it gives no further "
+        "frames, so start another, or use Extractor.rolling"
+    )
+
+
 def warn_of_part_of_sample() -> None:
     warnings.warn("a raw stream ends within a sample, whose bytes were left out", AudioWarning, stacklevel=_USER_LEVEL)
 
@@ -31,8 +38,12 @@ def warn_of_reading(request: Request, outcome: Outcome) -> None:
     if not outcome.warnings:
         return
     doubt = doubt_of(request, outcome._replace(warnings=outcome.warnings & _native.WARN_SHORT))
-    # These texts name a file. With no registry, Python does not keep a copy for every damaged file in a corpus.
     for text in filter(None, (outcome.damage, doubt)):
-        caller = sys._getframe(_USER_LEVEL - 1)
-        module = caller.f_globals.get("__name__", "<unknown>")
-        warnings.warn_explicit(text, AudioWarning, caller.f_code.co_filename, caller.f_lineno, module)
+        _warn_every_time(text)
+
+
+def _warn_every_time(text: str) -> None:
+    """With no registry, Python shows a text again, and does not keep a copy for every damaged file in a corpus."""
+    caller = sys._getframe(_USER_LEVEL)
+    module = caller.f_globals.get("__name__", "<unknown>")
+    warnings.warn_explicit(text, AudioWarning, caller.f_code.co_filename, caller.f_lineno, module)

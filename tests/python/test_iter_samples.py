@@ -6,6 +6,7 @@ import socket
 import subprocess
 import threading
 from contextlib import contextmanager
+from functools import partial
 
 import melstream
 import numpy as np
@@ -24,10 +25,12 @@ def pipe(buffering):
 
 
 @contextmanager
-def sockets(buffering):
+def sockets(buffering, seconds=None):
     ours, theirs = socket.socketpair()
+    ours.settimeout(seconds)
     with ours, theirs, ours.makefile("rb", buffering) as file:
         yield file, theirs.sendall, theirs.close
+        assert ours.gettimeout() == seconds
 
 
 @pytest.mark.parametrize(
@@ -84,7 +87,9 @@ def test_samples_come_before_the_rest_of_the_bytes(arguments, connect, buffering
 
 @pytest.mark.parametrize("sent", [0, 4000])
 @pytest.mark.parametrize("buffering", [0, -1])
-@pytest.mark.parametrize("connect", [pipe, sockets])
+@pytest.mark.parametrize(
+    "connect", [pipe, sockets, partial(sockets, seconds=2 * PATIENCE), partial(sockets, seconds=0)]
+)
 @pytest.mark.parametrize("read", [lambda *a, **k: list(iter_samples(*a, **k)), load], ids=["iter_samples", "load"])
 def test_cancel_ends_the_wait_for_a_silent_sender(stereo, read, connect, buffering, sent):
     cancel = threading.Event()
@@ -113,10 +118,19 @@ def test_bytes_that_the_users_own_reads_left_in_the_buffer_come_at_once(stereo, 
 
 
 def test_a_sockets_own_time_out_is_raised():
-    ours, theirs = socket.socketpair()
-    ours.settimeout(0.01)
-    with ours, theirs, ours.makefile("rb") as file, pytest.raises(TimeoutError):
+    with sockets(-1, 0.05) as (file, _, _), pytest.raises(TimeoutError):
         next(iter_samples(file))
+
+
+def test_what_is_no_binary_file_object_gets_advice():
+    class Asynchronous:
+        async def read(self, size):
+            return b""
+
+    with socket.socket() as connection:
+        for file, words in (connection, "makefile"), (Asynchronous(), "os.pipe"), (io.StringIO(), "stdin.buffer"):
+            with pytest.raises(TypeError, match=words):
+                next(iter_samples(file))
 
 
 def test_a_class_that_changes_read_is_read_with_it(stereo):
