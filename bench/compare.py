@@ -1,8 +1,10 @@
-"""Measures melstream beside its peers on one thread, after checking that their outputs agree, and prints a table.
+"""Measures melstream beside its peers on one thread, after checking that their outputs agree, and prints tables.
 
 pip install . -r bench/requirements.txt
 cmake -B build -DMELS_TESTS=ON && cmake --build build
 python bench/compare.py [--chart docs/speed.png] [ROW...]
+
+The rows of whole files need the program ffmpeg, which encodes them.
 """
 
 import os
@@ -13,7 +15,6 @@ os.environ.pop("OPENBLAS_CORETYPE", None)
 os.environ.pop("OPENBLAS_L2_SIZE", None)
 
 import argparse
-import re
 import shutil
 import subprocess
 import tempfile
@@ -30,11 +31,11 @@ import soxr
 import torch
 import torchaudio
 import transformers
+from clips import FILES, ROOT, SECONDS, speech, stereo_speech
 from matplotlib.figure import Figure
 from peers import LogMel
-from timing import Row, check_agreement, compare, race
+from timing import Row, check_agreement, compare, machine, race
 
-ROOT = Path(__file__).resolve().parents[1]
 BUILD = Path(os.environ.get("MELSTREAM_BUILD", ROOT / "build"))
 PACKAGES = [
     "numpy",
@@ -45,6 +46,8 @@ PACKAGES = [
     "soxr",
     "soundfile",
     "transformers",
+    "asrfront",
+    "av",
 ]
 SIZES = [
     LogMel(16000, 400, 160, 80),
@@ -52,13 +55,6 @@ SIZES = [
     LogMel(22050, 1024, 256, 80),
     LogMel(22050, 2048, 512, 128),
 ]
-
-
-def speech(seconds: float, rate: int, seed: int = 0) -> np.ndarray:
-    """The sample, looped, over noise at -50 dB: it fills every band, and compresses no better than a recording."""
-    samples, own_rate = soundfile.read(ROOT / "samples" / "speech.flac", dtype="float32")
-    looped = np.resize(soxr.resample(samples, own_rate, rate), round(seconds * rate))
-    return (looped + np.random.default_rng(seed).normal(0, 0.003, len(looped))).astype(np.float32)
 
 
 def extractor(mel: LogMel, **options) -> melstream.Extractor:
@@ -77,6 +73,35 @@ def whisper_rows() -> Iterator[Row]:
     samples, theirs = speech(30, 16000), transformers.WhisperFeatureExtractor()
     calls = {"transformers": lambda: theirs(samples, sampling_rate=16000).input_features[0]}
     yield compare("`whisper-30s`, 30 s", partial(melstream.Extractor("whisper-30s"), samples), calls, 1e-3)
+
+
+def asrfront_rows() -> Iterator[Row]:
+    for preset, seconds, pads in [("whisper", 10, False), ("whisper-30s", 5, True)]:
+        samples = speech(seconds, 16000)
+        ours, theirs = partial(melstream.Extractor(preset), samples), peers.asrfront_whisper(samples, pads)
+        yield compare(f"`{preset}`, {seconds} s", ours, {"asrfront": theirs}, 1e-3)
+
+
+def shared_part(features: object) -> np.ndarray:
+    """Resamplers differ above 6 kHz and at a clip's ends, and decoders differ in how much of the padding they keep."""
+    return np.asarray(features)[:72, 2 : 100 * SECONDS - 2]
+
+
+def file_rows() -> Iterator[Row]:
+    """From a path to Whisper's features, with the file in the page cache."""
+    whisper = melstream.Extractor("whisper")
+    with tempfile.TemporaryDirectory() as folder:
+        for file in FILES:
+            path = file.write(Path(folder))
+            ours, calls = partial(whisper.from_file, path), peers.whisper_of_file(path, file.rate)
+            # FFmpeg has an Opus decoder of its own, and that standard leaves decoders more freedom than the others do.
+            tolerance = 1e-1 if file.suffix == "opus" else 2e-2
+            for name, call in calls.items():
+                check_agreement(name, shared_part(ours()), shared_part(call()), tolerance)
+            yield race(str(file), ours, calls)
+            if file is FILES[0]:  # the form of LibriSpeech, also against the usual way to read it
+                usual = "soundfile and torchaudio"
+                yield race(str(file), ours, {usual: calls[usual]})
 
 
 def kaldi_rows() -> Iterator[Row]:
@@ -150,7 +175,7 @@ def loader_rows() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
         paths = [Path(folder, f"{i}.wav") for i in range(16)]
         for i, path in enumerate(paths):
-            soundfile.write(path, np.stack([speech(10, 44100, 2 * i), speech(10, 44100, 2 * i + 1)], 1), 44100)
+            soundfile.write(path, stereo_speech(10, 44100, i), 44100)
         ours, peer = (
             partial(list, torch.utils.data.DataLoader(Files(paths, load), batch_size=8))
             for load in (extractor(SIZES[0], resampler="sinc").from_file, theirs)
@@ -159,53 +184,66 @@ def loader_rows() -> Iterator[Row]:
         yield compare(work, ours, {"soundfile and torchaudio": peer}, 5e-2)
 
 
-ROWS = {
-    "logmel": partial(logmel_rows, 10, SIZES),
-    "short": partial(logmel_rows, 1, SIZES[:1]),
-    "whisper": whisper_rows,
-    "kaldi": kaldi_rows,
-    "librosa": librosa_rows,
-    "from-44k": partial(resampler_rows, 44100),
-    "from-48k": partial(resampler_rows, 48000),
-    "loader": loader_rows,
-    "folder": folder_rows,
+# Each group is a table of docs/performance.md.
+FROM_SAMPLES = "Samples in memory"
+GROUPS = {
+    "Whole files to log-mel": {"files": file_rows},
+    FROM_SAMPLES: {
+        "logmel": partial(logmel_rows, 10, SIZES),
+        "short": partial(logmel_rows, 1, SIZES[:1]),
+        "asrfront": asrfront_rows,
+        "whisper": whisper_rows,
+        "kaldi": kaldi_rows,
+        "librosa": librosa_rows,
+        "from-44k": partial(resampler_rows, 44100),
+        "from-48k": partial(resampler_rows, 48000),
+    },
+    "Many files": {"loader": loader_rows, "folder": folder_rows},
 }
+NAMES = [name for group in GROUPS.values() for name in group]
 
 
-def draw(rows: list[Row], path: Path) -> None:
-    figure = Figure(figsize=(9, 0.33 * len(rows) + 0.8), layout="constrained")
-    axes = figure.subplots()
-    bars = axes.barh([row.work.replace("`", "") for row in rows], [row.ratio for row in rows], color="#2a6f97")
-    axes.bar_label(bars, [f"{row.ratio:.1f}  against {row.peer}" for row in rows], padding=4)
-    axes.axvline(1, color="#aaaaaa", linewidth=0.8)
-    axes.set(xlim=(0, 1.5 * max(row.ratio for row in rows)), xlabel="times as fast, on one thread")
-    axes.margins(y=0.01)
-    axes.invert_yaxis()
-    axes.spines[["top", "right"]].set_visible(False)
-    figure.savefig(path, dpi=110)
+def draw(tables: dict[str, list[Row]], path: Path) -> None:
+    """A panel for each table, all on one scale."""
+    heights = [len(rows) for rows in tables.values()]
+    figure = Figure(figsize=(10, 0.28 * sum(heights) + 0.45 * len(tables) + 0.5), layout="constrained")
+    panels = figure.subplots(len(tables), sharex=True, squeeze=False, height_ratios=heights)[:, 0]
+    for axes, (title, rows) in zip(panels, tables.items(), strict=True):
+        color = "#2a6f97" if title == FROM_SAMPLES else "#c8691c"
+        bars = axes.barh(range(len(rows)), [row.ratio for row in rows], color=color)
+        axes.bar_label(bars, [f"{row.ratio:.1f}  against {row.peer}" for row in rows], padding=4)
+        axes.set_yticks(range(len(rows)), [row.work.replace("`", "") for row in rows])
+        axes.set_ylim(len(rows) - 0.5, -0.5)
+        axes.set_title(title, loc="left", fontweight="bold", color=color)
+        axes.axvline(1, color="#aaaaaa", linewidth=0.8)
+        axes.spines[["top", "right"]].set_visible(False)
+    longest = max(row.ratio for rows in tables.values() for row in rows)
+    panels[-1].set(xlim=(0, 1.4 * longest), xlabel="times as fast, on one thread")
+    figure.savefig(path, dpi=100)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("rows", nargs="*", metavar="ROW", help=f"any of {', '.join(ROWS)}; default: all")
+    parser.add_argument("rows", nargs="*", metavar="ROW", help=f"any of {', '.join(NAMES)}; default: all")
     parser.add_argument("--chart", type=Path, metavar="FILE", help="also draw the ratios as bars")
     arguments = parser.parse_args()
-    names = arguments.rows or list(ROWS)
-    if unknown := set(names) - set(ROWS):
-        parser.error(f"there is no row {unknown.pop()}; choose from {', '.join(ROWS)}")
+    names = arguments.rows or NAMES
+    if unknown := set(names) - set(NAMES):
+        parser.error(f"there is no row {unknown.pop()}; choose from {', '.join(NAMES)}")
 
     torch.set_num_threads(1)
-    processor = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
-    print(f"{processor[1] if processor else os.uname().machine}, {os.cpu_count()} cores")
+    print(machine())
     print(f"melstream {melstream.__version__}", *(f"{name} {version(name)}" for name in PACKAGES), sep=", ")
-    print(f"\n{Row.HEADER}")
-    rows = []
+    tables = {}
     with torch.inference_mode():
-        for row in (row for name in names for row in ROWS[name]()):
-            print(row, flush=True)
-            rows.append(row)
+        for title, group in GROUPS.items():
+            for row in (row for name in group if name in names for row in group[name]()):
+                if title not in tables:
+                    print(f"\n## {title}\n\n{Row.HEADER}")
+                print(row, flush=True)
+                tables.setdefault(title, []).append(row)
     if arguments.chart:
-        draw(rows, arguments.chart)
+        draw(tables, arguments.chart)
 
 
 if __name__ == "__main__":

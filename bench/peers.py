@@ -1,11 +1,16 @@
 """The other libraries, each at its best: objects and tables are made once, and the input is already in the form that it
-likes. Every function takes the samples and gives a call that returns features in melstream's axes."""
+likes. Every function takes samples or a path, and gives a call that returns features in melstream's axes."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
+import asrfront
+import av
 import kaldi_native_fbank as knf
 import librosa
 import numpy as np
+import soundfile
+import soxr
 import torch
 import torchaudio
 from timing import Call
@@ -84,3 +89,54 @@ def knf_fbank(samples: np.ndarray, bands: int) -> Call:
 def torchaudio_fbank(samples: np.ndarray, bands: int) -> Call:
     tensor = torch.from_numpy(samples * 32768)[None]
     return lambda: torchaudio.compliance.kaldi.fbank(tensor, num_mel_bins=bands)
+
+
+def asrfront_whisper(samples: np.ndarray, pads: bool) -> Call:
+    return lambda: asrfront.whisper.log_mel(samples, pad_or_trim=pads)
+
+
+def torchaudio_whisper(rate: int):
+    resample = torchaudio.transforms.Resample(rate, 16000)  # at 16 kHz it returns its input
+    mel = torchaudio.transforms.MelSpectrogram(16000, 400, hop_length=160, n_mels=80, norm="slaney", mel_scale="slaney")
+
+    def transform(samples: np.ndarray) -> torch.Tensor:
+        logs = mel(resample(torch.from_numpy(samples)))[:, :-1].clamp_(min=1e-10).log10_()
+        return logs.clamp_(min=logs.max() - 8).add_(4).div_(4)
+
+    return transform
+
+
+def soundfile_mono(path: Path) -> np.ndarray:
+    samples = soundfile.read(path, dtype="float32")[0]
+    return samples if samples.ndim == 1 else (samples[:, 0] + samples[:, 1]) * 0.5
+
+
+def soundfile_16k(path: Path, rate: int) -> np.ndarray:
+    return soundfile_mono(path) if rate == 16000 else soxr.resample(soundfile_mono(path), rate, 16000)
+
+
+def pyav_16k(path: Path) -> np.ndarray:
+    """FFmpeg in this process. Its frames are joined first, since one call of the resampler is faster than many."""
+    joined, resampler = av.AudioFifo(), av.AudioResampler("s16", "mono", 16000)
+    with av.open(path) as container:
+        for frame in container.decode(audio=0):
+            frame.pts = None
+            joined.write(frame)
+    frames = resampler.resample(joined.read()) + resampler.resample(None)
+    return np.concatenate([frame.to_ndarray()[0] for frame in frames])
+
+
+def whisper_of_file(path: Path, rate: int) -> dict[str, Call]:
+    """Every way here that reads this format. asrfront's transform also follows the decoders of other libraries."""
+    usual = torchaudio_whisper(rate)
+
+    def fastest(samples: np.ndarray) -> np.ndarray:
+        return asrfront.whisper.log_mel(samples, pad_or_trim=False)
+
+    calls: dict[str, Call] = {"PyAV and asrfront": lambda: fastest(pyav_16k(path))}
+    if path.suffix != ".m4a":
+        calls["soundfile and torchaudio"] = lambda: usual(soundfile_mono(path))
+        calls["soundfile, soxr and asrfront"] = lambda: fastest(soundfile_16k(path, rate))
+    if path.suffix in (".flac", ".mp3"):
+        calls["asrfront"] = lambda: fastest(asrfront.load(path))
+    return calls

@@ -1,10 +1,13 @@
 """Times melstream and its peers in turns, and takes each ratio within a round of turns."""
 
 import gc
+import os
+import re
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 
@@ -32,6 +35,11 @@ class Row:
         theirs, ours = (f"{1e3 * seconds:.3g} ms" for seconds in (self.theirs, self.ours))
         ratio = f"**{self.ratio:.{1 if self.ratio >= 2 else 2}f}** ± {self.spread:.0%}"
         return f"| {self.work} | {self.peer} | {theirs} | {ours} | {ratio}{'' if self.steady else ' (unsteady)'} |"
+
+
+def machine() -> str:
+    processor = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    return f"{processor[1] if processor else os.uname().machine}, {os.cpu_count()} cores"
 
 
 def take_turn(call: Call, prepare: Call = lambda: None, seconds: float = TURN_SECONDS) -> float:
