@@ -117,12 +117,13 @@ typedef struct mels_kernels {
     /* (v - mean[row]) * scale[row] */
     void (*standardize)(float *tile, ptrdiff_t rows, const float *mean, const float *scale);
     void (*affine)(float *tile, ptrdiff_t rows, float scale, float offset);
-    /* Between a tile and an array, in which a row is a bin. */
-    void (*store)(const float *tile, ptrdiff_t rows, int frames, float *out, ptrdiff_t frame_stride,
+    /* Between a tile and an array, in which a row is a bin. A tile with the same frame in every lane may be stored as
+     * more frames than it has lanes. */
+    void (*store)(const float *tile, ptrdiff_t rows, ptrdiff_t frames, float *out, ptrdiff_t frame_stride,
                   ptrdiff_t bin_stride);
     void (*load)(float *tile, ptrdiff_t rows, int frames, const float *in, ptrdiff_t frame_stride,
                  ptrdiff_t bin_stride);
-    /* As `store`, for bins of two rows and two floats. */
+    /* As `store`, for bins of two rows and two floats, and no more frames than lanes. */
     void (*store_complex)(const float *tile, ptrdiff_t bins, int frames, float *out, ptrdiff_t frame_stride,
                           ptrdiff_t bin_stride);
 } mels_kernels;

@@ -42,8 +42,16 @@ SPECIALIZED ptrdiff_t within(ptrdiff_t row, ptrdiff_t rows) {
     return row + 8 <= rows ? row : rows - 8;
 }
 
-static void tile_store(const float *tile, ptrdiff_t rows, int frames, float *out, ptrdiff_t frame_stride,
-                       ptrdiff_t bin_stride) {
+/* For at least WIDE floats. All stores but the first and the last are aligned. */
+static void fill_floats(float *out, ptrdiff_t count, wide value) {
+    wide_store(out, value);
+    for (ptrdiff_t i = WIDE - (ptrdiff_t)((uintptr_t)out / sizeof *out % WIDE); i + WIDE < count; i += WIDE)
+        wide_store(out + i, value);
+    wide_store(out + count - WIDE, value);
+}
+
+static void store_lanes(const float *tile, ptrdiff_t rows, ptrdiff_t frames, float *out, ptrdiff_t frame_stride,
+                        ptrdiff_t bin_stride) {
     if (frames == WIDE && frame_stride == 1) {
         for (ptrdiff_t row = 0; row < rows; row++)
             wide_store(out + row * bin_stride, wide_load(tile + row * WIDE));
@@ -58,6 +66,18 @@ static void tile_store(const float *tile, ptrdiff_t rows, int frames, float *out
         for (ptrdiff_t frame = 0; frame < frames; frame++)
             for (ptrdiff_t row = 0; row < rows; row++)
                 out[frame * frame_stride + row * bin_stride] = tile[row * WIDE + frame];
+    }
+}
+
+static void tile_store(const float *tile, ptrdiff_t rows, ptrdiff_t frames, float *out, ptrdiff_t frame_stride,
+                       ptrdiff_t bin_stride) {
+    if (frames > WIDE && frame_stride == 1) {
+        for (ptrdiff_t row = 0; row < rows; row++)
+            fill_floats(out + row * bin_stride, frames, wide_load(tile + row * WIDE));
+    } else {
+        for (ptrdiff_t first = 0; first < frames; first += WIDE)
+            store_lanes(tile, rows, (ptrdiff_t)mels_min(frames - first, WIDE), out + first * frame_stride, frame_stride,
+                        bin_stride);
     }
 }
 

@@ -32,7 +32,8 @@ static bool hold(const mels_workspace *workspace, const mels_extent *extent, mel
 static mels_status run_once(mels_whole *whole, mels_samples input, mels_view held, mels_error *error) {
     mels_workspace *workspace = whole->workspace;
     MELS_TRY(mels_passes_feed(workspace, &input, MELS_FEED_CLIP, &held, error));
-    MELS_TRY(mels_passes_finish(workspace, &held, error));
+    MELS_TRY(mels_whole_finish_held(whole, &held, error));
+    held.capacity = held.position;
     while (mels_passes_measuring(workspace)) {
         mels_passes_next(workspace);
         held.position = 0;

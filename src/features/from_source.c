@@ -44,7 +44,7 @@ static mels_status take(job *work, mels_samples *input, mels_error *error) {
         return input ? mels_whole_feed(&work->whole, *input, error) : mels_whole_finish(&work->whole, error);
     for (;;) {
         MELS_TRY(input ? mels_passes_feed(workspace, input, MELS_FEED_CLIP, &work->held, error)
-                       : mels_passes_finish(workspace, &work->held, error));
+                       : mels_whole_finish_held(&work->whole, &work->held, error));
         if (input ? input->count == 0 : workspace->complete)
             return MELS_OK;
         MELS_TRY(spill(work, error));

@@ -34,6 +34,8 @@ int64_t mels_pipeline_rewind(mels_pipeline *pipeline, const mels_method *method,
     for (int32_t band = 0; band < count_levels(settings); band++)
         pipeline->levels[band] = 1;
     pipeline->seed = seed;
+    pipeline->omits_padding = false;
+    pipeline->omitted = 0;
     return first_input;
 }
 
@@ -48,49 +50,73 @@ static bool refill(mels_pipeline *pipeline, mels_samples *input) {
     return count > 0;
 }
 
+/* Whether the frames from the next on have only zeros under them. */
+static bool is_silent(const mels_pipeline *pipeline) {
+    const mels_framer *framer = &pipeline->framer;
+    return mels_signal_silent_from(&pipeline->signal, mels_framer_first_sample(framer->settings, framer->next));
+}
+
+/* Whether they also are all the same, as most frames are when a short clip is padded to 30 s. One tile then stands for
+ * them all, and their samples are never made. */
+static bool is_repeating(const mels_pipeline *pipeline) {
+    const mels_config *config = &pipeline->framer.settings->config;
+    return is_silent(pipeline) && mels_analysis_repeats_silence(config) && !config->deltas;
+}
+
+/* Fills the tile of bands with as many of `count` frames as it holds; false if a value overflowed. */
+static bool analyze(mels_pipeline *pipeline, int64_t count, bool silent) {
+    const mels_plan *plan = pipeline->post.plan;
+    pipeline->post.overflowed =
+        !mels_analysis_run(&pipeline->analysis, plan, &pipeline->framer, (int)mels_min(count, plan->kernels->lanes),
+                           silent, pipeline->seed, pipeline->levels);
+    return !pipeline->post.overflowed;
+}
+
 /* Takes up to `ready` frames through; false if the output has no room. */
 static bool run_tile(mels_pipeline *pipeline, int64_t ready, mels_view *output) {
     mels_post *post = &pipeline->post;
     const mels_plan *plan = post->plan;
-    const bool intermediate = post->pass != MELS_PASS_WRITE && output;
+    const bool repeating = is_repeating(pipeline), omitted = repeating && pipeline->omits_padding;
+    const bool intermediate = post->pass != MELS_PASS_WRITE && output && !omitted;
     const int64_t room = intermediate ? mels_view_room(output) : mels_post_room(post, output);
-    const int count = (int)mels_min(mels_min(ready, room), plan->kernels->lanes);
-    if (count == 0)
+    const int64_t count = mels_min(mels_min(ready, room), repeating ? ready : plan->kernels->lanes);
+    if (count == 0 || !analyze(pipeline, count, is_silent(pipeline)))
         return false;
-    const bool silent =
-        mels_signal_silent_from(&pipeline->signal, mels_framer_first_sample(&plan->settings, pipeline->framer.next));
-    if (!mels_analysis_run(&pipeline->analysis, plan, &pipeline->framer, count, silent, pipeline->seed,
-                           pipeline->levels)) {
-        post->overflowed = true;
-        return false;
-    }
     pipeline->framer.next += count;
+    pipeline->omitted += omitted ? count : 0;
     if (intermediate) {
-        plan->kernels->store(pipeline->analysis.bands, plan->settings.intermediate, count, mels_view_frame(output),
-                             output->frame_stride, output->bin_stride);
+        plan->kernels->store(pipeline->analysis.bands, plan->settings.intermediate, (ptrdiff_t)count,
+                             mels_view_frame(output), output->frame_stride, output->bin_stride);
         output->position += count;
     }
     mels_post_take(post, pipeline->analysis.bands, count, output);
     return true;
 }
 
+/* Once the input has ended. */
+static int64_t count_frames(const mels_pipeline *pipeline) {
+    return mels_settings_framed(pipeline->framer.settings, mels_signal_length(&pipeline->signal));
+}
+
 bool mels_pipeline_run(mels_pipeline *pipeline, mels_samples *input, bool more, mels_view *output) {
     const mels_framer *framer = &pipeline->framer;
     mels_post *post = &pipeline->post;
     while (mels_post_flush(post, output)) {
-        const int64_t wanted = mels_post_wanted(post), ready = mels_min(framer->ready - framer->next, wanted);
+        const bool repeating = is_repeating(pipeline);
+        const int64_t wanted = mels_post_wanted(post);
+        const int64_t ready = mels_min((repeating ? count_frames(pipeline) : framer->ready) - framer->next, wanted);
         if (post->ended || wanted == 0) {
             mels_samples_skip(input, input->count);
             return true;
         }
-        if (ready < mels_min(post->plan->kernels->lanes, wanted) && !framer->ended) {
+        if (ready < mels_min(post->plan->kernels->lanes, wanted) && !framer->ended && !repeating) {
             if (refill(pipeline, input) || framer->ended)
                 continue;
             if (more || ready <= 0)
                 break;
         }
         if (ready <= 0)
-            mels_post_end(post, mels_settings_framed(framer->settings, mels_signal_length(&pipeline->signal)));
+            mels_post_end(post, count_frames(pipeline));
         else if (!run_tile(pipeline, ready, output))
             break;
     }
@@ -110,13 +136,17 @@ void mels_pipeline_refine(mels_pipeline *pipeline, mels_view *block, mels_view *
     const mels_plan *plan = post->plan;
     while (mels_post_flush(post, output) && mels_view_room(block) > 0) {
         const int64_t wanted = mels_min(mels_post_wanted(post), mels_view_room(block));
-        const int count = (int)mels_min(mels_min(wanted, mels_post_room(post, output)), plan->kernels->lanes);
+        const int64_t most = block->data ? plan->kernels->lanes : wanted;
+        const int64_t count = mels_min(mels_min(wanted, mels_post_room(post, output)), most);
         if (wanted == 0)
             block->position = block->capacity;
         if (count == 0)
             return;
-        plan->kernels->load(pipeline->analysis.bands, plan->settings.intermediate, count, mels_view_frame(block),
-                            block->frame_stride, block->bin_stride);
+        if (block->data)
+            plan->kernels->load(pipeline->analysis.bands, plan->settings.intermediate, (int)count,
+                                mels_view_frame(block), block->frame_stride, block->bin_stride);
+        else if (!analyze(pipeline, count, true))
+            return;
         block->position += count;
         mels_post_take(post, pipeline->analysis.bands, count, output);
     }

@@ -21,6 +21,8 @@ typedef struct mels_pipeline {
     double *levels; /* PCEN's */
     mels_post post;
     uint64_t seed;
+    bool omits_padding; /* from the intermediate frames, where it is one frame repeated */
+    int64_t omitted;    /* frames, which are the clip's last */
 } mels_pipeline;
 
 mels_pipeline_scratch mels_pipeline_carve_scratch(const mels_settings *settings, mels_arena *arena);
@@ -39,7 +41,8 @@ bool mels_pipeline_run(mels_pipeline *pipeline, mels_samples *input, bool more, 
 /* The same for the pass that measures the level, which ends in the first stage. */
 bool mels_pipeline_measure_level(mels_pipeline *pipeline, mels_samples *input);
 
-/* Runs the last stage alone, over intermediate frames, until they are used up or the output is full. */
+/* Runs the last stage alone, over intermediate frames, until they are used up or the output is full. A block with no
+ * data stands for the omitted frames. */
 void mels_pipeline_refine(mels_pipeline *pipeline, mels_view *block, mels_view *output);
 
 #endif

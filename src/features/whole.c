@@ -46,12 +46,24 @@ mels_status mels_whole_finish(mels_whole *whole, mels_error *error) {
     return MELS_OK;
 }
 
-mels_status mels_whole_refine(mels_whole *whole, mels_view *block, mels_error *error) {
+mels_status mels_whole_finish_held(mels_whole *whole, mels_view *held, mels_error *error) {
+    for (int32_t i = 0; i < whole->workspace->channels; i++)
+        whole->workspace->pipelines[i].omits_padding = true;
+    return mels_passes_finish(whole->workspace, held, error);
+}
+
+static mels_status refine(mels_whole *whole, mels_view *block, mels_error *error) {
     while (block ? mels_view_room(block) > 0 : !whole->workspace->complete) {
         MELS_TRY(drain_if_full(whole, error));
         MELS_TRY(mels_passes_refine(whole->workspace, block, &whole->target.view, error));
     }
     return MELS_OK;
+}
+
+mels_status mels_whole_refine(mels_whole *whole, mels_view *block, mels_error *error) {
+    if (!block)
+        MELS_TRY(refine(whole, &(mels_view){.capacity = whole->workspace->pipelines->omitted}, error));
+    return refine(whole, block, error);
 }
 
 mels_status mels_whole_close(mels_whole *whole, uint32_t warnings, mels_result *result, mels_error *error) {

@@ -20,6 +20,10 @@ mels_status mels_whole_feed(mels_whole *whole, mels_samples input, mels_error *e
 mels_status mels_whole_finish(mels_whole *whole, mels_error *error);
 mels_status mels_whole_refine(mels_whole *whole, mels_view *block, mels_error *error);
 
+/* As mels_passes_finish, for a pass that measures. Frames of padding that are all the same stay out of `held`, and
+ * mels_whole_refine makes them again when it is given NULL. */
+mels_status mels_whole_finish_held(mels_whole *whole, mels_view *held, mels_error *error);
+
 /* Drains the last batch, and fills in the result. */
 mels_status mels_whole_close(mels_whole *whole, uint32_t warnings, mels_result *result, mels_error *error);
 

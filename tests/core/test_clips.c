@@ -1,6 +1,8 @@
-/* Whole-clip calls: outputs that are too small, ranges of frames, and drains that cancel. */
+/* Whole-clip calls: outputs that are too small, ranges of frames, padding, and drains that cancel. */
 #include "base/bounds.h"
 #include "support/drive.h"
+
+#include <string.h>
 
 typedef struct scene {
     settings settings;
@@ -122,6 +124,39 @@ TEST(a_range_is_refused_where_frames_depend_on_the_whole_past) {
     }
 }
 
+/* Zeros that come as samples take every step, frame by frame, so they show what the shortcut for padding must give. */
+static void check_padding(rng *r, const mels_config *config, int64_t count, int64_t padded_count) {
+    scene s = {.rig = rig_create(config), .audio = random_audio_of(r, config, config->sample_rate, count)};
+    audio padded = silent_audio(config->sample_rate, s.audio.clip.channels, s.audio.clip.format, padded_count);
+    padded.clip = s.audio.clip;
+    memcpy(padded.samples, s.audio.samples, audio_bytes(&s.audio));
+    features wanted = run_whole(NULL, &s.rig, &padded);
+    s.whole = run_whole(r, &s.rig, &s.audio);
+    REQUIRE_EQUAL(s.whole.frames, wanted.frames);
+    require_slice(&s.whole, &wanted, 0, "padded");
+    require_same(run_drained(r, &s.rig, &s.audio), &s.whole, "padded and drained");
+    require_same(run_stream(r, &s.rig, &s.audio), &s.whole, "padded and streamed");
+    const int64_t capacity = random_int(r, 0, wanted.frames);
+    s.audio.clip.flags |= MELS_CLIP_CUT_TO_FIT;
+    require_part(run_into(r, &s.rig, &s.audio, capacity), &s, 0, capacity, "padded and cut to fit");
+    features_free(&wanted);
+    audio_free(&padded);
+    scene_free(&s);
+}
+
+TEST(long_padding_gives_the_bits_of_zeros_in_the_audio) {
+    FOR_ROUNDS(r, 400) {
+        settings s = random_settings(r, WITHOUT_FILLING | WITHOUT_LEVEL);
+        const int32_t hop = hop_length(&s.config), count = random_int(r, 1, s.config.n_fft + 20 * hop);
+        const int32_t padded_count = count + random_int(r, 1, 2 * s.config.n_fft + 90 * hop);
+        *(random_one_in(r, 2) ? &s.config.clip_samples : &s.config.extend_least) = padded_count;
+        check_padding(r, &s.config, count, padded_count);
+        settings_free(&s);
+    }
+    const mels_config whisper = preset_config("whisper-30s");
+    check_padding(&(rng){1}, &whisper, 80000, whisper.clip_samples);
+}
+
 static int refuse(void *user, int64_t frames) {
     (void)frames;
     return ++*(int *)user;
@@ -152,6 +187,7 @@ int main(void) {
         cmocka_unit_test(so_is_a_range_deep_in_a_long_clip),
         cmocka_unit_test(a_range_far_past_the_end_is_empty),
         cmocka_unit_test(a_range_is_refused_where_frames_depend_on_the_whole_past),
+        cmocka_unit_test(long_padding_gives_the_bits_of_zeros_in_the_audio),
         cmocka_unit_test(a_drain_can_cancel),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -96,6 +96,15 @@ TEST(so_does_every_preset) {
     }
 }
 
+TEST(so_do_clips_that_are_mostly_padding) {
+    FOR_ROUNDS(r, 100) {
+        settings s = random_settings(r, 0);
+        s.config.extend_after = 2 * s.config.n_fft + random_int(r, 20, 90) * hop_length(&s.config);
+        check(r, &s.config, some_audio(r, &s.config));
+        settings_free(&s);
+    }
+}
+
 /* Intermediate frames of 2 MiB or more, which no workspace holds. */
 TEST(so_do_clips_that_spill) {
     FOR_ROUNDS(r, 12) {
@@ -205,6 +214,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_settings_give_the_bits_of_a_buffer),
         cmocka_unit_test(so_does_every_preset),
+        cmocka_unit_test(so_do_clips_that_are_mostly_padding),
         cmocka_unit_test(so_do_clips_that_spill),
         cmocka_unit_test(and_samples_that_spill_for_their_level),
         cmocka_unit_test(a_spill_has_no_name_takes_no_heap_and_goes_where_it_is_told),

@@ -262,13 +262,32 @@ TEST(a_tile_is_loaded_and_stored_in_either_order) {
             const float *in = noise(r, rows * frames, -1, 1);
             float *tile = array(rows * k->lanes, sizeof(float)), *out = array(rows * frames, sizeof(float));
             k->load(tile, rows, frames, in, in_frame, in_row);
-            (floats == 1 ? k->store : k->store_complex)(tile, bins, frames, out, out_frame, out_bin);
+            if (floats == 1)
+                k->store(tile, bins, frames, out, out_frame, out_bin);
+            else
+                k->store_complex(tile, bins, frames, out, out_frame, out_bin);
             for (ptrdiff_t i = 0; i < rows * frames; i++) {
                 const ptrdiff_t frame = i / rows, row = i % rows;
                 REQUIRE(out[frame * out_frame + row / floats * out_bin + row % floats] ==
                             in[frame * in_frame + row * in_row],
                         "value %td went astray", i);
             }
+            free_arrays();
+        }
+}
+
+TEST(a_tile_of_one_frame_is_stored_any_number_of_times) {
+    const mels_kernels *k = NULL;
+    for (size_t set = 0; (k = mels_kernels_at(set)) != NULL; set++)
+        FOR_ROUNDS(r, 300) {
+            const ptrdiff_t rows = random_int(r, 1, 20), frames = random_int(r, 1, 70);
+            const bool by_frame = random_one_in(r, 2);
+            const float *in = noise(r, rows, -1, 1);
+            float *tile = array(rows * k->lanes, sizeof(float)), *out = array(rows * frames, sizeof(float));
+            k->load(tile, rows, k->lanes, in, 0, 1);
+            k->store(tile, rows, frames, out, by_frame ? rows : 1, by_frame ? 1 : frames);
+            for (ptrdiff_t i = 0; i < rows * frames; i++)
+                REQUIRE(out[i] == in[by_frame ? i % rows : i / frames], "value %td went astray", i);
             free_arrays();
         }
 }
@@ -346,6 +365,7 @@ int main(void) {
         cmocka_unit_test(the_logarithm_is_within_two_roundings_for_every_normal_number),
         cmocka_unit_test(a_comb_sums_the_taps_of_each_output_in_order),
         cmocka_unit_test(a_tile_is_loaded_and_stored_in_either_order),
+        cmocka_unit_test(a_tile_of_one_frame_is_stored_any_number_of_times),
         cmocka_unit_test(a_power_is_within_a_few_roundings_and_overflows_or_vanishes_as_it_should),
         cmocka_unit_test(a_value_that_is_not_finite_is_found_wherever_it_lies),
     };

@@ -136,14 +136,22 @@ static bool compress(const mels_analysis *analysis, const mels_plan *plan, int c
     return true;
 }
 
+/* The complex bins of silence have zeros of both signs, which only the transform gives. */
+static bool knows_silence(const mels_config *config) {
+    return config->dither == 0 && config->power != MELS_COMPLEX;
+}
+
+bool mels_analysis_repeats_silence(const mels_config *config) {
+    return knows_silence(config) && config->compress != MELS_COMPRESS_PCEN;
+}
+
 bool mels_analysis_run(const mels_analysis *analysis, const mels_plan *plan, const mels_framer *framer, int count,
                        bool silent, uint64_t seed, double *levels) {
     const mels_settings *settings = &plan->settings;
     const mels_config *config = &settings->config;
     const mels_kernels *kernels = plan->kernels;
     frame_values values = {0};
-    /* Most of a short clip that is filled to 30 s is silence. Its complex bins have zeros of both signs, though. */
-    if (silent && config->dither == 0 && config->power != MELS_COMPLEX)
+    if (silent && knows_silence(config))
         fill_silence(plan, analysis->bins);
     else
         transform(analysis, plan, framer, count, seed, &values);

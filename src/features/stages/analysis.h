@@ -15,6 +15,9 @@ typedef struct mels_analysis {
 
 void mels_analysis_carve(mels_analysis *analysis, const mels_settings *settings, mels_arena *arena);
 
+/* Whether all silent frames give the same bands, for which the framer is then not read. */
+bool mels_analysis_repeats_silence(const mels_config *config);
+
 /* Fills `bands` from the framer's next `count` frames; false if a value overflowed. `silent` says that they are all
  * zeros. `levels` is PCEN's state: one for each band, 1 at the start of a clip. */
 bool mels_analysis_run(const mels_analysis *analysis, const mels_plan *plan, const mels_framer *framer, int count,

@@ -84,34 +84,41 @@ int64_t mels_post_room(const mels_post *post, const mels_view *output) {
     return rows > 0 ? mels_stacker_end(&post->plan->settings.config, post->stacker.row + rows) - post->out : 0;
 }
 
+/* How many of `count` frames lie in a tile. */
+static int in_tile(const mels_post *post, int64_t count) {
+    return (int)mels_min(count, lanes_of(post));
+}
+
 /* Moves past the frame that the stacker has just kept. */
 static void step(mels_post *post, mels_view *output) {
     const float *stats = post->plan->settings.stats_after_stacking ? post->plan->tables.stats : NULL;
     post->overflowed = !mels_stacker_write(&post->stacker, post->out++, stats, output);
 }
 
-static const float *take_frames_out(const mels_post *post, const float *tile, int count) {
+static const float *take_frames_out(const mels_post *post, const float *tile, int64_t count) {
     const int32_t width = post->plan->settings.width;
-    post->plan->kernels->store(tile, width, count, post->scratch.frames, width, 1);
+    post->plan->kernels->store(tile, width, in_tile(post, count), post->scratch.frames, width, 1);
     return post->scratch.frames;
 }
 
-static void store(mels_post *post, const float *tile, int count, mels_view *output) {
+static void store(mels_post *post, const float *tile, int64_t count, mels_view *output) {
     const mels_settings *settings = &post->plan->settings;
     assert(count <= mels_post_room(post, output));
     if (!mels_stacker_is_idle(&settings->config)) {
         const float *frames = take_frames_out(post, tile, count);
-        for (ptrdiff_t i = 0; i < count && !post->overflowed; i++) {
-            mels_stacker_keep(&post->stacker, post->out, frames + i * settings->width, 1);
+        const int64_t apart = count > lanes_of(post) ? 0 : settings->width;
+        for (int64_t i = 0; i < count && !post->overflowed; i++) {
+            mels_stacker_keep(&post->stacker, post->out, frames + i * apart, 1);
             step(post, output);
         }
         return;
     }
     float *frame = mels_view_frame(output);
     if (settings->floats_per_bin == 1)
-        post->plan->kernels->store(tile, settings->width, count, frame, output->frame_stride, output->bin_stride);
+        post->plan->kernels->store(tile, settings->width, (ptrdiff_t)count, frame, output->frame_stride,
+                                   output->bin_stride);
     else
-        post->plan->kernels->store_complex(tile, settings->width / 2, count, frame, output->frame_stride,
+        post->plan->kernels->store_complex(tile, settings->width / 2, (int)count, frame, output->frame_stride,
                                            output->bin_stride);
     post->out += count;
     post->stacker.row += count;
@@ -119,13 +126,14 @@ static void store(mels_post *post, const float *tile, int count, mels_view *outp
 }
 
 /* Takes a tile of full-width frames the rest of the way. */
-static void give(mels_post *post, float *tile, int count, mels_view *output) {
+static void give(mels_post *post, float *tile, int64_t count, mels_view *output) {
     const mels_plan *plan = post->plan;
     const mels_config *config = &plan->settings.config;
     const int32_t width = plan->settings.width;
     if (post->pass == MELS_PASS_MOMENTS) {
-        mels_moments_add(&post->moments, plan->kernels, width, take_frames_out(post, tile, count), post->out, count);
-        post->out += count;
+        const float *frames = take_frames_out(post, tile, count);
+        for (const int64_t end = post->out + count; post->out < end; post->out += in_tile(post, end - post->out))
+            mels_moments_add(&post->moments, plan->kernels, width, frames, post->out, in_tile(post, end - post->out));
         return;
     }
     const bool stacker_scales = plan->settings.stats_after_stacking;
@@ -137,20 +145,20 @@ static void give(mels_post *post, float *tile, int count, mels_view *output) {
     if (scales)
         plan->kernels->affine(tile, width, (float)config->out_scale, (float)config->out_offset);
     if ((stats || scales || config->n_mfcc || config->deltas || config->subtract_max) &&
-        !plan->kernels->tile_finite(tile, width, count))
+        !plan->kernels->tile_finite(tile, width, in_tile(post, count)))
         post->overflowed = true;
     else
         store(post, tile, count, output);
 }
 
-void mels_post_take(mels_post *post, float *tile, int count, mels_view *output) {
+void mels_post_take(mels_post *post, float *tile, int64_t count, mels_view *output) {
     const mels_plan *plan = post->plan;
     const mels_config *config = &plan->settings.config;
     const ptrdiff_t bands = plan->settings.bands;
-    assert(count > 0 && count <= lanes_of(post) && count <= mels_post_wanted(post));
+    assert(count > 0 && (count <= lanes_of(post) || !config->deltas) && count <= mels_post_wanted(post));
     post->in += count;
     if (post->pass == MELS_PASS_PEAK) {
-        const float peak = plan->kernels->tile_peak(tile, bands, count);
+        const float peak = plan->kernels->tile_peak(tile, bands, in_tile(post, count));
         post->peak = peak > post->peak ? peak : post->peak;
         post->out += count;
         return;
@@ -166,7 +174,7 @@ void mels_post_take(mels_post *post, float *tile, int count, mels_view *output) 
         tile = post->scratch.cepstra;
     }
     if (config->deltas)
-        mels_deltas_keep(&post->deltas, tile, lanes_of(post), post->in - count, count);
+        mels_deltas_keep(&post->deltas, tile, lanes_of(post), post->in - count, (int)count);
     else
         give(post, tile, count, output);
 }

@@ -51,8 +51,9 @@ int64_t mels_post_wanted(const mels_post *post);
 /* How many it can take now, after a flush. */
 int64_t mels_post_room(const mels_post *post, const mels_view *output);
 
-/* Takes frames, and may change their tile. */
-void mels_post_take(mels_post *post, float *tile, int count, mels_view *output);
+/* Takes frames, and may change their tile. Without deltas there may be more of them than lanes: then they are all the
+ * same, and every lane holds that frame. */
+void mels_post_take(mels_post *post, float *tile, int64_t count, mels_view *output);
 
 /* The clip has `frames` frames, and all that are wanted have been taken. */
 void mels_post_end(mels_post *post, int64_t frames);
