@@ -31,6 +31,7 @@ static bool hold(const mels_workspace *workspace, const mels_extent *extent, mel
 
 static mels_status run_once(mels_whole *whole, mels_samples input, mels_view held, mels_error *error) {
     mels_workspace *workspace = whole->workspace;
+    mels_pipeline_borrow(workspace->pipelines, &input);
     MELS_TRY(mels_passes_feed(workspace, &input, MELS_FEED_CLIP, &held, error));
     MELS_TRY(mels_whole_finish_held(whole, &held, error));
     held.capacity = held.position;
@@ -45,6 +46,7 @@ static mels_status run_once(mels_whole *whole, mels_samples input, mels_view hel
 
 static mels_status run_each_pass(mels_whole *whole, mels_samples input, mels_error *error) {
     for (;;) {
+        mels_pipeline_borrow(whole->workspace->pipelines, &input);
         MELS_TRY(mels_whole_feed(whole, input, error));
         MELS_TRY(mels_whole_finish(whole, error));
         if (!mels_passes_measuring(whole->workspace))

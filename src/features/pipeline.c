@@ -39,11 +39,22 @@ int64_t mels_pipeline_rewind(mels_pipeline *pipeline, const mels_method *method,
     return first_input;
 }
 
-/* Brings more signal to the framer; false if there is none to be had. */
-static bool refill(mels_pipeline *pipeline, mels_samples *input) {
+void mels_pipeline_borrow(mels_pipeline *pipeline, const mels_samples *clip) {
+    if (mels_signal_is_input(&pipeline->signal, clip))
+        mels_framer_borrow(&pipeline->framer, clip->data, clip->count);
+}
+
+static int64_t next_samples(mels_pipeline *pipeline, mels_samples *input) {
+    if (mels_framer_is_borrowing(&pipeline->framer))
+        return mels_signal_skip(&pipeline->signal, input);
     int64_t room = 0;
     float *space = mels_framer_space(&pipeline->framer, &room);
-    const int64_t count = mels_signal_read(&pipeline->signal, input, space, room);
+    return mels_signal_read(&pipeline->signal, input, space, room);
+}
+
+/* Brings more signal to the framer; false if there is none to be had. */
+static bool refill(mels_pipeline *pipeline, mels_samples *input) {
+    const int64_t count = next_samples(pipeline, input);
     const bool complete = mels_signal_complete(&pipeline->signal);
     if (count > 0 || complete)
         mels_framer_commit(&pipeline->framer, count, complete);

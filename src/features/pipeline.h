@@ -21,8 +21,8 @@ typedef struct mels_pipeline {
     double *levels; /* PCEN's */
     mels_post post;
     uint64_t seed;
-    bool omits_padding; /* from the intermediate frames, where it is one frame repeated */
-    int64_t omitted;    /* frames, which are the clip's last */
+    bool omits_padding; /* frames of padding that are all the same are not written as intermediate frames */
+    int64_t omitted;    /* the count of those, which are the clip's last */
 } mels_pipeline;
 
 mels_pipeline_scratch mels_pipeline_carve_scratch(const mels_settings *settings, mels_arena *arena);
@@ -32,6 +32,10 @@ void mels_pipeline_carve(mels_pipeline *pipeline, const mels_settings *settings,
 /* Readies the first three stages for the pass that `post` has begun. Returns the first input sample that they need. */
 int64_t mels_pipeline_rewind(mels_pipeline *pipeline, const mels_method *method, int32_t channel, bool decoded,
                              uint64_t seed);
+
+/* After a rewind: all the input of this pass will come from this array. Frames are read from it in place where the
+ * first stage would only copy it. */
+void mels_pipeline_borrow(mels_pipeline *pipeline, const mels_samples *clip);
 
 /* Runs until the input is used up or the output is full, and says whether the pass is complete. With `more`, further
  * input follows at once, so a partial tile waits for it. A pass that measures writes intermediate frames to `output`,

@@ -157,6 +157,27 @@ TEST(long_padding_gives_the_bits_of_zeros_in_the_audio) {
     check_padding(&(rng){1}, &whisper, 80000, whisper.clip_samples);
 }
 
+/* One channel of floats at the plan's rate is framed where it lies, while a stream copies it. */
+TEST(samples_that_are_read_in_place_give_the_bits_of_a_stream) {
+    FOR_ROUNDS(r, 200) {
+        scene s = {.settings = random_settings(r, WITHOUT_LEVEL | WITHOUT_ALL_CHANNELS)};
+        mels_config *config = &s.settings.config;
+        config->channel = config->extend_before = 0;
+        config->gain = 1;
+        config->preemphasis_scope = MELS_SCOPE_FRAME;
+        config->preemphasis_start = MELS_START_ZERO;
+        s.rig = rig_create(config);
+        const int32_t longest = random_one_in(r, 8) ? 20000 : config->n_fft + 50 * hop_length(config);
+        s.audio = noisy_audio(r, config->sample_rate, random_int(r, 0, longest));
+        s.whole = run_stream(r, &s.rig, &s.audio);
+        require_same(run_whole(r, &s.rig, &s.audio), &s.whole, "in place");
+        require_same(run_drained(r, &s.rig, &s.audio), &s.whole, "in place and drained");
+        if (!has_clip_wide_steps(config) && config->compress != MELS_COMPRESS_PCEN)
+            check_range(r, &s);
+        scene_free(&s);
+    }
+}
+
 static int refuse(void *user, int64_t frames) {
     (void)frames;
     return ++*(int *)user;
@@ -188,6 +209,7 @@ int main(void) {
         cmocka_unit_test(a_range_far_past_the_end_is_empty),
         cmocka_unit_test(a_range_is_refused_where_frames_depend_on_the_whole_past),
         cmocka_unit_test(long_padding_gives_the_bits_of_zeros_in_the_audio),
+        cmocka_unit_test(samples_that_are_read_in_place_give_the_bits_of_a_stream),
         cmocka_unit_test(a_drain_can_cancel),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -10,7 +10,10 @@ typedef struct mels_framer {
     float *samples;
     int64_t capacity;
 
-    int64_t base, filled; /* `samples` holds these positions of the signal */
+    const float *lent; /* NULL, or the signal's first `lent_count` samples, which are read in place of `samples` */
+    int64_t lent_count;
+
+    int64_t base, filled; /* these positions of the signal are at hand */
     int64_t next;         /* the next frame */
     int64_t ready;        /* the frames before this one can be taken */
     bool ended;           /* `filled` is the signal's length, and so `ready` is the count of frames */
@@ -24,7 +27,15 @@ int64_t mels_framer_first_sample(const mels_settings *settings, int64_t frame);
 /* The signal will come from `position` on, and the first frame to take is `frame`. */
 void mels_framer_start(mels_framer *framer, int64_t position, int64_t frame);
 
-/* Where the next samples go. There is room whenever less than a tile of frames is ready. */
+/* Straight after the start: the signal begins with this array, so those samples are committed without being copied. */
+void mels_framer_borrow(mels_framer *framer, const float *samples, int64_t count);
+
+/* Whether the next samples lie in the borrowed array. */
+static inline bool mels_framer_is_borrowing(const mels_framer *framer) {
+    return framer->lent && framer->filled < framer->lent_count;
+}
+
+/* Otherwise, where they go. There is room whenever less than a tile of frames is ready. */
 float *mels_framer_space(mels_framer *framer, int64_t *room);
 void mels_framer_commit(mels_framer *framer, int64_t count, bool ended);
 

@@ -59,7 +59,10 @@ static int64_t resample(mels_signal *signal, mels_samples *input, float *out, in
 
 static int64_t read_rounded(mels_signal *signal, mels_samples *input, float *out, int64_t room) {
     const int64_t count = resample(signal, input, out, mels_min(room, signal->audio_end - signal->at));
-    if (signal->rounds)
+    /* One channel of 16-bit samples has nothing to round, unless it is resampled. */
+    const bool is_round =
+        input->format == MELS_S16 && input->channels == 1 && signal->resampler.method.by == MELS_BY_COPY;
+    if (signal->rounds && !is_round)
         signal->resampler.kernels->round_to_int16(out, (ptrdiff_t)count);
     return count;
 }
@@ -126,6 +129,10 @@ static int64_t read_reflected_head(mels_signal *signal, mels_samples *input, flo
     return count;
 }
 
+static bool preemphasizes(const mels_config *config) {
+    return config->preemphasis != 0 && config->preemphasis_scope == MELS_SCOPE_SIGNAL;
+}
+
 int64_t mels_signal_read(mels_signal *signal, mels_samples *input, float *out, int64_t room) {
     const mels_config *config = signal->config;
     if (config->preemphasis_start == MELS_START_DROP && signal->at == 0 &&
@@ -134,12 +141,29 @@ int64_t mels_signal_read(mels_signal *signal, mels_samples *input, float *out, i
     const int64_t count = config->preemphasis_start == MELS_START_REFLECT && signal->made < 2
                               ? read_reflected_head(signal, input, out, room)
                               : read_plain(signal, input, out, room);
-    if (count > 0 && config->preemphasis != 0 && config->preemphasis_scope == MELS_SCOPE_SIGNAL) {
+    if (count > 0 && preemphasizes(config)) {
         const float last = out[count - 1];
         signal->resampler.kernels->preemphasize(out, (ptrdiff_t)count, (float)config->preemphasis, signal->previous);
         signal->previous = last;
     }
     signal->made += count;
+    return count;
+}
+
+bool mels_signal_is_input(const mels_signal *signal, const mels_samples *input) {
+    const mels_config *config = signal->config;
+    const bool copies =
+        input->format == MELS_F32 && input->channels == 1 && signal->resampler.method.by == MELS_BY_COPY;
+    const bool changes =
+        signal->rounds || config->level != MELS_LEVEL_NONE || config->gain != 1 || preemphasizes(config);
+    const bool moves = config->extend_before || config->preemphasis_start != MELS_START_ZERO || repeats(config);
+    return copies && !changes && !moves;
+}
+
+int64_t mels_signal_skip(mels_signal *signal, mels_samples *input) {
+    const int64_t count = mels_clamp(fitted_length(signal) - signal->at, 0, input->count);
+    mels_samples_skip(input, count);
+    signal->made = signal->at += count;
     return count;
 }
 

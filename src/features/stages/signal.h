@@ -37,6 +37,12 @@ int64_t mels_signal_start(mels_signal *signal, const mels_method *method, int32_
  * is complete. */
 int64_t mels_signal_read(mels_signal *signal, mels_samples *input, float *out, int64_t room);
 
+/* Whether the signal begins with this input's floats, unchanged. */
+bool mels_signal_is_input(const mels_signal *signal, const mels_samples *input);
+
+/* In place of reading such input: counts as much of it as the signal holds as made, and returns that count. */
+int64_t mels_signal_skip(mels_signal *signal, mels_samples *input);
+
 /* In place of reading: adds the audio to `level`, through `room` floats of scratch. True once it has had it all. */
 bool mels_signal_measure(mels_signal *signal, mels_samples *input, float *scratch, int64_t room);
 
