@@ -40,8 +40,8 @@ const mels_blocks *mels_blocks_fetch(const mels_ratio *ratio, const mels_fft_rou
 /* In floats, for any block. */
 int64_t mels_blocks_scratch(void);
 
-/* All arrays are aligned, and `in` and `out` have a margin after them. `out` gets size_out floats, of which the first
- * step_out are good. */
+/* `in` and `out` have a margin after them, and are aligned unless the FFT is that of the lanes. `out` gets size_out
+ * floats, of which the first step_out are good. */
 void mels_blocks_run(const mels_blocks *blocks, const float *in, float *scratch, float *out);
 
 #endif

@@ -141,18 +141,49 @@ static int64_t read_copy(mels_resampler *resampler, float *out, int64_t capacity
     return count;
 }
 
-static int64_t read_taps(mels_resampler *resampler, float *out, int64_t capacity) {
+/* `x` is the first input that is needed, and is followed by those before position `end`. */
+static int64_t run_taps(mels_resampler *resampler, const float *x, int64_t end, float *out, int64_t capacity) {
     const mels_polyphase *taps = resampler->method.taps;
-    const int64_t covered = mels_scale_up(resampler->filled - taps->taps + taps->behind + 1, taps->up, taps->down);
+    const int64_t covered = mels_scale_up(end - taps->taps + taps->behind + 1, taps->up, taps->down);
     const int64_t count = mels_clamp(covered - resampler->made, 0, capacity);
     const mels_comb *comb = resampler->method.comb;
-    const float *x = input_at(resampler, resampler->needed);
     if (comb)
         resampler->kernels->comb(comb, x, (ptrdiff_t)(resampler->made % comb->outputs), (ptrdiff_t)count, out);
     else
         resampler->kernels->polyphase(taps, x, (int32_t)(resampler->made % taps->up * taps->down % taps->up),
                                       (ptrdiff_t)count, out);
     resampler->needed = first_tap(taps, resampler->made + count);
+    return count;
+}
+
+static int64_t read_taps(mels_resampler *resampler, float *out, int64_t capacity) {
+    return run_taps(resampler, input_at(resampler, resampler->needed), resampler->filled, out, capacity);
+}
+
+/* One block, if it lies within `end` and its whole result within `capacity`. Only the lane FFT needs no alignment. */
+static int64_t run_block(mels_resampler *resampler, const float *x, int64_t end, float *out, int64_t capacity) {
+    const mels_blocks *blocks = resampler->method.blocks;
+    const mels_block_shape *shape = &blocks->shape;
+    assert(resampler->made == resampler->block_end);
+    if (!blocks->there.lanes || end - resampler->needed < shape->size_in + MELS_MARGIN ||
+        capacity < shape->size_out + MELS_MARGIN)
+        return 0;
+    mels_blocks_run(blocks, x, resampler->scratch, out);
+    resampler->needed += shape->step_in;
+    resampler->block_end += shape->step_out;
+    return shape->step_out;
+}
+
+int64_t mels_resampler_read_from(mels_resampler *resampler, const float *clip, int64_t length, float *out,
+                                 int64_t capacity) {
+    const mels_method *method = &resampler->method;
+    if (resampler->needed < 0 || resampler->total != INT64_MAX || !(method->taps || method->blocks))
+        return 0;
+    const int64_t count =
+        (method->taps ? run_taps : run_block)(resampler, clip + resampler->needed, length, out, capacity);
+    resampler->made += count;
+    if (count > 0)
+        resampler->base = resampler->filled = resampler->taken = resampler->needed;
     return count;
 }
 

@@ -52,6 +52,12 @@ float *mels_resampler_space(mels_resampler *resampler, int64_t *room);
 void mels_resampler_commit(mels_resampler *resampler, int64_t count);
 void mels_resampler_end(mels_resampler *resampler);
 
+/* For an owner that has the whole clip in one array, after a read that left nothing waiting. It makes up to `capacity`
+ * outputs straight from that array, or none where they would need padding or the method cannot. Afterwards the next
+ * input to write is number `taken`, which may have moved either way. */
+int64_t mels_resampler_read_from(mels_resampler *resampler, const float *clip, int64_t length, float *out,
+                                 int64_t capacity);
+
 /* Returns fewer than `capacity` only when it needs input or has made its total. */
 int64_t mels_resampler_read(mels_resampler *resampler, float *out, int64_t capacity);
 

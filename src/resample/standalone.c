@@ -88,23 +88,53 @@ int64_t mels_standalone_read(mels_standalone *standalone, float *output, int64_t
     return count;
 }
 
-/* Checks each piece while it is in the cache. */
+/* Outputs made at a time straight from the caller's samples: enough for a block, and few enough to stay in the cache
+ * until they are checked. */
+enum { PIECE = MELS_BLOCK_LIMIT + MELS_MARGIN };
+
+/* Checks the samples from `first` to before `end`. */
+static mels_status check(const mels_kernels *kernels, const float *samples, int64_t first, int64_t end,
+                         mels_error *error) {
+    if (end <= first)
+        return MELS_OK;
+    return mels_samples_check(&(mels_samples){samples + first, end - first, 1, MELS_F32}, kernels, first, error);
+}
+
+/* Copies the next samples in and checks them, or else ends the clip. */
+static mels_status take(mels_standalone *standalone, const float *samples, int64_t count, mels_error *error) {
+    const int64_t first = standalone->resampler.taken;
+    if (first < count)
+        mels_standalone_write(standalone, samples + first, count - first);
+    else
+        mels_standalone_end(standalone);
+    return check(standalone->resampler.kernels, samples, first, standalone->resampler.taken, error);
+}
+
+static bool overlap(const float *a, int64_t a_count, const float *b, int64_t b_count) {
+    return (uintptr_t)a < (uintptr_t)b + (size_t)b_count * sizeof *b &&
+           (uintptr_t)b < (uintptr_t)a + (size_t)a_count * sizeof *a;
+}
+
+/* Only the clip's ends are copied, unless the output overwrites it. Between them every sample enters an output, which
+ * is finite only if that sample is, so there the samples need no check of their own. */
 static mels_status run(mels_standalone *standalone, const float *samples, int64_t count, float *output, int64_t length,
                        mels_error *error) {
-    const mels_kernels *kernels = standalone->resampler.kernels;
-    for (int64_t used = 0, made = 0; made < length || used < count;) {
-        if (used < count) {
-            const mels_samples piece = {samples + used, mels_standalone_write(standalone, samples + used, count - used),
-                                        1, MELS_F32};
-            MELS_TRY(mels_samples_check(&piece, kernels, used, error));
-            used += piece.count;
-        } else {
-            mels_standalone_end(standalone);
+    mels_resampler *resampler = &standalone->resampler;
+    const int64_t most_direct = overlap(samples, count, output, length) ? 0 : PIECE;
+    for (int64_t made = 0; made < length || resampler->taken < count;) {
+        const int64_t first = mels_max(resampler->needed, 0);
+        int64_t fresh =
+            mels_resampler_read_from(resampler, samples, count, output + made, mels_min(length - made, most_direct));
+        const bool direct = fresh > 0;
+        if (!direct) {
+            MELS_TRY(take(standalone, samples, count, error));
+            fresh = mels_resampler_read(resampler, output + made, length - made);
         }
-        const int64_t fresh = mels_resampler_read(&standalone->resampler, output + made, length - made);
-        if (!kernels->all_finite(output + made, (ptrdiff_t)fresh))
-            return MELS_FAIL(error, MELS_ERR_SAMPLE, "the samples before %" PRId64 " are so large that they overflow",
-                             used);
+        if (!resampler->kernels->all_finite(output + made, (ptrdiff_t)fresh)) {
+            MELS_TRY(check(resampler->kernels, samples, first, direct ? count : first, error));
+            return MELS_FAIL(error, MELS_ERR_SAMPLE, "the samples from %" PRId64 " on are so large that they overflow",
+                             first);
+        }
         made += fresh;
     }
     return MELS_OK;

@@ -4,6 +4,7 @@
 #include "support/drive.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -131,18 +132,61 @@ TEST(the_three_converters_are_libsamplerates) {
 }
 #endif
 
+static void check_framed(const mels_config *config, audio a) {
+    audio early = resampled(config->resampler, &a, config->sample_rate);
+    features wanted = run_fresh(config, &a);
+    require_same(run_fresh(config, &early), &wanted, "resampled beforehand");
+    features_free(&wanted);
+    audio_free(&early);
+    audio_free(&a);
+}
+
 TEST(a_transform_frames_these_very_samples) {
     FOR_ROUNDS(r, 100) {
         mels_config config = preset_config("logmel");
         config.resampler = random_int(r, MELS_RESAMPLER_HQ, LAST_RESAMPLER);
         const int32_t rate = random_rate(r, &config);
-        audio a = noisy_audio(r, rate, random_int(r, 0, config.resampler < MELS_RESAMPLER_SRC_BEST ? 30000 : 2000));
-        audio early = resampled(config.resampler, &a, config.sample_rate);
-        features wanted = run_fresh(&config, &a);
-        require_same(run_fresh(&config, &early), &wanted, "resampled beforehand");
-        features_free(&wanted);
-        audio_free(&early);
+        const int64_t count = random_int(r, 0, config.resampler < MELS_RESAMPLER_SRC_BEST ? 30000 : 2000);
+        check_framed(&config, noisy_audio(r, rate, count));
+    }
+}
+
+/* The middle of a long clip is resampled where it lies, while a transform copies it first. */
+TEST(a_transform_frames_those_of_a_long_clip_too) {
+    static const int32_t rates[] = {8000, 22050, 44100, 44101, 48000};
+    FOR_ROUNDS(r, 20) {
+        mels_config config = preset_config("logmel");
+        config.resampler = random_filter(r);
+        check_framed(&config, noisy_audio(r, RANDOM_PICK(r, rates), random_int(r, 30000, 120000)));
+    }
+}
+
+TEST(a_lower_rate_can_be_written_over_its_samples) {
+    FOR_ROUNDS(r, 10) {
+        const int32_t resampler = random_filter(r), rate = random_one_in(r, 2) ? 44100 : 22050;
+        audio a = noisy_audio(r, rate, random_int(r, 30000, 90000)), wanted = resampled(resampler, &a, 16000);
+        REQUIRE_OK(mels_resample(resampler, rate, 16000, a.samples, a.count, a.samples, a.count, &last_error));
+        assert_memory_equal(a.samples, wanted.samples, audio_bytes(&wanted));
+        audio_free(&wanted);
         audio_free(&a);
+    }
+}
+
+TEST(a_sample_that_is_not_finite_is_named_wherever_it_lies) {
+    static const int32_t rates[] = {8000, 16000, 44100, 44101, 48000, 768000};
+    static const float bad[] = {NAN, INFINITY, -INFINITY};
+    FOR_ROUNDS(r, 100) {
+        const int32_t resampler = random_filter(r), rate = RANDOM_PICK(r, rates);
+        audio in = silent_audio(rate, 1, MELS_F32, random_int(r, 100, 70000));
+        audio out = silent_audio(16000, 1, MELS_F32, mels_resampled_length(resampler, rate, 16000, in.count));
+        const int64_t place = in.count - random_int(r, 1, random_one_in(r, 4) ? 100 : in.count);
+        ((float *)in.samples)[place] = RANDOM_PICK(r, bad);
+        char number[24];
+        snprintf(number, sizeof number, "%ld", (long)place);
+        REQUIRE_ERROR(mels_resample(resampler, rate, 16000, in.samples, in.count, out.samples, out.count, &last_error),
+                      MELS_ERR_SAMPLE, number);
+        audio_free(&out);
+        audio_free(&in);
     }
 }
 
@@ -178,6 +222,9 @@ int main(void) {
         cmocka_unit_test(the_three_converters_are_libsamplerates),
 #endif
         cmocka_unit_test(a_transform_frames_these_very_samples),
+        cmocka_unit_test(a_transform_frames_those_of_a_long_clip_too),
+        cmocka_unit_test(a_lower_rate_can_be_written_over_its_samples),
+        cmocka_unit_test(a_sample_that_is_not_finite_is_named_wherever_it_lies),
         cmocka_unit_test(bad_requests_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
