@@ -9,6 +9,8 @@ SPECIALIZED void gather_columns(const mels_frames *frames, ptrdiff_t first, ptrd
     wide columns[8];
     wide_load_columns(frames->samples + first, frames->stride, columns);
     for (const float *last = frames->samples + (WIDE - 1) * frames->stride;;) {
+        if (first + 16 <= frames->length)
+            UNROLLED for (ptrdiff_t i = 8; i < 16; i++) PREFETCH(rows + (first + i) * WIDE);
         UNROLLED for (ptrdiff_t i = 0; i < 8; i++) {
             const wide column = levels ? wide_sub(columns[i], wide_load(levels)) : columns[i];
             wide_store(rows + (first + i) * WIDE, wide_mul(column, wide_set(frames->window[first + i])));

@@ -75,6 +75,10 @@ typedef struct mels_kernels {
     /* out[k] = a[k] z[k] + b[k] conj(z[n - k]) for k < count, which is from MELS_MOST_LANES to n; a sign of -1
      * conjugates that. The factors are `count` real parts of a, its imaginary parts, and the same of b. */
     void (*mirror_mix)(const float *z, ptrdiff_t n, const float *factors, ptrdiff_t count, float sign, float *out);
+    /* The bits of `transform_one` and then `mirror_mix` with a sign of -1, without storing the transform between them.
+     * Its first radix is `lanes`, of which `count` is a multiple. NULL for kernels that lack it. */
+    void (*transform_and_mix)(const mels_lane_fft *fft, const float *in, float *scratch, const float *factors,
+                              ptrdiff_t count, float *out);
 
     /* Frames. */
     void (*means)(const mels_frames *frames, int count, float out[MELS_MOST_LANES]);

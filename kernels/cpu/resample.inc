@@ -105,18 +105,42 @@ static void polyphase(const mels_polyphase *table, const float *x, int32_t phase
         exact_outputs(table, at, count, out);
 }
 
+/* Values from k on of mirror_mix, whose mirrors are given in rising order. */
+SPECIALIZED void mix_pair(cwide direct, cwide mirrored, const float *factors, ptrdiff_t k, ptrdiff_t count, float sign,
+                          float *out) {
+    const cwide a = {wide_load(factors + k), wide_load(factors + count + k)};
+    const cwide b = {wide_load(factors + 2 * count + k), wide_load(factors + 3 * count + k)};
+    direct = cwide_mul(direct, a);
+    mirrored = cwide_reverse(mirrored);
+    const wide re = wide_fma(b.im, mirrored.im, wide_fma(b.re, mirrored.re, direct.re));
+    const wide im = wide_fnma(b.re, mirrored.im, wide_fma(b.im, mirrored.re, direct.im));
+    wide_store_complex(out + 2 * k, re, wide_mul(im, wide_set(sign)));
+}
+
 static void mirror_mix(const float *z, ptrdiff_t n, const float *factors, ptrdiff_t count, float sign, float *out) {
     for (ptrdiff_t next = 0; next < count; next += WIDE) {
         const ptrdiff_t k = next + WIDE <= count ? next : count - WIDE;
-        const cwide a = {wide_load(factors + k), wide_load(factors + count + k)};
-        const cwide b = {wide_load(factors + 2 * count + k), wide_load(factors + 3 * count + k)};
         cwide direct, mirrored;
         wide_load_complex(z + 2 * k, &direct.re, &direct.im);
         wide_load_complex(z + 2 * (n - k - (WIDE - 1)), &mirrored.re, &mirrored.im);
-        direct = cwide_mul(direct, a);
-        mirrored = cwide_reverse(mirrored);
-        const wide re = wide_fma(b.im, mirrored.im, wide_fma(b.re, mirrored.re, direct.re));
-        const wide im = wide_fnma(b.re, mirrored.im, wide_fma(b.im, mirrored.re, direct.im));
-        wide_store_complex(out + 2 * k, re, wide_mul(im, wide_set(sign)));
+        mix_pair(direct, mirrored, factors, k, count, sign, out);
     }
 }
+
+#if WIDE_LANES == 16
+
+/* A slot holds WIDE neighbouring values. Their mirrors are those of another slot, but for a shift by one lane. */
+static void transform_and_mix(const mels_lane_fft *fft, const float *in, float *scratch, const float *factors,
+                              ptrdiff_t count, float *out) {
+    const float *z = transform_into_slots(fft, in, scratch), *above = z;
+    const int32_t *places = fft->places;
+    for (ptrdiff_t k = 0, n = fft->points; k < count; k += WIDE) {
+        const float *slot = z + places[n - k - WIDE];
+        const cwide mirrored = {wide_shift_in(wide_load(slot), above[0]),
+                                wide_shift_in(wide_load(slot + WIDE), above[WIDE])};
+        mix_pair(cwide_load(z + places[k]), mirrored, factors, k, count, -1, out);
+        above = slot;
+    }
+}
+
+#endif

@@ -27,6 +27,16 @@
 #define UNROLLED _Pragma("GCC unroll 16")
 #endif
 
+/* Starts to fetch the cache line at p. Stores that miss the cache wait for one another, and these hints do not. */
+#if defined(__GNUC__)
+#define PREFETCH(p) __builtin_prefetch(p)
+#else
+#define PREFETCH(p) ((void)(p))
+#endif
+
+/* Floats in a cache line. */
+enum { LINE = 16 };
+
 /* In order of dependence. */
 /* clang-format off */
 #include "cpu/samples.inc"
@@ -59,6 +69,9 @@ const mels_kernels KERNELS_SYMBOL = {
     .comb = comb_outputs,
 #endif
     .mirror_mix = mirror_mix,
+#if WIDE_LANES == 16
+    .transform_and_mix = transform_and_mix,
+#endif
     .means = frame_means,
     .energy = frame_energy,
     .window = frame_window,

@@ -53,9 +53,15 @@ static void fill_floats(float *out, ptrdiff_t count, wide value) {
 static void store_lanes(const float *tile, ptrdiff_t rows, ptrdiff_t frames, float *out, ptrdiff_t frame_stride,
                         ptrdiff_t bin_stride) {
     if (frames == WIDE && frame_stride == 1) {
+        for (ptrdiff_t row = 0; row < rows; row++) {
+            PREFETCH(out + row * bin_stride);
+            PREFETCH(out + row * bin_stride + WIDE - 1);
+        }
         for (ptrdiff_t row = 0; row < rows; row++)
             wide_store(out + row * bin_stride, wide_load(tile + row * WIDE));
     } else if (frames == WIDE && bin_stride == 1 && rows >= 8) {
+        for (ptrdiff_t i = 0; frame_stride == rows && i < rows * WIDE; i += LINE)
+            PREFETCH(out + i);
         for (ptrdiff_t next = 0; next < rows; next += 8) {
             const ptrdiff_t row = within(next, rows);
             wide columns[8];

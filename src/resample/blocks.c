@@ -153,14 +153,27 @@ static void transform(const mels_blocks *blocks, const mels_block_fft *fft, cons
         mels_fft_run(fft->other, in, out);
 }
 
+/* Puts the block's weighed bins in one of the two arrays, and returns that one. */
+static float *find_bins(const mels_blocks *blocks, const float *in, float *first, float *second) {
+    const mels_kernels *kernels = blocks->kernels;
+    const mels_lane_fft *lanes = blocks->there.lanes;
+    const ptrdiff_t half_in = blocks->shape.size_in / 2, kept = kept_bins(&blocks->shape);
+    if (lanes && kernels->transform_and_mix && half_in % kernels->lanes == 0 && kept % kernels->lanes == 0) {
+        kernels->transform_and_mix(lanes, in, second, blocks->untangle, kept, first);
+        return first;
+    }
+    transform(blocks, &blocks->there, in, second, first);
+    memcpy(first + 2 * half_in, first, 2 * sizeof(float));
+    kernels->mirror_mix(first, half_in, blocks->untangle, kept, -1, second);
+    return second;
+}
+
 void mels_blocks_run(const mels_blocks *blocks, const float *in, float *scratch, float *out) {
-    const ptrdiff_t half_in = blocks->shape.size_in / 2, half_out = blocks->shape.size_out / 2;
-    const ptrdiff_t kept = kept_bins(&blocks->shape);
-    float *tangled = scratch, *rest = scratch + TRANSFORM_FLOATS;
-    transform(blocks, &blocks->there, in, rest, tangled);
-    memcpy(tangled + 2 * half_in, tangled, 2 * sizeof(float));
-    blocks->kernels->mirror_mix(tangled, half_in, blocks->untangle, kept, -1, rest);
-    memset(rest + 2 * kept, 0, (size_t)(half_out + 1 - kept) * 2 * sizeof(float));
-    blocks->kernels->mirror_mix(rest, half_out, blocks->tangle, half_out, 1, tangled);
-    transform(blocks, &blocks->back, tangled, rest, out);
+    const ptrdiff_t half_out = blocks->shape.size_out / 2, kept = kept_bins(&blocks->shape);
+    float *slots = scratch + TRANSFORM_FLOATS, *bins = find_bins(blocks, in, scratch, slots);
+    memset(bins + 2 * kept, 0, (size_t)(half_out + 1 - kept) * 2 * sizeof(float));
+    /* `out` is free until the last transform, which may work in place. */
+    float *tangled = bins == scratch ? out : scratch;
+    blocks->kernels->mirror_mix(bins, half_out, blocks->tangle, half_out, 1, tangled);
+    transform(blocks, &blocks->back, tangled, slots, out);
 }

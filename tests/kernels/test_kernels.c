@@ -158,6 +158,31 @@ static outcome complex_values(const mels_kernels *k, rng *r) {
     return (outcome){out, 2 * count};
 }
 
+TEST(a_transform_that_mixes_gives_the_bits_of_the_two_steps) {
+    const mels_kernels *k = mels_kernels_at(0);
+    assert_true((k->transform_and_mix != NULL) == (k->lanes == 16));
+    if (!k->transform_and_mix)
+        return;
+    FOR_ROUNDS(r, 100) {
+        static const int32_t slot_counts[] = {1, 2, 3, 7, 16, 20, 21, 48, 63};
+        const ptrdiff_t slots = RANDOM_PICK(r, slot_counts), points = slots * k->lanes;
+        const ptrdiff_t count = (ptrdiff_t)k->lanes * random_int(r, 1, slots);
+        const float *in = noise(r, 2 * points + MELS_MARGIN, -1, 1), *factors = noise(r, 4 * count, -1, 1);
+        mels_lane_fft *fft = mels_lane_fft_create((int32_t)points, k, MELS_SINGLES_ONLY);
+        float *scratch = array(mels_lane_fft_one_scratch(fft->points, MELS_SINGLES_ONLY), sizeof(float));
+        float *z = array(2 * points + MELS_MARGIN, sizeof(float));
+        float *wanted = array(2 * count, sizeof(float)), *got = array(2 * count, sizeof(float));
+        k->transform_and_mix(fft, in, scratch, factors, count, got);
+        k->transform_one(fft, in, scratch, z);
+        memcpy(z + 2 * points, z, 2 * sizeof(float));
+        k->mirror_mix(z, points, factors, count, -1, wanted);
+        mels_lane_fft_destroy(fft);
+        for (ptrdiff_t i = 0; i < 2 * count; i++)
+            REQUIRE(got[i] == wanted[i], "value %td of %td is %.9g, not %.9g", i, 2 * count, got[i], wanted[i]);
+        free_arrays();
+    }
+}
+
 static outcome prepare_frame(const mels_kernels *k, rng *r) {
     const int count = random_int(r, 1, 8);
     const ptrdiff_t length = random_int(r, 1, 100), stride = random_int(r, 1, 100);
@@ -364,6 +389,7 @@ int main(void) {
         cmocka_unit_test(the_other_kernels_differ_by_rounding_alone),
         cmocka_unit_test(the_logarithm_is_within_two_roundings_for_every_normal_number),
         cmocka_unit_test(a_comb_sums_the_taps_of_each_output_in_order),
+        cmocka_unit_test(a_transform_that_mixes_gives_the_bits_of_the_two_steps),
         cmocka_unit_test(a_tile_is_loaded_and_stored_in_either_order),
         cmocka_unit_test(a_tile_of_one_frame_is_stored_any_number_of_times),
         cmocka_unit_test(a_power_is_within_a_few_roundings_and_overflows_or_vanishes_as_it_should),
