@@ -218,7 +218,7 @@ def draw(tables: dict[str, list[Row]], path: Path) -> None:
         axes.axvline(1, color="#aaaaaa", linewidth=0.8)
         axes.spines[["top", "right"]].set_visible(False)
     longest = max(row.ratio for rows in tables.values() for row in rows)
-    panels[-1].set(xlim=(0, 1.4 * longest), xlabel="times as fast, on one thread")
+    panels[-1].set(xlim=(0, 1.5 * longest), xlabel="times as fast, on one thread")
     figure.savefig(path, dpi=100)
 
 
