@@ -122,14 +122,18 @@ static int64_t short_trailer_bytes(const uint8_t *data, int64_t bytes) {
 
 /* An APE tag with no header begins with an item: its size, its flags, and a key of two letters or more. */
 static bool is_ape_item(const uint8_t *p) {
-    return !p[2] && !p[3] && mels_le32(p + 4) < 8 && p[8] >= ' ' && p[8] <= '~' && p[9] >= ' ' && p[9] <= '~' &&
-           mels_le32(p) < MELS_TRAILER_BYTES;
+    return mels_le32(p) < MELS_TRAILER_BYTES && mels_le32(p + 4) < 8 && p[8] >= ' ' && p[8] <= '~' && p[9] >= ' ' &&
+           p[9] <= '~';
 }
 
 /* Whether anything that short_trailer_bytes finds may begin with these MELS_TRAILER_SIGN bytes. */
 static bool may_begin_trailer(const uint8_t *p) {
-    return id3v2_bytes(p) || mels_begins(p, "TAG") || mels_begins(p, "APETAGEX") || mels_begins(p, "LYRICS") ||
-           mels_is_metadata_chunk(p) || mels_is_repeated_header(p) || is_ape_item(p);
+    /* The first letters of the names settle nearly all audio at once. */
+    static const bool is_initial[256] = {['I'] = 1, ['T'] = 1, ['A'] = 1, ['L'] = 1, ['i'] = 1, ['c'] = 1, ['r'] = 1};
+    if (is_ape_item(p))
+        return true;
+    return is_initial[*p] && (id3v2_bytes(p) || mels_begins(p, "TAG") || mels_begins(p, "APETAGEX") ||
+                              mels_begins(p, "LYRICS") || mels_is_metadata_chunk(p) || mels_is_repeated_header(p));
 }
 
 int64_t mels_bytes_before_trailer(const uint8_t *data, int64_t bytes, int64_t wanted) {
