@@ -209,6 +209,7 @@ def test_a_browsers_gaps_and_its_missing_end_are_no_damage(studio):
     content = as_a_browser_writes(studio("webm", recipe=PIPED_WEBM + " -af asetpts=PTS+gte(T\\,1)/TB"))
     report = assert_as_from_a_file(content[: ends_of_blocks(content)[79]])
     assert (report.status, report.doubt, len(report.samples)) == ("ok", "", 80 * 960 - 312)
+    assert_same(whole(content[: ends_of_blocks(content)[79] + 1], "trickle"), report.samples)  # with a block's name
 
 
 @pytest.mark.parametrize("name", ["webm", "aac"])
