@@ -10,7 +10,10 @@ import melstream
 import numpy as np
 import pytest
 from answers import digest, of_batch, unnamed
-from melstream import Extractor, Segment
+from melstream import Extractor, Segment, _native
+from melstream._decoder import Decoder
+from melstream._request import Request
+from melstream._run import NewArray, run_alone
 
 
 @pytest.mark.parametrize(
@@ -134,6 +137,17 @@ def test_one_request_for_a_piped_webm_takes_no_temporary_file(recording, part, t
     path, extractor = recording("plain.webm"), Extractor("whisper", temp_dir=tmp_path / "nowhere")
     piped, stored = (extractor.batch([Segment(file, *part)]) for file in (Pipe(path), path))
     assert of_batch(piped) == of_batch(stored) and piped.lengths[0] > 0
+
+
+def test_a_random_crop_of_a_piped_webm_is_that_of_the_file(recording):
+    """It takes two passes, since no header gives the length."""
+    path, crops = recording("plain.webm"), []
+    for file in Pipe(path), path:
+        request = Request(file, flags=_native.REQUEST_SIGNAL, crop=1, crop_position=0.9)
+        array = NewArray(lambda channels, length: np.empty((channels, length), np.float32))
+        outcome = run_alone(None, Decoder.of("error", True, None, None), request, array, None)
+        crops.append(array.take(outcome.channels, outcome.samples))
+    assert crops[0].shape[1] == 48000 and np.array_equal(*crops)
 
 
 def test_a_pipe_has_one_track_to_give(recording):
