@@ -48,12 +48,8 @@ void mels_passes_start(mels_workspace *workspace, int64_t limit) {
 
 void mels_passes_start_midway(mels_workspace *workspace, const mels_config *signal, int64_t frame, int64_t samples) {
     for (int32_t i = 0; i < workspace->channels; i++) {
-        mels_post *post = &workspace->pipelines[i].post;
         workspace->pipelines[i].signal.config = signal;
-        mels_post_start(post, 0, INT64_MAX);
-        post->pass = MELS_PASS_PEAK;
-        post->in = post->out = frame;
-        post->stop = post->end = INT64_MAX / 2;
+        mels_post_start_idle(&workspace->pipelines[i].post, frame);
     }
     mels_passes_rewind(workspace);
     workspace->taken = mels_min(workspace->skipped, samples);

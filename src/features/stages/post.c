@@ -67,6 +67,13 @@ void mels_post_start(mels_post *post, int64_t first, int64_t end) {
     begin(post, MELS_PASS_PEAK, first, end);
 }
 
+void mels_post_start_idle(mels_post *post, int64_t frame) {
+    mels_post_start(post, 0, INT64_MAX);
+    post->pass = MELS_PASS_PEAK;
+    post->in = post->out = frame;
+    post->stop = post->end = UNLIMITED;
+}
+
 void mels_post_next_pass(mels_post *post, int64_t first, int64_t end) {
     if (post->pass == MELS_PASS_MOMENTS)
         mels_moments_close(&post->moments, &post->plan->settings, post->out);

@@ -45,6 +45,9 @@ void mels_post_carve(mels_post *post, const mels_settings *settings, mels_post_s
 void mels_post_start(mels_post *post, int64_t first, int64_t end);
 void mels_post_next_pass(mels_post *post, int64_t first, int64_t end);
 
+/* Begins a pass that takes every frame from this one on and writes none, whatever the settings. */
+void mels_post_start_idle(mels_post *post, int64_t frame);
+
 /* How many more frames this pass has a use for. */
 int64_t mels_post_wanted(const mels_post *post);
 
