@@ -1,4 +1,5 @@
 /* The calls that each system does in its own way, held to one behaviour. */
+#include "cpu/kernels.h"
 #include "os/library.h"
 #include "os/stdfile.h"
 #include "os/tempfile.h"
@@ -105,6 +106,17 @@ TEST(case_is_ignored_for_ascii_alone) {
     REQUIRE(mels_ascii_contains("a <HTML", "<html") && !mels_ascii_contains("a <HTM", "<html"), "the search is wrong");
 }
 
+#if defined(__x86_64__)
+TEST(the_kernels_are_those_that_the_compiler_would_allow) {
+    size_t index = 0;
+    if (__builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512vbmi2"))
+        assert_ptr_equal(mels_kernels_at(index++), &mels_kernels_avx512);
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
+        assert_ptr_equal(mels_kernels_at(index++), &mels_kernels_avx2);
+    assert_ptr_equal(mels_kernels_at(index), &mels_kernels_c);
+}
+#endif
+
 #if defined(_WIN32)
 /* Elsewhere, the test of the settings does this with a locale of its own making. */
 TEST(numbers_have_a_point_in_a_german_program) {
@@ -128,6 +140,9 @@ int main(void) {
         cmocka_unit_test(a_temporary_file_keeps_every_byte_and_leaves_nothing),
         cmocka_unit_test(a_missing_module_has_a_reason),
         cmocka_unit_test(case_is_ignored_for_ascii_alone),
+#if defined(__x86_64__)
+        cmocka_unit_test(the_kernels_are_those_that_the_compiler_would_allow),
+#endif
 #if defined(_WIN32)
         cmocka_unit_test(numbers_have_a_point_in_a_german_program),
 #endif

@@ -78,10 +78,10 @@ typedef struct mels_flac_kernels {
 
 extern const mels_flac_kernels mels_flac_kernels_avx2, mels_flac_kernels_avx512;
 
-/* Those that go with a set of the other kernels, or NULL. */
+/* Those that go with a set of the other kernels, or NULL. dispatch.c asks the processor for what both need. */
 static inline const mels_flac_kernels *mels_flac_kernels_of(const mels_kernels *set) {
-#if defined(__x86_64__)
-    if (set == &mels_kernels_avx512 && __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512cd"))
+#if defined(__x86_64__) || defined(_M_X64)
+    if (set == &mels_kernels_avx512)
         return &mels_flac_kernels_avx512;
     if (set == &mels_kernels_avx2)
         return &mels_flac_kernels_avx2;
