@@ -26,7 +26,12 @@ if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   endif()
 endif()
 
-add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64)
+add_compile_definitions(_FILE_OFFSET_BITS=64)
+if(WIN32)
+  add_compile_definitions(_USE_MATH_DEFINES) # for M_PI; mingw would also take _GNU_SOURCE, but MSVC does not
+else()
+  add_compile_definitions(_GNU_SOURCE)
+endif()
 include_directories(${PROJECT_SOURCE_DIR}) # for text/
 
 # The compiler must not fuse a multiply and an add by itself: it would do so in a loop's body but not in its tail, and

@@ -6,7 +6,7 @@ if(WIN32)
     list(TRANSFORM sources REPLACE "(^|/)os/([a-z]+\\.c)$" "\\1os/windows/\\2")
     set_property(TARGET ${target} PROPERTY SOURCES ${sources})
     # Windows 8 has all that is called.
-    target_compile_definitions(${target} PRIVATE _WIN32_WINNT=0x0602 _USE_MATH_DEFINES)
+    target_compile_definitions(${target} PRIVATE _WIN32_WINNT=0x0602)
   endforeach()
   target_sources(mels_common PRIVATE os/windows/win32.c)
 
