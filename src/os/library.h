@@ -5,7 +5,8 @@
 #include <stdbool.h>
 
 /* Loads one of melstream's own: the file that the environment variable names; or else `name` beside the program or
- * library that this code is in, in the lib folder of its installation, or where the system looks. NULL on failure. */
+ * library that this code is in, in the lib folder of its installation, or in the system's folders. The working
+ * folder is not searched. NULL on failure. */
 void *mels_library_load(const char *name, const char *variable);
 
 /* A library that the process has loaded already, or NULL. */

@@ -15,7 +15,8 @@
 #if defined(_WIN32)
 #define LIBRARY "archive.dll"
 #elif defined(__APPLE__)
-#define LIBRARY "libarchive.2.dylib"
+#define LIBRARY "libarchive.13.dylib"      /* Homebrew's */
+#define OLDER_LIBRARY "libarchive.2.dylib" /* the system's */
 #else
 #define LIBRARY "libarchive.so.13"
 #endif
@@ -30,45 +31,47 @@ enum {
 
 /* ---- Loading libarchive ---- */
 
+#define REQUIRED_FUNCTIONS(X)                                                                                          \
+    X(read_new)                                                                                                        \
+    X(read_support_format_raw)                                                                                         \
+    X(read_support_format_tar)                                                                                         \
+    X(read_support_filter_bzip2)                                                                                       \
+    X(read_support_filter_xz)                                                                                          \
+    X(read_open2)                                                                                                      \
+    X(read_next_header)                                                                                                \
+    X(read_header_position)                                                                                            \
+    X(filter_count)                                                                                                    \
+    X(filter_bytes)                                                                                                    \
+    X(read_data)                                                                                                       \
+    X(read_data_block)                                                                                                 \
+    X(read_free)                                                                                                       \
+    X(error_string)                                                                                                    \
+    X(entry_pathname)                                                                                                  \
+    X(entry_hardlink)                                                                                                  \
+    X(entry_filetype)                                                                                                  \
+    X(entry_size)                                                                                                      \
+    X(entry_mtime)                                                                                                     \
+    X(entry_sparse_count)
+
 typedef struct functions {
-    struct archive *(*read_new)(void);
-    int (*read_support_format_raw)(struct archive *);
-    int (*read_support_format_tar)(struct archive *);
-    int (*read_support_filter_bzip2)(struct archive *);
-    int (*read_support_filter_xz)(struct archive *);
-    int (*read_support_filter_zstd)(struct archive *);
-    int (*read_open2)(struct archive *, void *, archive_open_callback *, archive_read_callback *,
-                      archive_skip_callback *, archive_close_callback *);
-    int (*read_next_header)(struct archive *, struct archive_entry **);
-    la_int64_t (*read_header_position)(struct archive *);
-    int (*filter_count)(struct archive *);
-    la_int64_t (*filter_bytes)(struct archive *, int);
-    la_ssize_t (*read_data)(struct archive *, void *, size_t);
-    int (*read_data_block)(struct archive *, const void **, size_t *, la_int64_t *);
-    int (*read_free)(struct archive *);
-    const char *(*error_string)(struct archive *);
-    const char *(*entry_pathname)(struct archive_entry *);
-    const char *(*entry_hardlink)(struct archive_entry *);
-    __LA_MODE_T (*entry_filetype)(struct archive_entry *);
-    la_int64_t (*entry_size)(struct archive_entry *);
-    time_t (*entry_mtime)(struct archive_entry *);
-    int (*entry_sparse_count)(struct archive_entry *);
+#define POINTER(name) __typeof__(archive_##name) *(name);
+    REQUIRED_FUNCTIONS(POINTER)
+    POINTER(read_support_filter_zstd) /* NULL before libarchive 3.3.3, as in macOS 11 */
 } functions;
 
-/* The comparison is never made, but has the compiler hold each pointer to the type in libarchive's header. */
-#define BIND(name)                                                                                                     \
-    (_Generic(found->name == archive_##name, default                                                                   \
-              : true) &&                                                                                               \
-     mels_library_bind(library, "archive_" #name, &found->name))
+static bool bind_functions(void *library, functions *found) {
+#define BIND(name) mels_library_bind(library, "archive_" #name, &found->name)
+#define AND_BIND(name) &&BIND(name)
+    BIND(read_support_filter_zstd);
+    return true REQUIRED_FUNCTIONS(AND_BIND);
+}
 
 static mels_status load(const char *path, functions *found, mels_error *error) {
     void *library = mels_library_load(LIBRARY, "MELSTREAM_LIBARCHIVE");
-    if (library && BIND(read_new) && BIND(read_support_format_raw) && BIND(read_support_format_tar) &&
-        BIND(read_support_filter_bzip2) && BIND(read_support_filter_xz) && BIND(read_support_filter_zstd) &&
-        BIND(read_open2) && BIND(read_next_header) && BIND(read_header_position) && BIND(filter_count) &&
-        BIND(filter_bytes) && BIND(read_data) && BIND(read_data_block) && BIND(read_free) && BIND(error_string) &&
-        BIND(entry_pathname) && BIND(entry_hardlink) && BIND(entry_filetype) && BIND(entry_size) && BIND(entry_mtime) &&
-        BIND(entry_sparse_count))
+#if defined(OLDER_LIBRARY)
+    library = library ? library : mels_library_load(OLDER_LIBRARY, "MELSTREAM_LIBARCHIVE");
+#endif
+    if (library && bind_functions(library, found))
         return MELS_OK;
     return MELS_FAIL(error, MELS_ERR_UNSUPPORTED, "%.400s: tar shards need libarchive; install it (%s)", path,
                      mels_library_problem());
@@ -86,6 +89,8 @@ typedef struct shard {
     int64_t position;   /* in the tar, of what the parser has been given */
     int64_t data_end;   /* past the last of those bytes that is not zero, or was skipped */
     int64_t last_bytes; /* the size of the latest member */
+    char magic[4];      /* the first bytes that were read */
+    size_t magic_bytes;
     char block[BLOCK_BYTES];
 } shard;
 
@@ -95,8 +100,11 @@ static la_ssize_t read_file(struct archive *reader, void *user, const void **blo
     (void)reader;
     *block = self->block;
     const size_t wanted = self->spec->reads_content ? BLOCK_BYTES : HEADER_BYTES;
-    return mels_bytes_read(self->bytes, self->block, wanted, &count, &self->failure) == MELS_OK ? (la_ssize_t)count
-                                                                                                : -1;
+    if (mels_bytes_read(self->bytes, self->block, wanted, &count, &self->failure) != MELS_OK)
+        return -1;
+    for (size_t i = 0; i < count && self->magic_bytes < sizeof self->magic; i++)
+        self->magic[self->magic_bytes++] = self->block[i];
+    return (la_ssize_t)count;
 }
 
 static la_ssize_t unpack(shard *self, const void **block) {
@@ -131,11 +139,21 @@ static mels_status fail_as(const shard *self, const char *why, mels_error *error
     return MELS_FAIL(error, MELS_ERR_DAMAGED, "%.500s: it is not a whole tar archive: %s", self->spec->path, why);
 }
 
+/* pzstd starts with a skippable frame, which has the second number. */
+static bool is_zstd(const shard *self) {
+    return memcmp(self->magic, "\x28\xb5\x2f\xfd", 4) == 0 || memcmp(self->magic, "\x50\x2a\x4d\x18", 4) == 0;
+}
+
 static mels_status fail_to_read(const shard *self, mels_error *error) {
     if (self->failure.status == MELS_ERR_DAMAGED)
         return fail_as(self, self->failure.message, error);
     if (self->failure.status != MELS_OK)
         return mels_error_pass_on(error, &self->failure, self->spec->path);
+    if (!self->call.read_support_filter_zstd && is_zstd(self))
+        return MELS_FAIL(error, MELS_ERR_UNSUPPORTED,
+                         "%.600s is compressed with zstd, which needs libarchive 3.3.3 or later; install that, or "
+                         "unpack the shard with zstd -d",
+                         self->spec->path);
     const char *why = self->unpacker ? self->call.error_string(self->unpacker) : NULL;
     why = why ? why : self->call.error_string(self->parser);
     return fail_as(self, why ? why : "it is cut short or damaged", error);
@@ -144,7 +162,8 @@ static mels_status fail_to_read(const shard *self, mels_error *error) {
 static void accept_compression(const functions *call, struct archive *reader) {
     call->read_support_filter_bzip2(reader);
     call->read_support_filter_xz(reader);
-    call->read_support_filter_zstd(reader);
+    if (call->read_support_filter_zstd)
+        call->read_support_filter_zstd(reader);
 }
 
 static mels_status open_to_read(shard *self, mels_error *error) {
