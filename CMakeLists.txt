@@ -16,9 +16,16 @@ else()
   set(native ON)
 endif()
 
+# Hiding FFTW takes objcopy, which Xcode lacks. It matters less there, since macOS binds each name to one library.
+if(APPLE)
+  set(can_hide_fftw OFF)
+else()
+  set(can_hide_fftw ON)
+endif()
+
 option(MELS_DECODE "Decode audio files (libFLAC, libmpg123, libogg, libvorbis, libopus); the command needs it" ${native})
 option(MELS_FFTW "Use FFTW, which is under the GPL, for the sizes that the lane FFT does not cover" ${native})
-option(MELS_PRIVATE_FFTW "Embed a hidden copy of libfftw3f.a; OFF links MELS_FFTW_LIBRARY as it is" ON)
+option(MELS_PRIVATE_FFTW "Embed a hidden copy of libfftw3f.a; OFF links MELS_FFTW_LIBRARY as it is" ${can_hide_fftw})
 option(MELS_LIBSAMPLERATE "Offer the src-* resamplers, which are libsamplerate's" ${native})
 option(MELS_SNDFILE "Use libsndfile if it is found" ON)
 option(MELS_ARCHIVE "Read tar shards if libarchive is found" ON)

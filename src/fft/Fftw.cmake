@@ -10,6 +10,9 @@ target_link_libraries(mels_fft_caller PRIVATE mels_common)
 target_include_directories(mels_fft_caller SYSTEM PRIVATE ${MELS_FFTW_INCLUDE_DIR})
 
 if(MELS_PRIVATE_FFTW)
+  if(NOT can_hide_fftw)
+    message(FATAL_ERROR "FFTW cannot be embedded on macOS. Pass -DMELS_PRIVATE_FFTW=OFF to link it as it is.")
+  endif()
   # The caller and libfftw3f.a become one object in which all of FFTW is local. Otherwise a process that has loaded MKL
   # (with torch, say) binds fftwf_* to that and gets other bits, and the host's own planning races with ours.
   target_compile_definitions(mels_fft_caller PRIVATE MELS_PRIVATE_FFTW)
