@@ -2,10 +2,12 @@
 
 import _thread
 import os
+import re
 import shutil
 import subprocess
 import threading
 import time
+from importlib import metadata
 from pathlib import Path
 
 import melstream
@@ -85,3 +87,14 @@ def test_ctrl_c_stops_a_long_file(tmp_path):
         threading.Timer(0.5, _thread.interrupt_main).start()
         Extractor(sample_rate=44100, resampler="src-best", n_mels=1).from_file(path)
     assert time.process_time() - start < 10
+
+
+def test_the_wheel_names_the_sources_of_its_lgpl_code_and_says_how_to_relink():
+    package = metadata.distribution("melstream")
+    notices = {name: package.read_text(f"licenses/{name}") for name in package.metadata.get_all("License-File")}
+    terms = package.metadata["License-Expression"].split(" AND ")
+    assert all(notices.values()) and {"LGPL-2.1", "libsndfile/copyright", "mingw-w64/copyright"} <= set(notices)
+    assert {"LGPL-2.1-only", "LGPL-2.1-or-later"} <= set(terms) and not any(term.startswith("GPL") for term in terms)
+    for source in ["libsndfile", "mpg123"]:
+        assert re.search(rf"LGPL.*; from source package {source}=\d", notices["BUNDLED"])
+    assert "To relink" in notices["BUNDLED"]
