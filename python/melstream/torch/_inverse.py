@@ -49,7 +49,7 @@ def istft(pairs: Tensor, window: Tensor, n_fft: int, hop: int, center: bool, len
 
 def as_pairs(spectrogram: Tensor, n_fft: int, onesided: bool) -> Tensor:
     """Complex (..., bins, frames) as real (clips, n_fft // 2 + 1, frames, 2)."""
-    if not spectrogram.is_complex():
+    if not torch.is_complex(spectrogram):
         raise ValueError("the spectrogram must have a complex dtype, as Spectrogram(power=None) gives")
     expected = n_fft // 2 + 1 if onesided else n_fft
     pairs = torch.view_as_real(spectrogram if _ops.is_exported() else spectrogram.resolve_conj())

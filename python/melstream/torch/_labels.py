@@ -16,6 +16,9 @@ IGNORED_LABEL = -100
 # What torch and NumPy raise for values that do not go together, or that no tensor can hold.
 _REFUSALS = (LookupError, OverflowError, RuntimeError, TypeError, ValueError)
 
+# In torch 2.3, `is_signed` raises an error for the wider of these.
+_UNSIGNED = (torch.bool, torch.uint8, torch.uint16, torch.uint32, torch.uint64)
+
 
 def pad(values: Sequence[Any], fill: float) -> torch.Tensor:
     """Stacks arrays with equally many axes, each filled at its end to the longest."""
@@ -28,7 +31,7 @@ def pad(values: Sequence[Any], fill: float) -> torch.Tensor:
         tensor for tensor in tensors if tensor.numel()
     ] or tensors:  # An empty list says nothing of its type.
         dtype = tensor.dtype if dtype is None else torch.promote_types(dtype, tensor.dtype)
-    can_hold_fill = dtype is not None and (dtype.is_signed or fill >= 0)
+    can_hold_fill = fill >= 0 or dtype not in _UNSIGNED
     batch = torch.full((len(tensors), *shape), fill if can_hold_fill else 0, dtype=dtype)
     for row, tensor in zip(batch, tensors, strict=True):
         row[tuple(map(slice, tensor.shape))] = tensor

@@ -14,6 +14,10 @@ from torch.nn.functional import pad
 
 # Before torch 2.7 there is only the export that keeps Python as it is, without dynamo, to tell from compiling.
 _is_exporting = getattr(torch.compiler, "is_exporting", lambda: not torch.compiler.is_dynamo_compiling())
+_IS_TORCH_2_3 = torch.__version__ < "2.4"
+# That release cannot trace sym_max or sym_min of plain numbers.
+_larger: Any = max if _IS_TORCH_2_3 else torch.sym_max
+_smaller: Any = min if _IS_TORCH_2_3 else torch.sym_min
 
 
 def is_traced() -> bool:
@@ -77,6 +81,12 @@ def _product(left: Tensor, right: Tensor, stride: int) -> Tensor:
     return left @ right
 
 
+def _is_autocast_on() -> bool:
+    if _IS_TORCH_2_3:  # Its torch.compile cannot follow the call below.
+        return torch.is_autocast_enabled() or torch.is_autocast_cpu_enabled()
+    return torch._C._is_any_autocast_enabled()
+
+
 def product(left: Tensor, right: Tensor, stride: int = 0) -> Tensor:
     """A matrix product, or with a stride a convolution, in the precision of `left` whatever autocast says."""
     right = right.to(left)
@@ -84,7 +94,7 @@ def product(left: Tensor, right: Tensor, stride: int = 0) -> Tensor:
         if (right.new_zeros([1, 1]) @ right.new_zeros([1, 1])).dtype != left.dtype:
             # A script can neither ask for autocast nor switch it off, but float64 is left alone.
             return _product(left.double(), right.double(), stride).to(left)
-    elif torch._C._is_any_autocast_enabled() and not left.is_meta:
+    elif _is_autocast_on() and not left.is_meta:
         with torch.autocast(left.device.type, enabled=False):
             return _product(left, right, stride)
     return _product(left, right, stride)
@@ -95,14 +105,14 @@ def not_negative(count: int) -> int:
     if is_scripting():
         return max(count, 0)
     else:
-        return count.clamp(min=0) if isinstance(count, Tensor) else torch.sym_max(count, 0)  # type: ignore
+        return count.clamp(min=0) if isinstance(count, Tensor) else _larger(count, 0)  # type: ignore
 
 
 def at_most(count: int, limit: int) -> int:
     if is_scripting():
         return min(count, limit)
     else:
-        return count.clamp(max=limit) if isinstance(count, Tensor) else torch.sym_min(count, limit)  # type: ignore
+        return count.clamp(max=limit) if isinstance(count, Tensor) else _smaller(count, limit)  # type: ignore
 
 
 def rounded_up(count: int, multiple: int) -> int:
