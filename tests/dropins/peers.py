@@ -12,6 +12,10 @@ faithful = pytest.importorskip("melstream.torchaudio.transforms")
 
 torch.set_num_threads(1)
 
+needs_varying_fft = pytest.mark.skipif(
+    torch.__version__ < "2.7", reason="torch before 2.7 cannot trace an FFT of a varying number of frames"
+)
+
 
 def noise(*shape, seed=0):
     return torch.from_numpy(np.random.default_rng(seed).uniform(-0.5, 0.5, shape).astype(np.float32))

@@ -6,9 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from peers import EXAMPLES, assert_near, noise, ours, samples, torch
-
-onnxruntime = pytest.importorskip("onnxruntime")
+from peers import EXAMPLES, assert_near, needs_varying_fft, noise, ours, samples, torch
 
 pytestmark = [pytest.mark.torch, pytest.mark.filterwarnings("ignore::FutureWarning", "ignore::DeprecationWarning")]
 
@@ -44,9 +42,10 @@ def compiled(module, *given):
 
 
 WAYS = {"script": scripted, "export": lambda *given: exported(*given).module(), "compile": compiled}
+EVERY_WAY = ["script", *(pytest.param(way, marks=needs_varying_fft) for way in ["export", "compile"])]
 
 
-@pytest.mark.parametrize("way", WAYS)
+@pytest.mark.parametrize("way", EVERY_WAY)
 @pytest.mark.parametrize("name", [*PRESETS, *EXAMPLES])
 def test_at_another_length(name, way):
     module, make = example(name)
@@ -57,12 +56,21 @@ def test_at_another_length(name, way):
     assert_near(*results, 1e-4)
 
 
-@pytest.mark.parametrize("way", WAYS)
+@pytest.mark.parametrize("way", EVERY_WAY)
 def test_lengths(way):
     frontend = ours.Frontend("parakeet", stack=2, deltas=1)
     function = WAYS[way](frontend, noise(2, 4000), torch.tensor([4000, 3000]))
     clips, lengths = noise(2, 5321), torch.tensor([2000, 5000])
     assert_near(function(clips, lengths), frontend(clips, lengths), 1e-4)
+
+
+def test_any_torch_exports_one_length_and_compiles_with_breaks():
+    frontend, clips, longer = ours.Frontend("whisper"), noise(2, 4000), noise(2, 5321)
+    assert_near(torch.export.export(frontend, (clips,)).module()(clips), frontend(clips), 1e-4)
+    torch.compiler.reset()
+    function = torch.compile(frontend, backend="eager")
+    for given in clips, longer:
+        assert_near(function(given), frontend(given), 1e-4)
 
 
 @pytest.mark.parametrize(("options", "word"), [({"dither": 1}, "dither"), ({"compress": "pcen"}, "pcen")])
@@ -80,8 +88,10 @@ def test_a_script_stays_float32_under_autocast():
     assert_near(results[-1], ours.Frontend()(clips), 1e-5)
 
 
+@needs_varying_fft
 @pytest.mark.parametrize("preset", ["whisper", "kaldi-fbank"])
 def test_onnx_on_speech(preset, tmp_path):
+    onnxruntime = pytest.importorskip("onnxruntime")
     frontend, path = ours.Frontend(preset).eval(), tmp_path / "frontend.onnx"
     dynamic = [{1: torch.export.Dim("length", min=1000)}]
     torch.onnx.export(frontend, (noise(1, 4000),), path, dynamo=True, dynamic_shapes=dynamic, verbose=False)
@@ -91,6 +101,7 @@ def test_onnx_on_speech(preset, tmp_path):
         assert_near(torch.from_numpy(features), frontend(clip), 2e-4)
 
 
+@needs_varying_fft
 def test_saved_files_run_without_melstream(tmp_path):
     frontend = ours.Frontend("whisper")
     save(script(frontend), tmp_path / "script.pt")

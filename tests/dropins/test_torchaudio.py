@@ -8,7 +8,19 @@ import sys
 import warnings
 
 import pytest
-from peers import EXAMPLES, assert_near, compare_calls, faithful, memory_order, noise, ours, parameters, theirs, torch
+from peers import (
+    EXAMPLES,
+    assert_near,
+    compare_calls,
+    faithful,
+    memory_order,
+    needs_varying_fft,
+    noise,
+    ours,
+    parameters,
+    theirs,
+    torch,
+)
 
 F = pytest.importorskip("melstream.torchaudio.functional")
 originals = pytest.importorskip("torchaudio.functional")
@@ -234,6 +246,7 @@ def test_mfcc_clamps_a_batch_as_torchaudio_does(shape):
     compare_calls(faithful.MFCC(), theirs.MFCC(), clips, 2e-4, slack=50)
 
 
+@needs_varying_fft
 @pytest.mark.parametrize("shape", [(2, 1), (2, 3)])
 def test_mfcc_exports_for_any_length(shape):
     module, length = faithful.MFCC(), torch.export.Dim("length", min=2000, max=1 << 24)
