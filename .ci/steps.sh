@@ -214,7 +214,11 @@ step_faster_whisper() {
 }
 
 step_windows() {
-    tools/test-windows core
+    tools/test-windows
+}
+
+step_oldest_torch() {
+    tools/test-oldest-torch
 }
 
 step_macos() {

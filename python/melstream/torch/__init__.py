@@ -31,8 +31,8 @@ Resample has no `kernel` if that would hold more than two million weights; from 
 
 `torch.compile(fullgraph=True)`, `torch.export`, TorchScript and ONNX all work, and a saved file runs without melstream.
 
-- The `min` of a varying length must be enough for two frames. torch 2.6 cannot export an FFT of a varying number of
-  frames at all, so with that release use TorchScript, or ONNX with `dynamo=False`.
+- The `min` of a varying length must be enough for two frames. Before 2.7, torch cannot trace an FFT of a varying
+  number of frames at all, so with those releases use TorchScript, or ONNX with `dynamo=False`.
 - ONNX cannot take complex input of a varying length, which rules out an InverseSpectrogram by itself.
 - `dither` and `compress="pcen"` work in TorchScript. The other three refuse them, with an error that names the option.
 - An exported FFT whose size is not a power of two becomes a matrix product, because onnxruntime's FFT is inaccurate for
