@@ -630,8 +630,8 @@ MELS_API mels_status mels_source_select_seconds(mels_source *source, double offs
 /* The nearest count of samples; a half rounds up. -1 if `seconds` is negative or not finite. */
 MELS_API int64_t mels_seconds_to_samples(double seconds, int32_t sample_rate);
 
-/* Reads up to `capacity` interleaved samples. `*count` is 0 only at the end. MELS_S16 needs mels_source_info.format to
- * be MELS_S16; it is faster, and exactly 32768 times what MELS_F32 gives. */
+/* Reads up to `capacity` interleaved samples, or from a pipe those that have come. `*count` is 0 only at the end.
+ * MELS_S16 needs mels_source_info.format to be MELS_S16; it is faster, and exactly 32768 times what MELS_F32 gives. */
 MELS_API mels_status mels_source_read(mels_source *source, int32_t format, void *samples, int64_t capacity,
                                       int64_t *count, mels_error *error);
 
