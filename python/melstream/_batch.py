@@ -21,12 +21,19 @@ OnError: TypeAlias = Literal["raise", "skip"]
 # Not frozen, since Lightning refuses a batch with a frozen dataclass anywhere in it.
 @dataclass(unsafe_hash=True)
 class ItemStatus:
-    """What became of one item of a batch."""
+    """What became of one item of a batch.
 
-    cut: bool = False  # max_frames, clip_samples, out_frames or a Loader's stated duration left some audio out
-    error: str | None = None  # why it was skipped
-    damage: str | None = None  # what on_damage="keep" passed over
-    doubt: str | None = None  # why the file's labels, or a Segment's times, do not fit what was read
+    Attributes:
+        cut: max_frames, clip_samples, out_frames or a Loader's stated duration left some audio out.
+        error: why it was skipped.
+        damage: what on_damage="keep" passed over.
+        doubt: why the file's header, or a Segment's times, do not fit what was read.
+    """
+
+    cut: bool = False
+    error: str | None = None
+    damage: str | None = None
+    doubt: str | None = None
 
 
 class Batch(NamedTuple):

@@ -60,7 +60,7 @@ class Dataset:
         jobs: the threads that read the files' headers, for durations that no manifest gives.
         quiet: shows no progress bar on a terminal.
 
-    The other arguments are the command's flags of those names: see docs/manifests.md.
+    The other arguments are the command's flags of those names: see docs/command.md.
     """
 
     def __init__(

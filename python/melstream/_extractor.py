@@ -37,16 +37,18 @@ class Extractor:
     An Extractor never changes. Threads can share one, it can be pickled, and it works after fork. Making one with
     settings seen before takes microseconds.
 
-    The GIL is released while it works.
+    The GIL is released while it works. Free-threaded Python keeps it off, and a forked child can use an Extractor that
+    other threads were using.
 
     Args:
         preset: a name from `melstream.presets()`.
         custom_window: weights in place of `window`, whose number sets win_length. This and the next two are arrays or
             .npy files.
         custom_filterbank: (n_mels, n_fft // 2 + 1) weights in place of the mel filters; its rows set n_mels.
-        stats: (2, bins) means and deviations to normalise by, as `melstream stats` writes them.
+        stats: (2, bins) means and deviations to normalise by, as `melstream stats` writes them. They switch a
+            preset's `normalize` off.
         on_damage: "keep" reads what it can of a damaged file, and warns.
-        use_ffmpeg: whether FFmpeg may decode M4A, WebM and the other formats that need it.
+        use_ffmpeg: whether FFmpeg's libraries or program may decode M4A, WebM and the other formats that need it.
         temp_dir: where pipes, and long files under clip-wide steps, spill to; by default $TMPDIR or /tmp.
         max_seconds: raises TooLong as soon as a file, or the part of it that is asked for, has decoded to more.
         device: "cpu", "cuda" (the current GPU) or "cuda:N". An Extractor on a GPU takes its memory there at once, and
@@ -251,7 +253,7 @@ class Extractor:
         is needed is decoded, and the result is shorter if the file ends first.
 
         `track` chooses among the audio tracks, from 0, as `info` lists them. The default is the one that ffmpeg takes.
-        `speed` plays the selected audio that many times as fast, and so higher too, within the one resampling.
+        `speed`, from 0.1 to 10, plays the audio that many times as fast, and so higher too, within the one resampling.
         Once `cancel`, a threading.Event, is set, the call raises Cancelled within a tenth of a second.
 
         Times are rounded to the nearest sample, and a half rounds up. `frames` is refused with PCEN or a clip-wide

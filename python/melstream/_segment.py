@@ -59,7 +59,7 @@ class Segment:
         duration: how long it is, in seconds; by default it runs to the end. If the audio ends first, that is reported.
         track: one of the file's audio tracks, from 0. The default is the one that ffmpeg takes.
         channel: read this channel alone, from 0, whatever the extractor's option of that name says.
-        speed: plays the part that many times as fast, and so higher too. The times above are those of the file.
+        speed: plays the part from 0.1 to 10 times as fast, and so higher too. The times above are those of the file.
         raw: the format of a file that has no header: "s16le", "f32le", "mulaw" or "alaw". It needs `input_rate`.
         input_rate: the rate of a raw file.
         input_channels: the channels of a raw file; by default one.

@@ -15,20 +15,30 @@ class SkippedItem(NamedTuple):
 
 @dataclass(eq=False, repr=False)
 class LoaderBatch(Generic[ArrayT]):
-    """Row i of `features` has lengths[i] real frames, then padding. Each list has a value for each row."""
+    """Row i of `features` has lengths[i] real frames, then padding. Each list has a value for each row.
 
-    features: ArrayT  # (rows, ...) in the extractor's layout
+    Attributes:
+        features: (rows, ...) in the extractor's layout.
+        mask: (rows, frames), true for the real frames.
+        fields: each column's values, with None for a row that lacks it.
+        skipped: with on_error="skip", the items that have no row.
+        offsets: the second of its file at which each row starts.
+        waveforms: only with `waveforms`. What the features were made from, at the extractor's rate, after the option
+            `level`, and padded with zeros.
+        clean: the same before Reverb, Noise, Gain and your own functions.
+    """
+
+    features: ArrayT
     lengths: ArrayT
-    mask: ArrayT  # (rows, frames): true for the real frames
+    mask: ArrayT
     ids: list[str]
-    fields: dict[str, list[Any]]  # None for a row that lacks the column
+    fields: dict[str, list[Any]]
     status: list[ItemStatus]
-    skipped: list[SkippedItem]  # with on_error="skip", the items that have no row
-    offsets: ArrayT  # the second of its file at which each row starts
+    skipped: list[SkippedItem]
+    offsets: ArrayT
     speeds: ArrayT
-    # These three only with `waveforms`. They are at the extractor's rate, and padded with zeros.
-    waveforms: ArrayT | None = None  # what the features were made from, after the option `level`
-    clean: ArrayT | None = None  # the same before Reverb, Noise, Gain and your own functions
+    waveforms: ArrayT | None = None
+    clean: ArrayT | None = None
     waveform_lengths: ArrayT | None = None
 
     def __len__(self) -> int:

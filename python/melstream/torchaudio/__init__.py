@@ -14,6 +14,9 @@ and `list_audio_backends()` gives ["soundfile"]. `__version__` is "2.6.0", for p
 A missing or damaged file, or one that holds a NaN, raises an error that is a RuntimeError, as in torchaudio, and also a
 FileNotFoundError or a melstream.DecodeError. `load(normalize=False)` gives the integers of an 8, 16 or 24-bit WAV file.
 Decoding goes through float32, so it refuses 32-bit integers, and gives 64-bit floats as float32.
+
+Resample has no `kernel` if that would hold more than two million weights, and torchaudio then loads its checkpoint only
+with `strict=False`. `kaldi.fbank` and `kaldi.mfcc` refuse a NaN.
 """
 
 from .._missing import refusal
