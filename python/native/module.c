@@ -4,6 +4,10 @@
 #include "melstream_batch.h"
 #include "melstream_dataset.h"
 
+#if defined(__GLIBC__)
+#include <malloc.h>
+#endif
+
 static PyObject *option_at(PyObject *Py_UNUSED(module), PyObject *args) {
     static const char *const kinds[] = {[MELS_OPTION_SWITCH] = "switch",
                                         [MELS_OPTION_INTEGER] = "integer",
@@ -101,6 +105,13 @@ static PyObject *seconds_to_samples(PyObject *Py_UNUSED(module), PyObject *args)
     return PyLong_FromLongLong(mels_seconds_to_samples(seconds, sample_rate));
 }
 
+static PyObject *trim_heap(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(args)) {
+#if defined(__GLIBC__)
+    malloc_trim(0);
+#endif
+    Py_RETURN_NONE;
+}
+
 static PyMethodDef functions[] = {{"load_settings", mels_py_load_settings, METH_VARARGS, NULL},
                                   {"settings_text", mels_py_settings_text, METH_VARARGS, NULL},
                                   {"read_dataset", mels_py_read_dataset, METH_VARARGS, NULL},
@@ -109,6 +120,7 @@ static PyMethodDef functions[] = {{"load_settings", mels_py_load_settings, METH_
                                   {"checksum", mels_py_checksum, METH_VARARGS, NULL},
                                   {"encode", mels_py_encode, METH_VARARGS, NULL},
                                   {"seconds_to_samples", seconds_to_samples, METH_VARARGS, NULL},
+                                  {"trim_heap", trim_heap, METH_NOARGS, NULL},
                                   {"option_at", option_at, METH_VARARGS, NULL},
                                   {"preset_at", preset_at, METH_VARARGS, NULL},
                                   {"read_table", read_table, METH_VARARGS, NULL},

@@ -176,5 +176,18 @@ def loader_workers(method):
     return growths
 
 
+def starts_of_long_epochs():
+    with tempfile.TemporaryDirectory() as folder:
+        rows = Path(folder, "rows.jsonl")
+        rows.write_text(400_000 * (json.dumps({"path": str(SPEECH), "offset": 1, "duration": 0.1}) + "\n"))
+        loader = melstream.Loader(rows, melstream.Extractor(), batch_seconds=0.2, threads=0)
+        sizes = []
+        for _ in range(6):
+            for _ in loader:
+                sizes.append(resident_bytes())
+                break
+    return max(sizes) - sizes[0]
+
+
 if __name__ == "__main__":
     print(json.dumps(globals()[sys.argv[1]](*sys.argv[2:])))

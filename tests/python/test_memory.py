@@ -22,6 +22,10 @@ def test_nothing_is_left_behind(scenario):
     assert growth_of(scenario) < MIB
 
 
+def test_sorting_an_epoch_leaves_nothing_behind():
+    assert growth_of("starts_of_long_epochs") < MIB
+
+
 def test_kept_results_hold_nothing_else():
     assert growth_of("mixed_clips_beyond_kept_results") <= 8 * MIB
 

@@ -34,6 +34,9 @@ BatchT = TypeVar("BatchT")
 _DECODER_BYTES = 2 << 20
 _ROW_BYTES = 12 << 10
 
+# Sorting an epoch of this many items takes megabytes, which glibc would keep after some epochs and not after others.
+_MANY_ITEMS = 50_000
+
 
 class BaseLoader(Generic[BatchT]):
     """Each pass is the next epoch. A batch depends only on the seed, the epoch, the step and the rank.
@@ -201,6 +204,8 @@ class BaseLoader(Generic[BatchT]):
         _check_world_size(self._position, world_size)
         position = self._position = self._position.begin_pass()
         epoch, work = self._order.epoch(position.epoch, world_size), _Work(self._threads)
+        if self._order.count >= _MANY_ITEMS:
+            _native.trim_heap()
         pools, steps, is_whole = self._pools, len(epoch.batches), position.step == 0
         self._begin_pass()
 
