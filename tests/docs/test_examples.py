@@ -27,6 +27,7 @@ NOT_RUN = [
     ("gpu.md", 'device="cuda"', "it needs a GPU"),
     ("installing.md", "sudo apt-get", "it installs, as tests/install does into a folder of its own"),
     ("installing.md", "brew install", "it needs a Mac"),
+    ("memory.md", "melstream-soak", "it takes long, so tests/soak runs each scenario briefly"),
     ("serving.md", "http.server", "it serves until it is stopped; tests/examples/test_web.py opens the page"),
 ]
 

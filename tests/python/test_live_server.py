@@ -18,7 +18,10 @@ PATIENCE = 60  # seconds, after which a test gives up on what should have come a
 def server(*arguments):
     """Gives a function that connects, and returns the socket and its replies."""
     command = [sys.executable, ROOT / "examples" / "live_server.py", "--port=0", *arguments]
+    # A shell's background jobs ignore Ctrl-C, and their children would too.
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+        signal.signal(signal.SIGINT, handler)
         try:
             with ExitStack() as stack:
                 port = int(process.stdout.readline().split()[-1])
