@@ -84,6 +84,7 @@ def test_a_subfolder_is_read(folder):
         Extractor.from_pretrained(path, subfolder="small")
 
 
+@pytest.mark.torch
 def test_the_hubs_keywords_are_passed_on(tmp_path):
     pytest.importorskip("huggingface_hub")
     commit = "0" * 40
