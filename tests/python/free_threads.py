@@ -28,7 +28,7 @@ def wrong_calls(thread, calls=20000):
     plan, clip, out = extractor._engine.plan, clips[thread], extractor(clips[thread])
     wrong = 0
     for _ in range(calls):
-        plan.transform(clip, out, 0, 0, None, False)
+        plan.transform(clip, out, 0, None)
         wrong += out.tobytes() != expected[thread]
     return wrong
 
@@ -39,7 +39,7 @@ def check_pool():
 
 def check_one_stream():
     """Each push is refused or taken whole. The chunks are all alike, so their order cannot matter."""
-    stream, chunk = melstream._native.Stream(extractor._engine.plan, 0, 1, False, None), clips[0, :16]
+    stream, chunk = melstream._native.Stream(extractor._engine.plan, 0, 1, False, 0, None), clips[0, :16]
 
     def push(_):
         out, taken, frames = extractor(clips[0]), 0, 0
