@@ -215,7 +215,11 @@ class Run:
         return min(filter(None, stops), key=lambda stop: isinstance(stop, _native.Cancelled))
 
 
-def _noted(error: Exception, index: int) -> Exception:
+def add_note(error: Exception, text: str) -> None:
     if hasattr(error, "add_note"):  # since Python 3.11
-        error.add_note(f"in item {index} of the batch")
+        error.add_note(text)
+
+
+def _noted(error: Exception, index: int) -> Exception:
+    add_note(error, f"in item {index} of the batch")
     return error

@@ -15,6 +15,7 @@ from .._engine import Engine
 from .._files import origin_of
 from .._item import DatasetItem
 from .._request import Outcome, Request, describe
+from .._run import add_note
 from ..augment import _STEP, Reverb, _Call, _Step
 from .batch import LoaderBatch, SkippedItem
 from .order import generator
@@ -70,7 +71,7 @@ class Maker:
         try:
             made = augmented_samples(step._function(samples, rng))
         except Exception as error:
-            _note(error, f"in {step.name}, on the item {task.items[item].id!r}")
+            add_note(error, f"in {step.name}, on the item {task.items[item].id!r}")
             raise
         if made.shape[:-1] != self._channel_axis:
             raise ValueError(f"{step.name} got samples of shape {samples.shape}, but returned {made.shape}")
@@ -122,11 +123,6 @@ def _view(block: NDArray[np.uint8], start: int, shape: tuple[int, ...], dtype: n
     return block[start : start + math.prod(shape) * dtype.itemsize].view(dtype).reshape(shape)
 
 
-def _note(error: Exception, text: str) -> None:
-    if hasattr(error, "add_note"):  # since Python 3.11
-        error.add_note(text)
-
-
 def _blamed(error: Exception, item: DatasetItem) -> Exception:
-    _note(error, f'in the item {item.id!r}; on_error="skip" leaves bad items out')
+    add_note(error, f'in the item {item.id!r}; on_error="skip" leaves bad items out')
     return error
