@@ -226,3 +226,12 @@ def test_the_index_lives_and_goes_with_its_shard(clip):
     Path("out/a.tar.jsonl").write_text("mine")
     assert "a.tar.jsonl is in the way" in run("extract", "a.tar", "-o", "out", status=1).stderr
     assert Path("out/a.tar.jsonl").read_text() == "mine"
+
+
+@pytest.mark.parametrize("words", [[], ["--prune"], ["--overwrite", "--gain=2"]])
+def test_an_index_that_has_lost_its_shard_is_removed(clip, words):
+    pack("a.tar", samples(2))
+    run("extract", "a.tar", clip, "-o", "out")
+    os.remove("out/a.tar")  # as a kill between removing the two does
+    run("extract", clip, *words, "-o", "out")
+    assert sorted(contents("out")) == ["clip.npy", "manifest.jsonl", "settings.json"]

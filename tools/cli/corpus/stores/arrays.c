@@ -88,7 +88,7 @@ static mels_status check_npy(const cli_folder *folder, const cli_record *record,
     return mels_cli_check_output(folder, &output, scrutiny, state, error);
 }
 
-const cli_store mels_cli_npy_store = {CLI_NPY, ".npy", write_npy, commit_npy, remove_npy, check_npy};
+const cli_store mels_cli_npy_store = {CLI_NPY, ".npy", write_npy, commit_npy, remove_npy, check_npy, NULL};
 
 /* ---- Kaldi's archive ---- */
 
@@ -131,4 +131,4 @@ static mels_status check_matrix(const cli_folder *folder, const cli_record *reco
     return mels_cli_check_output(folder, &matrix, scrutiny, state, error);
 }
 
-const cli_store mels_cli_ark_store = {CLI_ARK, "", write_matrix, commit_matrix, remove_matrix, check_matrix};
+const cli_store mels_cli_ark_store = {CLI_ARK, "", write_matrix, commit_matrix, remove_matrix, check_matrix, NULL};

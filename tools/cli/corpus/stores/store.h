@@ -29,6 +29,8 @@ typedef struct cli_store {
     mels_status (*remove)(cli_placer *placer, const cli_record *record, mels_error *error);
     mels_status (*check)(const cli_folder *folder, const cli_record *record, cli_scrutiny scrutiny,
                          cli_output_state *state, mels_error *error);
+    /* Removes what belonged to the record's output, if that itself is gone. NULL if an output is a single file. */
+    mels_status (*sweep)(cli_placer *placer, const cli_record *record, mels_error *error);
 } cli_store;
 
 extern const cli_store mels_cli_npy_store, mels_cli_ark_store, mels_cli_tar_store;

@@ -172,6 +172,12 @@ static mels_status remove_shard(cli_placer *placer, const cli_record *record, me
     return mels_cli_tar_index_remove(placer, record, error);
 }
 
+/* A kill between the two leaves an index without its shard. */
+static mels_status sweep_shard(cli_placer *placer, const cli_record *record, mels_error *error) {
+    return mels_cli_folder_holds(placer->folder, record->output) ? MELS_OK
+                                                                 : mels_cli_tar_index_remove(placer, record, error);
+}
+
 static mels_status check_shard(const cli_folder *folder, const cli_record *record, cli_scrutiny scrutiny,
                                cli_output_state *state, mels_error *error) {
     const cli_output output = {.name = record->output,
@@ -187,4 +193,5 @@ static mels_status check_shard(const cli_folder *folder, const cli_record *recor
     return MELS_OK;
 }
 
-const cli_store mels_cli_tar_store = {CLI_NPY, ".tar", write_shard, commit_shard, remove_shard, check_shard};
+const cli_store mels_cli_tar_store = {CLI_NPY,      ".tar",      write_shard, commit_shard,
+                                      remove_shard, check_shard, sweep_shard};
