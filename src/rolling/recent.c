@@ -13,16 +13,7 @@ static float *place_of(const mels_recent *recent, int64_t position) {
     return recent->values + position % recent->capacity * recent->channels;
 }
 
-static void copy_as_floats(const mels_samples *samples, int64_t values, float *out) {
-    if (samples->format == MELS_F32) {
-        memcpy(out, samples->data, (size_t)values * sizeof(float));
-        return;
-    }
-    for (int64_t i = 0; i < values; i++)
-        out[i] = (float)((const int16_t *)samples->data)[i] * 0x1p-15F;
-}
-
-void mels_recent_add(mels_recent *recent, mels_samples samples) {
+void mels_recent_add(mels_recent *recent, mels_samples samples, const mels_kernels *kernels) {
     const int64_t too_old = mels_max(samples.count - recent->capacity, 0);
     mels_samples_skip(&samples, too_old);
     recent->taken += too_old;
@@ -30,7 +21,8 @@ void mels_recent_add(mels_recent *recent, mels_samples samples) {
         const int64_t count = mels_min(samples.count, recent->capacity - recent->taken % recent->capacity);
         const int64_t values = count * recent->channels;
         float *place = place_of(recent, recent->taken);
-        copy_as_floats(&samples, values, place);
+        const mels_samples as_one_channel = {samples.data, values, 1, samples.format};
+        mels_samples_mix(&as_one_channel, kernels, 0, values, place);
         memcpy(place + recent->capacity * recent->channels, place, (size_t)values * sizeof(float));
         mels_samples_skip(&samples, count);
         recent->taken += count;

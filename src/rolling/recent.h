@@ -14,7 +14,7 @@ typedef struct mels_recent {
 
 void mels_recent_carve(mels_recent *recent, int64_t capacity, int32_t channels, mels_arena *arena);
 
-void mels_recent_add(mels_recent *recent, mels_samples samples);
+void mels_recent_add(mels_recent *recent, mels_samples samples, const mels_kernels *kernels);
 
 /* The samples from number `first` to the last, which must be at most `capacity`. */
 mels_samples mels_recent_since(const mels_recent *recent, int64_t first);

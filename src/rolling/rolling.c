@@ -193,12 +193,13 @@ mels_status mels_rolling_push(mels_rolling *window, int32_t format, const void *
     if (format != MELS_F32 && format != MELS_S16)
         return MELS_FAIL(error, MELS_ERR_ARGUMENT, "the format is %d, but must be MELS_F32 or MELS_S16", format);
     const mels_samples input = {samples, count, window->clip.channels, format};
+    const mels_kernels *kernels = window->workspace->plan->kernels;
     const mels_fpmode mode = mels_fpmode_enter();
-    mels_status status = mels_samples_check(&input, window->workspace->plan->kernels, window->recent.taken, error);
+    mels_status status = mels_samples_check(&input, kernels, window->recent.taken, error);
     mels_fpmode_leave(mode);
     MELS_TRY(status);
 
-    mels_recent_add(&window->recent, input);
+    mels_recent_add(&window->recent, input, kernels);
     window->first += mels_ceil_div(mels_max(span_of(window) - window->most_samples, 0), hop_of(window));
     status = window->live ? mels_ring_push(&window->ring, input, error) : MELS_OK;
     window->has_failed = status != MELS_OK;
