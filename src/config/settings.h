@@ -38,6 +38,11 @@ int mels_settings_overflow_fault(const mels_config *config);
 /* The share of a new frame in PCEN's smoother. */
 double mels_settings_pcen_weight(const mels_config *config);
 
+/* Whether a clip that is shorter than clip_samples is filled with repeats of itself. */
+static inline bool mels_settings_repeats(const mels_config *config) {
+    return config->clip_samples && config->clip_fill == MELS_FILL_REPEAT;
+}
+
 /* The samples that the extend_ options make of `samples`. */
 int64_t mels_settings_extended(const mels_config *config, int64_t samples);
 

@@ -6,9 +6,8 @@
 #include "features/whole.h"
 
 bool mels_ring_suits(const mels_config *config) {
-    const bool repeats = config->clip_samples && config->clip_fill == MELS_FILL_REPEAT;
     /* libsamplerate cannot begin midway, as the end of the clip must. */
-    return !repeats && !config->extend_before && config->compress != MELS_COMPRESS_PCEN &&
+    return !mels_settings_repeats(config) && !config->extend_before && config->compress != MELS_COMPRESS_PCEN &&
            !mels_uses_libsamplerate(config->resampler);
 }
 

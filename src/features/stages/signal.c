@@ -4,10 +4,6 @@
 
 #include <string.h>
 
-static bool repeats(const mels_config *config) {
-    return config->clip_samples && config->clip_fill == MELS_FILL_REPEAT;
-}
-
 mels_resampler_needs mels_signal_needs(const mels_config *config) {
     return (mels_resampler_needs){config->resampler, mels_longest_reach(config->resampler, config->sample_rate),
                                   config->resampler == MELS_RESAMPLER_HQ && !config->low_latency};
@@ -17,14 +13,14 @@ void mels_signal_carve(mels_signal *signal, const mels_config *config, float *re
     const mels_resampler_needs needs = mels_signal_needs(config);
     signal->config = config;
     mels_resampler_carve(&signal->resampler, &needs, resampler_scratch, arena);
-    signal->kept = mels_arena_floats(arena, repeats(config) ? config->clip_samples : 0);
+    signal->kept = mels_arena_floats(arena, mels_settings_repeats(config) ? config->clip_samples : 0);
 }
 
 int64_t mels_signal_start(mels_signal *signal, const mels_method *method, int32_t channel, bool decoded,
                           int64_t wanted) {
     const mels_config *config = signal->config;
     if (config->clip_samples)
-        wanted = repeats(config) ? 0 : mels_min(wanted, config->clip_samples);
+        wanted = mels_settings_repeats(config) ? 0 : mels_min(wanted, config->clip_samples);
     /* One early, for pre-emphasis. */
     mels_resampler_start(&signal->resampler, method, mels_max(wanted - 1 - config->extend_before, 0));
     signal->channel = channel;
@@ -86,7 +82,7 @@ static int64_t read_extended(mels_signal *signal, mels_samples *input, float *ou
     const int64_t count = at < before              ? read_zeros(out, mels_min(room, before - at))
                           : at < signal->audio_end ? read_audio(signal, input, out, room)
                                                    : read_zeros(out, mels_min(room, signal->extended - at));
-    if (repeats(signal->config))
+    if (mels_settings_repeats(signal->config))
         memcpy(signal->kept + at, out, (size_t)count * sizeof(float));
     return count;
 }
@@ -94,7 +90,8 @@ static int64_t read_extended(mels_signal *signal, mels_samples *input, float *ou
 /* Up to clip_samples: as many full repeats as fit, then zeros. */
 static int64_t read_filling(const mels_signal *signal, float *out, int64_t room) {
     const int64_t length = signal->extended;
-    if (!repeats(signal->config) || length == 0 || signal->at >= signal->config->clip_samples / length * length)
+    if (!mels_settings_repeats(signal->config) || length == 0 ||
+        signal->at >= signal->config->clip_samples / length * length)
         return read_zeros(out, room);
     const int64_t place = signal->at % length, count = mels_min(room, length - place);
     memcpy(out, signal->kept + place, (size_t)count * sizeof(float));
@@ -156,7 +153,8 @@ bool mels_signal_is_input(const mels_signal *signal, const mels_samples *input) 
         input->format == MELS_F32 && input->channels == 1 && signal->resampler.method.by == MELS_BY_COPY;
     const bool changes =
         signal->rounds || config->level != MELS_LEVEL_NONE || config->gain != 1 || preemphasizes(config);
-    const bool moves = config->extend_before || config->preemphasis_start != MELS_START_ZERO || repeats(config);
+    const bool moves =
+        config->extend_before || config->preemphasis_start != MELS_START_ZERO || mels_settings_repeats(config);
     return copies && !changes && !moves;
 }
 
@@ -187,7 +185,7 @@ void mels_signal_end(mels_signal *signal, int64_t taken) {
 
 bool mels_signal_silent_from(const mels_signal *signal, int64_t position) {
     /* Pre-emphasis carries the audio one sample further. */
-    return position > signal->audio_end && !repeats(signal->config);
+    return position > signal->audio_end && !mels_settings_repeats(signal->config);
 }
 
 int64_t mels_signal_length(const mels_signal *signal) {
