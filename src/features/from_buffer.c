@@ -21,8 +21,7 @@ static bool overlay(const mels_whole *whole, const mels_extent *extent, mels_vie
 
 /* Lays them in the workspace, bin by bin as tiles are; false if they do not fit. */
 static bool hold(const mels_workspace *workspace, const mels_extent *extent, mels_view *held) {
-    /* An odd number of cache lines, so that a tile's rows fall into different sets. */
-    const int64_t row = mels_round_up(extent->framed, 16) | 16, bins = workspace->plan->settings.intermediate;
+    const int64_t row = mels_row_stride(extent->framed), bins = workspace->plan->settings.intermediate;
     if (row > workspace->held_floats / (bins * workspace->channels))
         return false;
     *held = (mels_view){workspace->held, extent->framed, 1, row, row * bins, 0};

@@ -155,9 +155,9 @@ static int64_t bin_floats(int32_t size, mels_bin_form form) {
     return ((int64_t)size / 2 + 1) * (form == MELS_COMPLEX ? 2 : 1);
 }
 
-/* A row has a margin before it. It is an odd number of cache lines, so that a column falls into different sets. */
+/* A row has a margin before it. */
 static ptrdiff_t row_stride(int32_t size, mels_bin_form form) {
-    return (ptrdiff_t)mels_round_up(bin_floats(size, form) + MELS_MARGIN, 16) | 16;
+    return (ptrdiff_t)mels_row_stride(bin_floats(size, form) + MELS_MARGIN);
 }
 
 static int64_t rows_floats(int32_t size, mels_bin_form form) {

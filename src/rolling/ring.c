@@ -26,8 +26,8 @@ int64_t mels_ring_tail(const mels_workspace *workspace) {
 
 void mels_ring_carve(mels_ring *ring, const mels_settings *settings, int32_t channels, int64_t frames,
                      mels_arena *arena) {
-    /* Bin by bin as tiles are, in an odd number of cache lines, so that a tile's rows fall into different sets. */
-    const int64_t row = mels_round_up(frames, 16) | 16, plane = row * settings->intermediate;
+    /* Bin by bin, as tiles are. */
+    const int64_t row = mels_row_stride(frames), plane = row * settings->intermediate;
     ring->frames = (mels_view){mels_arena_floats(arena, plane * channels), row, 1, row, plane, 0};
 }
 

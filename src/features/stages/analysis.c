@@ -7,9 +7,8 @@
 #include <math.h>
 #include <string.h>
 
-/* An odd number of cache lines, so that a column of staged frames falls into different sets. */
 static ptrdiff_t staged_stride(const mels_config *config) {
-    return (ptrdiff_t)mels_round_up(config->win_length, 16) | 16;
+    return (ptrdiff_t)mels_row_stride(config->win_length);
 }
 
 /* Buffers that are never in use together share their memory, so that more of a tile stays in the first-level cache. */
