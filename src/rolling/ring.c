@@ -32,14 +32,13 @@ void mels_ring_carve(mels_ring *ring, const mels_settings *settings, int32_t cha
 }
 
 void mels_ring_start(mels_ring *ring, mels_workspace *live, mels_workspace *closer) {
-    mels_config *endless = &ring->endless;
-    *endless = live->plan->settings.config;
-    endless->clip_samples = endless->extend_after = endless->extend_least = endless->extend_multiple = 0;
-    ring->ending = *endless;
+    mels_config *uncut = &ring->uncut;
+    *uncut = live->plan->settings.config;
+    uncut->clip_samples = uncut->extend_after = uncut->extend_least = uncut->extend_multiple = 0;
     ring->live = live;
     ring->closer = closer;
     ring->made = 0;
-    mels_passes_start_midway(live, endless, 0, 0);
+    mels_passes_start_midway(live, uncut, 0, 0);
 }
 
 /* At most `count` frames from this one on, as far as they lie in one piece. */
@@ -71,8 +70,8 @@ mels_status mels_ring_push(mels_ring *ring, mels_samples samples, mels_error *er
 /* Makes the frames from this one on, as if the stream ended now with `zeros` zeros. */
 static mels_status make_end(mels_ring *ring, const mels_recent *recent, int64_t frame, int64_t zeros,
                             mels_error *error) {
-    ring->ending.extend_after = (int32_t)zeros;
-    mels_passes_start_midway(ring->closer, &ring->ending, frame, recent->taken);
+    ring->uncut.extend_after = (int32_t)zeros;
+    mels_passes_start_midway(ring->closer, &ring->uncut, frame, recent->taken);
     mels_samples tail = mels_recent_since(recent, ring->closer->taken);
     MELS_TRY(run(ring, ring->closer, &tail, &frame, error));
     return run(ring, ring->closer, NULL, &frame, error);

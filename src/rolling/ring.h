@@ -12,9 +12,9 @@
 
 typedef struct mels_ring {
     mels_workspace *live, *closer; /* both the owner's */
-    mels_config endless, ending;   /* for their first stages: neither cuts, and only the second adds zeros */
-    mels_view frames;              /* frame t of the stream lies at t % capacity */
-    int64_t made;                  /* frames that the stream has given */
+    mels_config uncut; /* for their first stages. Its zeros at the end count only for `closer`, which alone ends. */
+    mels_view frames;  /* frame t of the stream lies at t % capacity */
+    int64_t made;      /* frames that the stream has given */
 } mels_ring;
 
 /* Whether a frame in the midst of a clip is the same wherever the clip began, so that it can be kept. */
