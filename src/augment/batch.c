@@ -123,7 +123,7 @@ static mels_status make_item(filling *self, const mels_batch_item *theirs, size_
     for (size_t i = 0; i < item.step_count; i++)
         MELS_TRY(check_step(&work->spec, mels_step_at(&item, i), error));
     if (work->run.poll && work->run.poll(work->run.user, -1, -1))
-        return MELS_FAIL(error, MELS_ERR_CANCELLED, "cancelled by the caller");
+        return MELS_FAIL_CANCELLED(error);
     MELS_TRY(mels_make_item(work, &item, index, outcome, error));
     mels_sheet_append(&self->sheets[FEATURES], work->features, work->most_frames, outcome->frames);
     mels_sheet_append(&self->sheets[WAVEFORMS], work->signal, work->stride, outcome->samples);

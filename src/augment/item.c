@@ -31,7 +31,7 @@ static mels_status call(mels_batch_work *work, size_t index, size_t step, int64_
                         mels_error *error) {
     int64_t count = outcome->samples;
     if (work->spec.call(work->run.user, index, step, work->signal, work->channels, work->stride, &count))
-        return MELS_FAIL(error, MELS_ERR_CANCELLED, "cancelled by the caller");
+        return MELS_FAIL_CANCELLED(error);
     outcome->warnings |= count > most ? MELS_WARN_CUT : 0;
     outcome->samples = mels_max(mels_min(count, most), 0);
     return MELS_OK;

@@ -33,6 +33,8 @@ mels_status mels_error_pass_on(mels_error *error, const mels_error *cause, const
 
 #define MELS_FAIL_MEMORY(error, what) MELS_FAIL(error, MELS_ERR_MEMORY, "out of memory for %s", what)
 
+#define MELS_FAIL_CANCELLED(error) MELS_FAIL(error, MELS_ERR_CANCELLED, "cancelled by the caller")
+
 /* Returns a failing status from the calling function. */
 #define MELS_TRY(call)                                                                                                 \
     do {                                                                                                               \

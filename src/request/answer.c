@@ -142,7 +142,7 @@ static mels_status deliver(const reading *self, mels_source *part, mels_signal_s
     const bool has_features = mels_task_wants_features(task),
                has_signal = mels_task_wants_signal(task) || !has_features;
     if (run->opened && run->opened(run->user, task->index, part, task->outcome))
-        return named(self, MELS_FAIL(error, MELS_ERR_CANCELLED, "cancelled by the caller"), error);
+        return named(self, MELS_FAIL_CANCELLED(error), error);
     if (has_signal)
         MELS_TRY(mels_signal_sink_open(sink, task, part, error));
     if (has_features)

@@ -109,7 +109,7 @@ static mels_status run_one(const list *self, const entry *one, mels_cursor **cur
                       .spec = &one->spec,
                       .outcome = &outcome};
     if (self->run.poll && self->run.poll(self->run.user, -1, -1))
-        return MELS_FAIL(error, MELS_ERR_CANCELLED, "cancelled by the caller");
+        return MELS_FAIL_CANCELLED(error);
     const mels_status status = mels_answer(&task, cursor, overlap, &cause);
     return mels_outcome_give(&outcome, status, &cause, &self->run, mels_sized_at(self->outcomes, one->index), error);
 }

@@ -12,9 +12,7 @@ typedef struct mels_caller {
 } mels_caller;
 
 static inline mels_status mels_caller_poll(const mels_caller *caller, mels_error *error) {
-    return caller->cancelled && caller->cancelled(caller->user)
-               ? MELS_FAIL(error, MELS_ERR_CANCELLED, "cancelled by the caller")
-               : MELS_OK;
+    return caller->cancelled && caller->cancelled(caller->user) ? MELS_FAIL_CANCELLED(error) : MELS_OK;
 }
 
 #define MELS_WARN_CALLER(caller, ...)                                                                                  \

@@ -33,7 +33,7 @@ static size_t fail_read(mels_input *input, int code) {
 
 bool mels_input_cancelled(mels_input *input) {
     if (!failed(input) && input->spec->cancelled && input->spec->cancelled(input->spec->user))
-        mels_error_set(&input->failure, MELS_ERR_CANCELLED, 0, "cancelled by the caller");
+        (void)MELS_FAIL_CANCELLED(&input->failure);
     return input->failure.status == MELS_ERR_CANCELLED;
 }
 
