@@ -158,6 +158,17 @@ mels_status mels_next_line(mels_reader *reader, char **line, size_t *number, mel
     return MELS_OK;
 }
 
+mels_status mels_visit_lines(mels_reader *reader, mels_line_visitor *visit, void *user, mels_error *error) {
+    for (;;) {
+        char *line = NULL;
+        size_t number = 0;
+        MELS_TRY(mels_next_line(reader, &line, &number, error));
+        if (!line)
+            return MELS_OK;
+        MELS_TRY(visit(user, line, number, error));
+    }
+}
+
 /* ---- Blanks ---- */
 
 /* Space, tab, DOS's end of file, and in UTF-8 the no-break space, the zero-width space and the byte-order mark. */
@@ -183,4 +194,9 @@ char *mels_trim(char *text) {
         }
     *end = '\0';
     return text;
+}
+
+char *mels_line_content(char *line) {
+    line = mels_trim(line);
+    return *line && *line != '#' ? line : NULL;
 }

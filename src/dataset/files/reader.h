@@ -55,8 +55,15 @@ void mels_reader_advance(mels_reader *reader, size_t count);
 /* Gives the next line, which may be changed until the next call, and its number. `*line` is NULL at the end. */
 mels_status mels_next_line(mels_reader *reader, char **line, size_t *number, mels_error *error);
 
+/* Calls `visit` with each line that is left, as mels_next_line gives it. */
+typedef mels_status mels_line_visitor(void *user, char *line, size_t number, mels_error *error);
+mels_status mels_visit_lines(mels_reader *reader, mels_line_visitor *visit, void *user, mels_error *error);
+
 /* The bytes of a blank at the start of `text`, or 0. Invisible characters and byte-order marks count. */
 size_t mels_blank_at(const char *text);
 char *mels_trim(char *text);
+
+/* The line, trimmed; or NULL if it is blank or a comment. */
+char *mels_line_content(char *line);
 
 #endif

@@ -115,18 +115,21 @@ static mels_status read_line(const mels_list_hooks *hooks, char *line, size_t nu
     return hooks->take(hooks->user, &entry, error);
 }
 
+typedef struct list {
+    const char *name;
+    const mels_list_hooks *hooks;
+} list;
+
+static mels_status take_line(void *user, char *line, size_t number, mels_error *error) {
+    const list *self = user;
+    if (strlen(line) >= LINE_BYTES)
+        return MELS_FAIL(
+            error, MELS_ERR_CONFIG,
+            "%s: line %zu is longer than any path; --list takes one path a line, and a table goes to --manifest",
+            self->name, number);
+    return read_line(self->hooks, line, number, error);
+}
+
 mels_status mels_read_list(mels_reader *reader, const mels_list_hooks *hooks, mels_error *error) {
-    for (;;) {
-        char *line = NULL;
-        size_t number = 0;
-        MELS_TRY(mels_next_line(reader, &line, &number, error));
-        if (!line)
-            return MELS_OK;
-        if (strlen(line) >= LINE_BYTES)
-            return MELS_FAIL(
-                error, MELS_ERR_CONFIG,
-                "%s: line %zu is longer than any path; --list takes one path a line, and a table goes to --manifest",
-                reader->name, number);
-        MELS_TRY(read_line(hooks, line, number, error));
-    }
+    return mels_visit_lines(reader, take_line, &(list){reader->name, hooks}, error);
 }

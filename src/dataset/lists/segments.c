@@ -8,6 +8,7 @@
 typedef struct segments_file {
     mels_dataset *dataset;
     mels_recordings *recordings;
+    const char *name;
 } segments_file;
 
 static char *next_word(char **rest) {
@@ -23,8 +24,11 @@ static bool is_minus_one(const char *word) {
     return mels_starts_with(word, "-1") && strspn(word + 2, ".0") == strlen(word + 2);
 }
 
-static mels_status take_segment(const segments_file *self, const char *file, char *line, size_t number,
-                                mels_error *error) {
+static mels_status take_segment(void *user, char *line, size_t number, mels_error *error) {
+    const segments_file *self = user;
+    line = mels_line_content(line);
+    if (!line)
+        return MELS_OK;
     const char *id = next_word(&line), *recording = next_word(&line), *start = next_word(&line),
                *end = next_word(&line), *channel = next_word(&line), *path = NULL, *path_problem = NULL;
     mels_problem problem = "";
@@ -37,9 +41,9 @@ static mels_status take_segment(const segments_file *self, const char *file, cha
         MELS_TRY(mels_recordings_find(self->recordings, recording, &path, &path_problem, error));
     if (!path) {
         mels_reject(problem, "no list has the recording \"%.300s\"", recording);
-        return mels_give_bad_line(self->dataset, file, number, problem, error);
+        return mels_give_bad_line(self->dataset, self->name, number, problem, error);
     }
-    mels_entry *entry = mels_entry_start(self->dataset, path, file, number);
+    mels_entry *entry = mels_entry_start(self->dataset, path, self->name, number);
     entry->extent = extent;
     if (*path_problem)
         mels_entry_fail(entry, "%s", path_problem);
@@ -48,19 +52,12 @@ static mels_status take_segment(const segments_file *self, const char *file, cha
 }
 
 static mels_status parse_segments(void *user, mels_reader *reader, mels_error *error) {
-    for (;;) {
-        char *line = NULL;
-        size_t number = 0;
-        MELS_TRY(mels_next_line(reader, &line, &number, error));
-        if (!line)
-            return MELS_OK;
-        line = mels_trim(line);
-        if (*line && *line != '#')
-            MELS_TRY(take_segment(user, reader->name, line, number, error));
-    }
+    segments_file *self = user;
+    self->name = reader->name;
+    return mels_visit_lines(reader, take_segment, self, error);
 }
 
 mels_status mels_give_segments(mels_dataset *dataset, mels_recordings *recordings, mels_error *error) {
-    segments_file self = {dataset, recordings};
+    segments_file self = {.dataset = dataset, .recordings = recordings};
     return mels_read_text_file(dataset->spec.segments, &dataset->caller, parse_segments, &self, error);
 }

@@ -10,6 +10,7 @@ typedef struct parser {
     mels_reader *reader;
     const mels_manifest_hooks *hooks;
     mels_choice no_choice, choice;
+    mels_choice seen; /* in JSONL: the roles that any line so far has had a key for */
     mels_doubts doubts;
     mels_dialect dialect;
     mels_cells header, cells;
@@ -88,26 +89,25 @@ static mels_status read_object(parser *self, const char *line, size_t number, me
     return give_row(self, &columns, error);
 }
 
+static mels_status take_line(void *user, char *line, size_t number, mels_error *error) {
+    parser *self = user;
+    line = mels_line_content(line);
+    if (!line)
+        return MELS_OK;
+    MELS_TRY(read_object(self, line, number, error));
+    self->seen.fits_template |= self->choice.fits_template;
+    for (int role = 0; role < MELS_ROLES; role++)
+        self->seen.merit[role] |= self->choice.merit[role];
+    return MELS_OK;
+}
+
 static mels_status read_objects(parser *self, mels_error *error) {
-    mels_choice seen = self->no_choice;
-    for (;;) {
-        char *line = NULL;
-        size_t number = 0;
-        MELS_TRY(mels_next_line(self->reader, &line, &number, error));
-        if (!line)
-            break;
-        line = mels_trim(line);
-        if (!*line || *line == '#')
-            continue;
-        MELS_TRY(read_object(self, line, number, error));
-        seen.fits_template |= self->choice.fits_template;
-        for (int role = 0; role < MELS_ROLES; role++)
-            seen.merit[role] |= self->choice.merit[role];
-    }
-    if (!self->has_object && !mels_choice_has_path(&seen))
+    self->seen = self->no_choice;
+    MELS_TRY(mels_visit_lines(self->reader, take_line, self, error));
+    if (!self->has_object && !mels_choice_has_path(&self->seen))
         return MELS_FAIL(error, MELS_ERR_CONFIG, "%s is not JSONL, which has one valid JSON object on each line",
                          self->reader->name);
-    return check_columns(self, &seen, "key", error);
+    return check_columns(self, &self->seen, "key", error);
 }
 
 /* ---- The rows of CSV and TSV ---- */
