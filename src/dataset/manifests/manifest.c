@@ -134,8 +134,7 @@ static bool repeats_header(const parser *self) {
 /* Whether the first column makes the path, as an id does, and so holds no free text. */
 static bool starts_with_name(const parser *self) {
     size_t length = 0;
-    const char *template = self->hooks->spec->path_template;
-    const char *needed = template ? mels_template_column(template, &length) : NULL;
+    const char *needed = mels_template_column(self->hooks->spec->path_template, &length);
     return needed ? mels_is_same_name(self->header.text, needed, length)
                   : mels_role_of(&self->choice, 0) == MELS_ROLE_PATH;
 }

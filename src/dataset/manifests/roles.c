@@ -75,7 +75,7 @@ static bool consider(mels_choice *choice, mels_role role, int merit, size_t colu
 void mels_choice_offer(mels_choice *choice, const char *name, size_t column) {
     const mels_dataset_spec *spec = choice->spec;
     size_t length = 0;
-    const char *needed = spec->path_template ? mels_template_column(spec->path_template, &length) : NULL;
+    const char *needed = mels_template_column(spec->path_template, &length);
     choice->fits_template |= needed && mels_is_same_name(name, needed, length);
     choice->has_file_name |= is_called(name, "file_name");
     choice->sentence = is_called(name, "sentence") ? column + 1 : choice->sentence;
@@ -120,7 +120,7 @@ bool mels_choice_has_path(const mels_choice *choice) {
 
 void mels_text_add_column_names(mels_text *text, const mels_dataset_spec *spec, mels_role role) {
     size_t length = 0;
-    const char *needed = spec->path_template ? mels_template_column(spec->path_template, &length) : NULL;
+    const char *needed = mels_template_column(spec->path_template, &length);
     if (role == MELS_ROLE_PATH && needed) {
         mels_text_format(text, "\"%.*s\", which --path-template names", (int)length, needed);
     } else if (mels_named_column(spec, role)) {
@@ -133,7 +133,8 @@ void mels_text_add_column_names(mels_text *text, const mels_dataset_spec *spec, 
 }
 
 const char *mels_template_column(const char *template, size_t *length) {
-    const char *opening = strchr(template, '{'), *closing = opening ? strchr(opening, '}') : NULL;
+    const char *opening = template ? strchr(template, '{') : NULL;
+    const char *closing = opening ? strchr(opening, '}') : NULL;
     *length = closing ? (size_t)(closing - opening - 1) : 0;
     return closing ? opening + 1 : NULL;
 }

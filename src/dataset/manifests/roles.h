@@ -48,7 +48,7 @@ bool mels_is_usual_name(mels_role role, const char *name);
 /* The names that would do for a role, in words. */
 void mels_text_add_column_names(mels_text *text, const mels_dataset_spec *spec, mels_role role);
 
-/* The first column that a template names, as in "{id}", or NULL. */
+/* The first column that a template names, as in "{id}", or NULL. The template may be NULL too. */
 const char *mels_template_column(const char *template, size_t *length);
 
 #endif
