@@ -66,9 +66,9 @@ static const char *read_escape(const char *cursor, mels_text *text) {
     const uint32_t code = read_code(cursor);
     if (!code)
         return NULL;
-    const uint32_t low = code >> 10 == 0xD800 >> 10 ? read_code(cursor + 6) : 0;
-    if (low >> 10 == 0xDC00 >> 10) {
-        mels_text_add_utf8(text, 0x10000 + ((code & 0x3FF) << 10) + (low & 0x3FF));
+    const uint32_t low = mels_is_high_surrogate(code) ? read_code(cursor + 6) : 0;
+    if (mels_is_low_surrogate(low)) {
+        mels_text_add_utf8(text, mels_join_surrogates(code, low));
         return cursor + 12;
     }
     const unsigned char stray = (unsigned char)code;

@@ -39,6 +39,19 @@ int mels_copy(char *buffer, size_t capacity, const char *string);
 enum { MELS_STRAY_BYTE = 0xDC00 };
 int mels_is_stray(uint32_t code);
 
+/* UTF-16 and JSON's escapes write a character past U+FFFF as a high surrogate and then a low one. */
+static inline int mels_is_high_surrogate(uint32_t unit) {
+    return unit >> 10 == 0xD800 >> 10;
+}
+
+static inline int mels_is_low_surrogate(uint32_t unit) {
+    return unit >> 10 == 0xDC00 >> 10;
+}
+
+static inline uint32_t mels_join_surrogates(uint32_t high, uint32_t low) {
+    return 0x10000 + ((high & 0x3FF) << 10) + (low & 0x3FF);
+}
+
 /* Returns the character at `*cursor`, which must not be the terminator, and steps over it. */
 uint32_t mels_next_character(const char **cursor);
 

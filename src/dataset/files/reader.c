@@ -29,9 +29,9 @@ static void take_character(mels_reader *reader, uint32_t code) {
 
 static void take_unit(mels_reader *reader, uint32_t unit) {
     const uint32_t high = reader->high_surrogate;
-    reader->high_surrogate = unit >> 10 == 0xD800 >> 10 ? unit : 0;
-    if (high && unit >> 10 == 0xDC00 >> 10)
-        unit = 0x10000 + ((high & 0x3FF) << 10) + (unit & 0x3FF);
+    reader->high_surrogate = mels_is_high_surrogate(unit) ? unit : 0;
+    if (high && mels_is_low_surrogate(unit))
+        unit = mels_join_surrogates(high, unit);
     else if (high)
         take_character(reader, 0xFFFD);
     if (!reader->high_surrogate)
