@@ -123,8 +123,8 @@ static mels_status take_header(ogg *self, ogg_packet *packet) {
     if (status != MELS_OK)
         return give_up(self, "the codec's set-up cannot be read");
     self->headers++;
-    mels_input_commit(
-        decoder->input); /* FFmpeg will not be needed, so a pipe need not keep a picture in the comments */
+    /* FFmpeg will not be needed, so a pipe need not keep a picture in the comments. */
+    mels_input_commit(decoder->input);
     const mels_ogg_codec *codec = self->codec;
     if (!is_ready(self) || (codec->rate == decoder->rate && codec->channels == decoder->channels))
         return MELS_OK;
