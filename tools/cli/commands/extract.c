@@ -46,7 +46,7 @@ static mels_status check_single(const cli_request *request, mels_error *error) {
 
 /* A folder that is named like a file was probably meant to be one. */
 static void warn_of_folder_name(const cli_request *request) {
-    const char *output = request->output, *slash = strrchr(output, '/'), *name = slash ? slash + 1 : output;
+    const char *output = request->output, *name = mels_last_part(output);
     if (request->quiet || !strchr(name, '.') || !mels_is_known_non_audio(name) || !mels_cli_is_missing(output))
         return;
     const int for_kaldi = mels_ends_with(name, ".ark") || mels_ends_with(name, ".scp");

@@ -49,7 +49,7 @@ static mels_status write_to_journal(cli_ledger *ledger, const cli_record *record
 
 void mels_cli_ledger_locate(const cli_ledger *ledger, const char *path, char result[MELS_PATH_BYTES]) {
     char absolute[MELS_PATH_BYTES];
-    const int is_relative = *path && *path != '/' && !mels_ends_with(path, "|");
+    const int is_relative = *path && !mels_is_absolute(path) && !mels_ends_with(path, "|");
     if (is_relative && *ledger->here && mels_absolute_path(ledger->here, path, absolute))
         absolute[strlen(absolute) - 1] = '\0'; /* the slash */
     else

@@ -4,6 +4,7 @@
 #include "cli/base/stop.h"
 #include "cli/base/terminal.h"
 #include "cli/inputs/ids.h"
+#include "text/names.h"
 
 #include <assert.h>
 #include <errno.h>
@@ -49,10 +50,9 @@ static int open_subfolder(cli_placer *placer, approach way) {
 
 /* Gives the folder that holds `output`, and its name there. Returns 0 or an errno value. */
 static int locate(cli_placer *placer, const char *output, approach way, int *fd, const char **name) {
-    const char *slash = strrchr(output, '/');
-    *name = slash ? slash + 1 : output;
+    *name = mels_last_part(output);
     *fd = placer->folder->fd;
-    if (!slash)
+    if (*name == output)
         return 0;
     const size_t length = (size_t)(*name - output);
     int code = 0;

@@ -22,7 +22,7 @@ int mels_cli_is_stream(const char *output) {
 }
 
 void mels_cli_warn_of_extension(const cli_request *request, const char *extension, const char *content) {
-    const char *slash = strrchr(request->output, '/'), *name = slash ? slash + 1 : request->output;
+    const char *name = mels_last_part(request->output);
     const char *dot = strrchr(name, '.');
     if (!request->quiet && dot && mels_is_known_non_audio(name) && strcasecmp(dot, extension) != 0)
         mels_cli_say("warning: -o %s will be %s, not a %s file; you probably meant a name that ends in %s",
@@ -42,11 +42,11 @@ static mels_status check_target(cli_outfile *file, const cli_request *request, m
 
 /* Where it can, the file has no name until it is whole, so that not even SIGKILL leaves anything. */
 static mels_status open_beside(cli_outfile *file, mels_error *error) {
-    const char *slash = strrchr(file->path, '/');
+    const int folder_length = (int)(mels_last_part(file->path) - file->path);
     char folder[MELS_PATH_BYTES];
     struct timespec now = {0};
     clock_gettime(CLOCK_REALTIME, &now);
-    if (!mels_format(folder, sizeof folder, "%.*s.", slash ? (int)(slash + 1 - file->path) : 0, file->path) ||
+    if (!mels_format(folder, sizeof folder, "%.*s.", folder_length, file->path) ||
         !mels_format(file->temp_name, sizeof file->temp_name, "%smelstream-%d-%ld.tmp", folder, (int)getpid(),
                      now.tv_nsec))
         return CLI_FAIL_OS(error, ENAMETOOLONG, "cannot write %s", file->name);
