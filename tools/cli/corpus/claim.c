@@ -36,7 +36,7 @@ static mels_status stop_at_content(void *user, const char *name, mels_error *err
     if (mels_cli_is_shard_file(CLI_WORK_FOLDER, name, &shard))
         return strcmp(name, folder->work) != 0 && mels_cli_folder_is_locked(folder, name)
                    ? MELS_ERR_STATE
-                   : mels_cli_folder_visit_work(folder, name, "journal-", stop_at_any, NULL, error);
+                   : mels_cli_folder_visit_work(folder, name, CLI_JOURNAL_PREFIX, stop_at_any, NULL, error);
     if (mels_cli_is_shard_file(CLI_ARCHIVE, name, &shard) || mels_cli_is_shard_file(CLI_INDEX, name, &shard))
         return fstatat(folder->fd, name, &file, 0) == 0 && !file.st_size ? MELS_OK : MELS_ERR_STATE;
     const int is_bookkeeping = mels_is_among(" . .. " CLI_SETTINGS_NAME " ", name, strlen(name)) ||

@@ -8,6 +8,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -129,7 +130,7 @@ static mels_status remove_from_work(const cli_folder *folder, const char *work, 
 
 mels_status mels_cli_folder_empty_work(const cli_folder *folder, const char *work, mels_error *error) {
     CLI_TRY(remove_from_work(folder, work, CLI_PLACING, error));
-    CLI_TRY(remove_from_work(folder, work, "journal-", error));
+    CLI_TRY(remove_from_work(folder, work, CLI_JOURNAL_PREFIX, error));
     CLI_TRY(remove_from_work(folder, work, "part-", error));
     return remove_from_work(folder, work, "tmp-", error);
 }
@@ -239,6 +240,12 @@ void mels_cli_folder_close(cli_folder *folder) {
 mels_status mels_cli_folder_create(const cli_folder *folder, const char *name, int *fd, mels_error *error) {
     *fd = openat(folder->work_fd, name, O_RDWR | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0666);
     return *fd >= 0 ? MELS_OK : CLI_FAIL_OS(error, errno, "cannot make a file in %s", folder->path);
+}
+
+mels_status mels_cli_folder_place(const cli_folder *folder, const char *temp, const char *name, mels_error *error) {
+    if (renameat(folder->work_fd, temp, folder->fd, name) != 0)
+        return CLI_FAIL_OS(error, errno, "cannot write %s/%s", folder->path, name);
+    return MELS_OK;
 }
 
 mels_status mels_cli_folder_mark(const cli_folder *folder, const char *mark, mels_error *error) {

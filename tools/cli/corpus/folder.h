@@ -25,6 +25,9 @@ typedef enum cli_shard_file { CLI_MANIFEST, CLI_DROPPED_ROWS, CLI_ARCHIVE, CLI_I
 #define CLI_UNFINISHED "unfinished"
 #define CLI_PLACING "placing"
 
+/* How the name of a journal in a work folder starts. */
+#define CLI_JOURNAL_PREFIX "journal-"
+
 void mels_cli_name_shard_file(cli_shard_file file, cli_shard shard, char name[CLI_NAME_BYTES]);
 
 /* Whether `name` is exactly what some shard calls that file. */
@@ -49,6 +52,9 @@ void mels_cli_folder_close(cli_folder *folder);
 
 /* Makes an empty file in the work folder. */
 mels_status mels_cli_folder_create(const cli_folder *folder, const char *name, int *fd, mels_error *error);
+
+/* Renames `temp`, of the work folder, to `name` at the top of the folder. */
+mels_status mels_cli_folder_place(const cli_folder *folder, const char *temp, const char *name, mels_error *error);
 
 mels_status mels_cli_folder_mark(const cli_folder *folder, const char *mark, mels_error *error);
 mels_status mels_cli_folder_unmark(const cli_folder *folder, const char *mark, mels_error *error);

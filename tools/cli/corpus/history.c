@@ -39,7 +39,7 @@ static mels_status load_if_records(void *user, const char *name, mels_error *err
     if (mels_cli_is_shard_file(CLI_MANIFEST, name, &shard) || mels_cli_is_shard_file(CLI_DROPPED_ROWS, name, &shard))
         return load_file(user, name, error);
     if (mels_cli_is_shard_file(CLI_WORK_FOLDER, name, &shard))
-        return mels_cli_folder_visit_work(load->folder, name, "journal-", load_file, user, error);
+        return mels_cli_folder_visit_work(load->folder, name, CLI_JOURNAL_PREFIX, load_file, user, error);
     return MELS_OK;
 }
 

@@ -36,7 +36,7 @@ static mels_status write_to_journal(cli_ledger *ledger, const cli_record *record
     const cli_folder *folder = ledger->folder;
     char name[MELS_PATH_BYTES];
     if (ledger->journal < 0) {
-        mels_format(name, sizeof name, "journal-%s.jsonl", folder->run);
+        mels_format(name, sizeof name, CLI_JOURNAL_PREFIX "%s.jsonl", folder->run);
         CLI_TRY(mels_cli_folder_create(folder, name, &ledger->journal, error));
     }
     mels_text text = mels_text_in(ledger->line, CLI_RECORD_JSON_BYTES);

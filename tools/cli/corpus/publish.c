@@ -8,7 +8,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -48,9 +47,7 @@ static mels_status finish_draft(draft *file, mels_error *error) {
 }
 
 static mels_status rename_draft(const draft *file, const cli_folder *folder, mels_error *error) {
-    if (renameat(folder->work_fd, file->temp, folder->fd, file->name) != 0)
-        return CLI_FAIL_OS(error, errno, "cannot write %s", file->path);
-    return MELS_OK;
+    return mels_cli_folder_place(folder, file->temp, file->name, error);
 }
 
 /* Where the matrix of `record` starts, if its key and a space start at `position`. */

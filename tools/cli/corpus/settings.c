@@ -6,10 +6,8 @@
 #include "text/json.h"
 
 #include <assert.h>
-#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -215,9 +213,7 @@ static mels_status write_temp(const cli_folder *folder, const cli_settings *sett
 }
 
 static mels_status rename_temp(const cli_folder *folder, mels_error *error) {
-    if (renameat(folder->work_fd, temp, folder->fd, CLI_SETTINGS_NAME) != 0)
-        return CLI_FAIL_OS(error, errno, "cannot write %s/%s", folder->path, CLI_SETTINGS_NAME);
-    return MELS_OK;
+    return mels_cli_folder_place(folder, temp, CLI_SETTINGS_NAME, error);
 }
 
 mels_status mels_cli_settings_replace(const cli_folder *folder, const cli_settings *settings, mels_error *error) {
