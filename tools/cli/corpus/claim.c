@@ -70,32 +70,25 @@ static int is_unclaimed(const claim *self) {
 }
 
 /* Somebody else's file is never replaced. In a folder that no run has claimed, --overwrite moves it aside. */
-static mels_status note_in_the_way(claim *self, const char *name, mels_error *error) {
+static mels_status note_in_the_way(void *user, const char *name, mels_error *error) {
+    claim *self = user;
     const cli_corpus *corpus = self->corpus;
     self->in_the_way++;
     if (is_unclaimed(self) && corpus->request->overwrite)
         return MELS_OK;
-    return CLI_FAIL_USAGE(
-        error, "%s/%s is in the way, and nothing shows that melstream wrote it; move it, %s", corpus->folder.path, name,
-        is_unclaimed(self) ? "choose another folder, or pass --overwrite to set it aside" : "or choose another folder");
+    return CLI_FAIL_USAGE(error, CLI_IN_THE_WAY ", %s", corpus->folder.path, name,
+                          is_unclaimed(self) ? "choose another folder, or pass --overwrite to set it aside"
+                                             : "or choose another folder");
 }
 
-static mels_status set_aside(claim *self, const char *name, mels_error *error) {
+static mels_status set_aside(void *user, const char *name, mels_error *error) {
+    claim *self = user;
     return mels_cli_set_aside(&self->placer, name, error);
 }
 
-typedef mels_status file_step(claim *self, const char *name, mels_error *error);
-
-/* Takes the step for each foreign file under a name that this run will publish. */
-static mels_status for_foreign_shard_files(claim *self, file_step *step, mels_error *error) {
-    const cli_shard_file last = mels_cli_last_published(self->corpus->settings.format);
-    for (cli_shard_file file = CLI_MANIFEST; file <= last; file++) {
-        char name[CLI_NAME_BYTES];
-        mels_cli_name_shard_file(file, self->corpus->folder.shard, name);
-        if (self->own.of[file] == CLI_FOREIGN)
-            CLI_TRY(step(self, name, error));
-    }
-    return MELS_OK;
+static mels_status for_foreign_shard_files(claim *self, cli_name_visitor *step, mels_error *error) {
+    const cli_corpus *corpus = self->corpus;
+    return mels_cli_visit_foreign(&corpus->folder, corpus->settings.format, &self->own, step, self, error);
 }
 
 static mels_status has_outdated_output(const claim *self, int *found, mels_error *error) {
@@ -105,7 +98,7 @@ static mels_status has_outdated_output(const claim *self, int *found, mels_error
 
 /* In an unclaimed folder, takes the step if a foreign file has the name of the task's output. In any other, such a file
  * costs that one input alone. */
-static mels_status for_foreign_output(claim *self, file_step *step, mels_error *error) {
+static mels_status for_foreign_output(claim *self, cli_name_visitor *step, mels_error *error) {
     const cli_corpus *corpus = self->corpus;
     const cli_input *input = &self->task.input;
     char name[MELS_PATH_BYTES], path[2 * MELS_PATH_BYTES];

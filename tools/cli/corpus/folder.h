@@ -25,6 +25,9 @@ typedef enum cli_shard_file { CLI_MANIFEST, CLI_DROPPED_ROWS, CLI_ARCHIVE, CLI_I
 #define CLI_UNFINISHED "unfinished"
 #define CLI_PLACING "placing"
 
+/* The start of a message about somebody else's file. It takes the folder's path and the file's name. */
+#define CLI_IN_THE_WAY "%s/%s is in the way, and nothing shows that melstream wrote it; move it"
+
 /* How the name of a journal in a work folder starts. */
 #define CLI_JOURNAL_PREFIX "journal-"
 

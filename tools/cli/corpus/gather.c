@@ -9,7 +9,12 @@
 
 #include <stdlib.h>
 
-static mels_status check_shards(const cli_corpus *corpus, mels_error *error) {
+static mels_status refuse_foreign(void *user, const char *name, mels_error *error) {
+    const cli_folder *folder = user;
+    return CLI_FAIL_USAGE(error, CLI_IN_THE_WAY, folder->path, name);
+}
+
+static mels_status check_shards(cli_corpus *corpus, mels_error *error) {
     const char *path = corpus->folder.path;
     cli_neighbours neighbours;
     cli_shard_owners own;
@@ -22,14 +27,8 @@ static mels_status check_shards(const cli_corpus *corpus, mels_error *error) {
                         "others, or extract without --shard",
                         path, (long long)neighbours.finished, (long long)neighbours.shard_count);
     CLI_TRY(mels_cli_find_owners(&corpus->folder, corpus->folder.shard, &own, error));
-    for (cli_shard_file file = CLI_MANIFEST; file <= mels_cli_last_published(corpus->settings.format); file++) {
-        char name[CLI_NAME_BYTES];
-        mels_cli_name_shard_file(file, corpus->folder.shard, name);
-        if (own.of[file] == CLI_FOREIGN)
-            return CLI_FAIL_USAGE(error, "%s/%s is in the way, and nothing shows that melstream wrote it; move it",
-                                  path, name);
-    }
-    return MELS_OK;
+    return mels_cli_visit_foreign(&corpus->folder, corpus->settings.format, &own, refuse_foreign, &corpus->folder,
+                                  error);
 }
 
 /* Counts the records, and changes nothing. */

@@ -100,6 +100,18 @@ mels_status mels_cli_find_owners(const cli_folder *folder, cli_shard shard, cli_
     return status;
 }
 
+mels_status mels_cli_visit_foreign(const cli_folder *folder, int64_t format, const cli_shard_owners *owners,
+                                   cli_name_visitor *visit, void *user, mels_error *error) {
+    const cli_shard_file last = format == CLI_ARK ? CLI_INDEX : CLI_MANIFEST;
+    for (cli_shard_file file = CLI_MANIFEST; file <= last; file++) {
+        char name[CLI_NAME_BYTES];
+        mels_cli_name_shard_file(file, folder->shard, name);
+        if (owners->of[file] == CLI_FOREIGN)
+            CLI_TRY(visit(user, name, error));
+    }
+    return MELS_OK;
+}
+
 static mels_status remove_shard_file(const cli_folder *folder, cli_shard shard, cli_shard_file file,
                                      mels_error *error) {
     char name[CLI_NAME_BYTES];

@@ -12,13 +12,12 @@ typedef struct cli_shard_owners {
     uint64_t settings;           /* of the manifest's rows, or 0 if it has none */
 } cli_shard_owners;
 
-/* A run publishes the files from CLI_MANIFEST to this one. */
-static inline cli_shard_file mels_cli_last_published(int64_t format) {
-    return format == CLI_ARK ? CLI_INDEX : CLI_MANIFEST;
-}
-
 mels_status mels_cli_find_owners(const cli_folder *folder, cli_shard shard, cli_shard_owners *owners,
                                  mels_error *error);
+
+/* Calls `visit` with the name of each foreign file that has a name which this run, in that format, will publish. */
+mels_status mels_cli_visit_foreign(const cli_folder *folder, int64_t format, const cli_shard_owners *owners,
+                                   cli_name_visitor *visit, void *user, mels_error *error);
 
 /* Removes the shard's index and archive, as far as they are ours. */
 mels_status mels_cli_remove_archive(const cli_folder *folder, cli_shard shard, const cli_shard_owners *owners,

@@ -15,9 +15,7 @@ mels_status mels_cli_write_own_file(cli_job_tools *tools, cli_record *record, co
 }
 
 mels_status mels_cli_fail_as_in_the_way(const cli_folder *folder, const char *name, mels_error *error) {
-    return CLI_FAIL(error, MELS_ERR_STATE,
-                    "%s/%s is in the way, and nothing shows that melstream wrote it; move it, and run again",
-                    folder->path, name);
+    return CLI_FAIL(error, MELS_ERR_STATE, CLI_IN_THE_WAY ", and run again", folder->path, name);
 }
 
 /* A file that no record names, but that holds the very bytes which were just made, has only lost its record. */
