@@ -30,10 +30,7 @@ mels_status mels_cli_record_sort(cli_sorter *sorter, const cli_record *record, m
     mels_cli_key_add_string(&key, record->id);
     mels_cli_key_add_integer(&key, ~record->rank);
     mels_cli_key_add_integer(&key, 2 * record->dropped + record->result.failed);
-    mels_cli_key_add_string(&key, record->source);
-    mels_cli_key_add_real(&key, record->part.start);
-    mels_cli_key_add_real(&key, record->part.duration);
-    mels_cli_key_add_integer(&key, record->part.channel);
+    mels_cli_key_add_audio(&key, record->source, record->part);
     const cli_payload payload = {packed, mels_cli_pack(mels_cli_record_packing, record, packed)};
     return mels_cli_sorter_add(sorter, &key, payload, error);
 }

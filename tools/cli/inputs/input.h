@@ -3,6 +3,7 @@
 #define MELS_CLI_INPUT_H
 
 #include "cli/base/packing.h"
+#include "cli/base/sorter.h"
 #include "fields.h"
 
 /* A stretch of a recording in seconds, and one of its channels. What is not given is negative. */
@@ -15,6 +16,14 @@ typedef struct cli_part {
 
 static inline int mels_cli_same_part(cli_part a, cli_part b) {
     return a.start == b.start && a.duration == b.duration && a.channel == b.channel;
+}
+
+/* Orders by the file, and then by the part of it. */
+static inline void mels_cli_key_add_audio(cli_key *key, const char *source, cli_part part) {
+    mels_cli_key_add_string(key, source);
+    mels_cli_key_add_real(key, part.start);
+    mels_cli_key_add_real(key, part.duration);
+    mels_cli_key_add_integer(key, part.channel);
 }
 
 typedef struct cli_input {

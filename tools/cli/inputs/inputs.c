@@ -68,10 +68,7 @@ static mels_status sort(cli_inputs *inputs, const cli_input *input, mels_error *
     mels_cli_key_add_string(&key, input->id);
     mels_cli_key_add_integer(&key, *input->problem != '\0');
     mels_cli_key_add_integer(&key, input->fields.bytes ? input->fields.offset : INT64_MAX);
-    mels_cli_key_add_string(&key, input->source);
-    mels_cli_key_add_real(&key, input->part.start);
-    mels_cli_key_add_real(&key, input->part.duration);
-    mels_cli_key_add_integer(&key, input->part.channel);
+    mels_cli_key_add_audio(&key, input->source, input->part);
     const cli_payload payload = {packed, mels_cli_pack(mels_cli_input_packing, input, packed)};
     return mels_cli_sorter_add(inputs->sorter, &key, payload, error);
 }
