@@ -34,6 +34,13 @@ void mels_py_return(mels_py_call *call) {
     call->thread = NULL;
 }
 
+bool mels_py_take_turn(atomic_bool *busy, const char *what) {
+    if (!atomic_exchange(busy, true))
+        return true;
+    PyErr_Format(PyExc_RuntimeError, "another thread is using this %s", what);
+    return false;
+}
+
 static bool asks_to_stop(PyObject *is_cancelled) {
     if (PyErr_Occurred() || PyErr_CheckSignals() != 0)
         return true;

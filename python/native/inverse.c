@@ -44,9 +44,9 @@ static PyObject *run(inverse *self, step kind, const mels_output *bins, int64_t 
     Py_buffer out;
     if (!mels_py_get_floats(out_object, &out, true))
         return NULL;
-    if (atomic_exchange(&self->busy, true)) {
+    if (!mels_py_take_turn(&self->busy, "stream")) {
         PyBuffer_Release(&out);
-        return PyErr_Format(PyExc_RuntimeError, "another thread is using this stream");
+        return NULL;
     }
     const int64_t room = out.len / out.itemsize;
     mels_error error = MELS_INIT(mels_error);

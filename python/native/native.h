@@ -33,6 +33,9 @@ void mels_py_return(mels_py_call *call);
 /* Whether to stop: a Python exception is set, as by Ctrl-C, or `is_cancelled` says so. */
 bool mels_py_poll(mels_py_call *call);
 
+/* Sets the flag of an object that serves one thread at a time. If it is set already, raises and returns false. */
+bool mels_py_take_turn(atomic_bool *busy, const char *what);
+
 int mels_py_add_exceptions(PyObject *module);
 
 /* The usual exception for `error`, not yet raised. */

@@ -42,10 +42,7 @@ static PyObject *rolling_new(PyTypeObject *type, PyObject *args, PyObject *Py_UN
 }
 
 static bool take(rolling *self) {
-    if (!atomic_exchange(&self->busy, true))
-        return true;
-    PyErr_SetString(PyExc_RuntimeError, "another thread is using this rolling window");
-    return false;
+    return mels_py_take_turn(&self->busy, "rolling window");
 }
 
 static PyObject *give_back(rolling *self, mels_status status, const mels_error *error) {

@@ -59,9 +59,9 @@ static PyObject *step(stream *self, const void *samples, int64_t count, PyObject
     if (!mels_py_get_output(out_object, &self->plan->info, 0, mels_py_channel_axis(self->plan, self->channels), &out,
                             &output))
         return NULL;
-    if (atomic_exchange(&self->busy, true)) {
+    if (!mels_py_take_turn(&self->busy, "stream")) {
         PyBuffer_Release(&out);
-        return PyErr_Format(PyExc_RuntimeError, "another thread is using this stream");
+        return NULL;
     }
     mels_error error = MELS_INIT(mels_error);
     mels_result result = MELS_INIT(mels_result);
