@@ -82,7 +82,7 @@ _starts_in_use: dict[int, int] = {}
 class Reader:
     """A binary file object from its present position on. It keeps a place of its own in the file until it is closed."""
 
-    def __init__(self, file: Any) -> None:
+    def __init__(self, file: Any, takes_arrivals: bool) -> None:
         if isinstance(file, io.TextIOBase):
             raise TypeError("the file is open as text: open it with 'rb', or pass its `buffer`, as in sys.stdin.buffer")
         if inspect.iscoroutinefunction(file.read):
@@ -98,15 +98,12 @@ class Reader:
             self._start = _starts_in_use.get(id(file), file.tell())
             file.seek(0, os.SEEK_END)
             self.size = max(file.tell() - self._start, 0)
-        self._is_first = id(file) not in _starts_in_use
-        _starts_in_use[id(file)] = self._start
-
-    def take_arrivals(self) -> None:
-        """From now on, a file that cannot seek is read as its bytes come."""
-        if self.size is None:
+        elif takes_arrivals:
             from ._arrivals import reader_of_arrivals  # Importing socket would slow down every import of the package.
 
-            self._read = reader_of_arrivals(self._file)
+            self._read = reader_of_arrivals(file)
+        self._is_first = id(file) not in _starts_in_use
+        _starts_in_use[id(file)] = self._start
 
     def read(self, size: int) -> bytes | Literal[False] | None:
         """None tells the library of an error that is this file's own, and that a batch may therefore skip.
@@ -181,8 +178,11 @@ def innermost(file: Any) -> Any:
     return file
 
 
-def origin_of(file: Any) -> Origin:
-    """Takes what `innermost` gives. Close a Reader afterwards."""
+def origin_of(file: Any, *, takes_arrivals: bool = False) -> Origin:
+    """Takes what `innermost` gives. Close a Reader afterwards.
+
+    With `takes_arrivals`, a file object that cannot seek is read as its bytes come.
+    """
     if isinstance(file, _PATH):
         path = os.fsencode(file)
         if b"\0" in path:
@@ -201,7 +201,7 @@ def origin_of(file: Any) -> Origin:
     if (view := _bytes_view(file)) is not None:
         return view
     if hasattr(file, "read"):
-        return Reader(file)
+        return Reader(file, takes_arrivals)
     raise TypeError(
         "a file is a path, its content as bytes, a binary file object, an audio value of datasets or a Segment, "
         f"not {type(file).__name__}" + ("; pass its makefile('rb')" if hasattr(file, "makefile") else "")

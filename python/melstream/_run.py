@@ -63,10 +63,9 @@ def run_alone(
     opened: "Callable[[_native._Part], bool] | None" = None,
 ) -> Outcome:
     """Raises its error. If `opened` stops it, that is none."""
-    is_cancelled, origin, run = _refuse_if_set(cancel), origin_of(request.file), None
+    is_cancelled, run = _refuse_if_set(cancel), None
+    origin = origin_of(request.file, takes_arrivals=cancel is not None)
     try:
-        if cancel is not None and isinstance(origin, Reader):
-            origin.take_arrivals()
         run = _native.Run(plan, (describe(request, origin, plan, decoder, False),), False, is_cancelled, array, opened)
         outcome = _only_outcome(run, run.work())
     finally:
@@ -83,11 +82,10 @@ def run_chunks(
     plan: _native.Plan | None, decoder: Decoder, request: Request, array: NewArray, cancel: Event | None = None
 ) -> Generator[Outcome, None, None]:
     """The outcome of one chunk or block after another, without end. The file stays open until this is closed."""
-    is_cancelled, origin = _refuse_if_set(cancel), origin_of(request.file)
+    is_cancelled, origin = _refuse_if_set(cancel), origin_of(request.file, takes_arrivals=True)
     with ExitStack() as stack:
         if isinstance(origin, Reader):
             stack.callback(origin.close)
-            origin.take_arrivals()
         run = _native.Run(plan, (describe(request, origin, plan, decoder, False),), False, is_cancelled, array, None)
         stack.callback(run.close)
         while not (outcome := _only_outcome(run, run.next_chunk())).error:
@@ -149,9 +147,7 @@ class Run:
             return request.audio
         file = request.file
         if id(file) not in self._origins:
-            origin = self._origins[id(file)] = origin_of(file)
-            if can_be_cancelled and isinstance(origin, Reader):
-                origin.take_arrivals()
+            self._origins[id(file)] = origin_of(file, takes_arrivals=can_be_cancelled)
         return self._origins[id(file)]
 
     def _describe(
