@@ -18,7 +18,6 @@ class Stream:
         self._engine = engine
         self._rate = rate
         self._intake = intake
-        self._channels = intake.channels
         self._seed = seed
         self._samples = 0
         self._frames = 0
@@ -35,11 +34,11 @@ class Stream:
         stream = self._unfinished()
         values = self._intake(samples)
         if len(values) == 0:
-            return self._engine.empty(self._engine.channel_axis(self._channels), 0)
+            return self._empty(0)
         if self._samples == 0 and self._int16 != (values.dtype == INT16):
             self._int16 = not self._int16
             stream = self._native = self._start()
-        count = len(values) // self._channels
+        count = len(values) // self._intake.channels
         out = self._room(self._samples + count)
         frames, _, flags = stream.push(values, out)
         self._samples += count
@@ -61,8 +60,8 @@ class Stream:
         return self._engine.head(out, frames).copy()
 
     def _start(self) -> _native.Stream:
-        flags = self._intake.clip_flags
-        return _native.Stream(self._engine.plan, self._rate, self._channels, self._int16, flags, self._seed)
+        channels, flags = self._intake.channels, self._intake.clip_flags
+        return _native.Stream(self._engine.plan, self._rate, channels, self._int16, flags, self._seed)
 
     def _unfinished(self) -> _native.Stream:
         if self._native is None:
@@ -72,4 +71,7 @@ class Stream:
     def _room(self, samples: int) -> Array:
         # A stream is never ahead of a clip that ends here. With one frame to spare, the output is never full.
         frames = self._engine.plan.frames(samples, self._rate) - self._frames + 1
-        return self._engine.empty(self._engine.channel_axis(self._channels), frames)
+        return self._empty(frames)
+
+    def _empty(self, frames: int) -> Array:
+        return self._engine.empty(self._engine.channel_axis(self._intake.channels), frames)
