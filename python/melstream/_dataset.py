@@ -5,7 +5,6 @@ import copy
 import json
 import operator
 import os
-import sys
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
@@ -24,6 +23,7 @@ from ._ids import Ids
 from ._index import Index, MappedIndex, Reading, Row, is_index_file
 from ._item import DatasetItem
 from ._replace import replace_file
+from ._request import native_duration
 from ._segment import RawFormat, Segment
 from ._warnings import AudioWarning
 
@@ -260,8 +260,7 @@ def _add(collector: Collector, source: object, reading: Reading) -> None:
             "a Dataset of items would lose their ids and fields; use select() on the one that they come from"
         )
     elif isinstance(source, Segment) and isinstance(source.file, _PATH):
-        # To the library a duration of 0 means all, and less than half a sample means none.
-        duration = 0 if source.duration is None else source.duration or sys.float_info.min
+        duration = native_duration(source.duration)
         own = Reading.of(source, reading.folder, False)
         collector.add(os.fsdecode(source.file), _native.INPUT_AUDIO, own, source.offset, duration)
     else:

@@ -21,7 +21,6 @@ _MOST_UNBROKEN_VALUES = 1 << 14
 _WHOLE = Segment("")
 
 _PLAIN = Decoder()
-_NO_TIME = sys.float_info.min
 
 
 class ArrayClip(NamedTuple):
@@ -132,6 +131,11 @@ def where_file(origin: Origin, segment: Segment, track: int | None) -> "_native.
     return _native.FROM_MEMORY, b"audio in memory", origin, True, *form
 
 
+def native_duration(duration: float | None) -> float:
+    """To the library a duration of 0 means all, and less than half a sample means none."""
+    return 0 if duration is None else duration or sys.float_info.min
+
+
 def describe(
     request: Request, origin: Origin | ArrayClip, plan: _native.Plan | None, decoder: Decoder, can_be_cancelled: bool
 ) -> tuple[Any, ...]:
@@ -145,15 +149,14 @@ def describe(
     flags |= _native.REQUEST_UNROUNDED if isinstance(origin, (ArrayClip, Samples)) else 0
     flags |= 0 if channel is None else _native.REQUEST_CHANNEL
     flags |= 0 if request.seed is None else _native.REQUEST_SEED
-    # To the library a duration of 0 means all, and less than half a sample means none.
     return (
         where,
         decoder,
         flags,
         segment.offset,
-        0 if segment.duration is None else segment.duration or _NO_TIME,
+        native_duration(segment.duration),
         request.offset,
-        0 if request.duration is None else request.duration or _NO_TIME,
+        native_duration(request.duration),
         request.crop,
         request.crop_position,
         request.chunk,
