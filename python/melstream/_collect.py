@@ -19,14 +19,15 @@ from ._run import Run
 from ._segment import Segment
 
 # In the order of the library's mels_dataset_spec.
-TEXT_FLAGS = (
+_TEXT_FLAGS = (
     *("segments", "root", "path_column", "id_column", "offset_column", "duration_column", "end_column"),
     *("channel_column", "columns", "path_template", "audio_root"),
 )
+FLAGS = (*_TEXT_FLAGS, "time_unit", "whole_files")
 _TIME_UNITS = (None, "seconds", "samples", "ms")
 _FLAG = re.compile(
     "--("
-    + "|".join(name.replace("_", "-") for name in (*TEXT_FLAGS, "time_unit", "whole_files", "list", "manifest"))
+    + "|".join(name.replace("_", "-") for name in (*FLAGS, "list", "manifest"))
     + r")\b(?: (onset|offset|path,samples)\b)?"
 )
 
@@ -69,7 +70,7 @@ class Collector:
     def __init__(self, flags: dict[str, Any], decoder: Decoder) -> None:
         if flags["time_unit"] not in _TIME_UNITS:
             raise ValueError(f"time_unit is {flags['time_unit']!r}, but must be 'seconds', 'samples' or 'ms'")
-        texts = (None if flags[name] is None else os.fsencode(flags[name]) for name in TEXT_FLAGS)
+        texts = (None if flags[name] is None else os.fsencode(flags[name]) for name in _TEXT_FLAGS)
         self._flags = (*texts, _TIME_UNITS.index(flags["time_unit"]), flags["whole_files"])
         self._decoder = decoder
         self._waiting: list[tuple[bytes, int, float, float]] = []

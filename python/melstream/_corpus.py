@@ -212,7 +212,7 @@ class Corpus:
             return str(json.loads(file.readline())["id"])
 
     def _find(self, name: str) -> int | None:
-        code = np.uint32(zlib.crc32(_stored.encode(name)))
+        code = np.uint32(_hash_of(name))
         candidates = self._by_hash[self._hashes.searchsorted(code) : self._hashes.searchsorted(code, "right")]
         return next((int(index) for index in candidates if self._id_at(index) == name), None)
 
@@ -241,8 +241,8 @@ class _Ids(Ids):
         return name in self._corpus
 
 
-def _hash_of(field: str) -> int:
-    return zlib.crc32(_stored.encode(field))
+def _hash_of(name: str) -> int:
+    return zlib.crc32(_stored.encode(name))
 
 
 def _read_settings(folder: Path) -> dict[str, Any]:

@@ -16,9 +16,9 @@ from numpy.typing import ArrayLike, NDArray
 from . import _native
 from ._arrays import whole
 from ._batch import OnError, check_on_error
-from ._collect import TEXT_FLAGS, Collector, Problems, measure
+from ._collect import FLAGS, Collector, Problems, measure
 from ._decoder import Decoder, Folder
-from ._files import ShardMember
+from ._files import PATH_TYPES, ShardMember
 from ._ids import Ids
 from ._index import Index, MappedIndex, Reading, Row, is_index_file
 from ._item import DatasetItem
@@ -29,8 +29,6 @@ from ._warnings import AudioWarning
 
 Path: TypeAlias = str | os.PathLike[str]
 Source: TypeAlias = "Path | Segment | Dataset | Iterable[Path | Segment | Dataset]"
-
-_PATH = (str, os.PathLike)
 
 
 class Dataset:
@@ -93,7 +91,7 @@ class Dataset:
         jobs: int | None = None,
         quiet: bool = False,
     ) -> None:
-        flags = {name: value for name, value in locals().items() if name in (*TEXT_FLAGS, "time_unit", "whole_files")}
+        flags = {name: value for name, value in locals().items() if name in FLAGS}
         check_on_error(on_error)
         jobs = None if jobs is None else whole("jobs", jobs, 1)
         how = Segment("", track=track, speed=speed, raw=raw, input_rate=input_rate, input_channels=input_channels)
@@ -102,7 +100,7 @@ class Dataset:
             raise ValueError('segments needs the recordings: list="wav.scp"')
         self._chosen: NDArray[np.int64] | None = None
         self.skipped: builtins.list[str] = []  # the messages of the first thousand rows that were left out
-        if isinstance(source, _PATH):
+        if isinstance(source, PATH_TYPES):
             os.stat(source)  # A mistyped name raises here, and does not become an item that fails later.
             if not lists and not manifests and is_index_file(os.fspath(source)):
                 _refuse_flags(flags, how)
@@ -110,7 +108,7 @@ class Dataset:
                 return
         decoder = Decoder.of("error", use_ffmpeg, temp_dir, None)
         collector, reading = Collector(flags, decoder), Reading.of(how, os.getcwd(), True)
-        for each in (source,) if isinstance(source, (*_PATH, Segment, Dataset)) else source:
+        for each in (source,) if isinstance(source, (*PATH_TYPES, Segment, Dataset)) else source:
             _add(collector, each, reading)
         for paths, kind in ((lists, _native.INPUT_LIST), (manifests, _native.INPUT_MANIFEST)):
             collector.flush()
@@ -240,7 +238,7 @@ class Dataset:
 
 
 def _paths(given: Path | Iterable[Path]) -> list[str]:
-    return [os.fspath(path) for path in ((given,) if isinstance(given, _PATH) else given)]
+    return [os.fspath(path) for path in ((given,) if isinstance(given, PATH_TYPES) else given)]
 
 
 def _refuse_flags(flags: dict[str, Any], how: Segment) -> None:
@@ -249,9 +247,9 @@ def _refuse_flags(flags: dict[str, Any], how: Segment) -> None:
 
 
 def _add(collector: Collector, source: object, reading: Reading) -> None:
-    if isinstance(source, _PATH) and not _may_be_index(path := os.fspath(source)):
+    if isinstance(source, PATH_TYPES) and not _may_be_index(path := os.fspath(source)):
         collector.add(path, _native.INPUT_ANY, reading)
-    elif isinstance(source, (*_PATH, Dataset)):
+    elif isinstance(source, (*PATH_TYPES, Dataset)):
         other = source if isinstance(source, Dataset) else Dataset(source)
         collector.flush()
         collector.index.extend(other._index, other._chosen)
@@ -259,7 +257,7 @@ def _add(collector: Collector, source: object, reading: Reading) -> None:
         raise TypeError(
             "a Dataset of items would lose their ids and fields; use select() on the one that they come from"
         )
-    elif isinstance(source, Segment) and isinstance(source.file, _PATH):
+    elif isinstance(source, Segment) and isinstance(source.file, PATH_TYPES):
         duration = native_duration(source.duration)
         own = Reading.of(source, reading.folder, False)
         collector.add(os.fsdecode(source.file), _native.INPUT_AUDIO, own, source.offset, duration)

@@ -12,7 +12,7 @@ import numpy as np
 
 from ._arrays import Array, as_array, as_pcm, as_rate, check_time_is_last, is_tensor
 
-_PATH = (str, os.PathLike)
+PATH_TYPES = (str, os.PathLike)
 _PLAIN = (str, bytes, bytearray, memoryview, os.PathLike)
 
 
@@ -183,7 +183,7 @@ def origin_of(file: Any, *, takes_arrivals: bool = False) -> Origin:
 
     With `takes_arrivals`, a file object that cannot seek is read as its bytes come.
     """
-    if isinstance(file, _PATH):
+    if isinstance(file, PATH_TYPES):
         path = os.fsencode(file)
         if b"\0" in path:
             raise ValueError("a path must not hold a null byte")
