@@ -11,10 +11,10 @@ Array: TypeAlias = NDArray[Any]
 
 FLOAT32 = np.dtype(np.float32)
 INT16 = np.dtype(np.int16)
+MAX_INT32 = 2**31 - 1
 
 # A last axis this short, after a longer one, is a count of channels (7th-order ambisonics has 64), not a clip.
 _LIKELY_CHANNELS = 64
-_MAX_INT32 = 2**31 - 1
 
 
 def whole(name: str, value: SupportsIndex | float, least: int = 0, most: int = sys.maxsize) -> int:
@@ -37,11 +37,15 @@ def whole(name: str, value: SupportsIndex | float, least: int = 0, most: int = s
 
 def as_rate(sample_rate: int | None, name: str = "sample_rate") -> int:
     """None becomes 0, which the library reads as "no change". The library checks the range."""
-    return 0 if sample_rate is None else whole(name, sample_rate, 1, _MAX_INT32)
+    return 0 if sample_rate is None else whole(name, sample_rate, 1, MAX_INT32)
+
+
+def check_seed(seed: int, name: str = "seed") -> int:
+    return whole(name, seed, 0, 2**64 - 1)
 
 
 def as_seed(seed: int | None) -> int | None:
-    return None if seed is None else whole("dither_seed", seed, 0, 2**64 - 1)
+    return None if seed is None else check_seed(seed, "dither_seed")
 
 
 def is_tensor(value: object) -> bool:
@@ -99,6 +103,11 @@ def as_pcm(value: ArrayLike) -> Array:
     return np.require(samples, FLOAT32 if dtype.kind == "f" else INT16, ["C", "A"])
 
 
+def as_floats(samples: Array) -> Array:
+    """What as_pcm gives, as float32 with a full scale of 1."""
+    return samples * np.float32(1 / 32768) if samples.dtype == INT16 else samples
+
+
 def check_time_is_last(shape: tuple[int, ...]) -> None:
     if len(shape) > 1 and 0 < shape[-1] <= _LIKELY_CHANNELS and shape[-2] > shape[-1]:
         raise ValueError(
@@ -147,4 +156,4 @@ def augmented_samples(augmented: Any) -> Array:
     except (TypeError, ValueError) as error:
         what = "None" if augmented is None else f"something else ({error})"
         raise type(error)(f"augment must return the samples to use, but returned {what}") from None
-    return samples * np.float32(1 / 32768) if samples.dtype == INT16 else samples
+    return as_floats(samples)

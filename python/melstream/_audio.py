@@ -10,14 +10,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _native
-from ._arrays import FLOAT32, INT16, as_rate, as_samples, whole
+from ._arrays import FLOAT32, as_floats, as_rate, as_samples, whole
 from ._decoder import Decoder, Folder, OnDamage
 from ._request import Request
 from ._run import Event, NewArray, run_alone, run_chunks
 from ._segment import Audio, check_index
 from ._warnings import warn_of_reading
-
-_INT16_STEP = np.float32(1 / 32768)
 
 
 @dataclass(frozen=True)
@@ -179,5 +177,5 @@ def resample(samples: ArrayLike, source_rate: int, target_rate: int, resampler: 
     out = np.empty((*lead, _native.resampled_length(*method, count)), FLOAT32)
     rows = math.prod(lead)
     for clip, row in zip(clips.reshape(rows, count), out.reshape(rows, out.shape[-1]), strict=True):
-        _native.resample(*method, clip * _INT16_STEP if clip.dtype == INT16 else clip, row)
+        _native.resample(*method, as_floats(clip), row)
     return out

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _native
-from ._arrays import Array, as_pcm, whole
+from ._arrays import MAX_INT32, Array, as_pcm, whole
 from ._audio import load
 from ._segment import RawFormat, Segment, check_raw
 
@@ -26,7 +26,7 @@ class Intake:
     """Turns chunks into interleaved samples."""
 
     def __init__(self, channels: int, raw: RawFormat | None) -> None:
-        self.channels = whole("channels", channels, 1, 2**31 - 1)
+        self.channels = whole("channels", channels, 1, MAX_INT32)
         self.waiting = b""  # the first bytes of a sample that has not come whole
         self._raw = check_raw(raw)
 

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _native
-from ._arrays import Array, as_array, check_time_is_last, whole
+from ._arrays import MAX_INT32, Array, as_array, check_time_is_last, whole
 from ._replace import replace_file
 
 Target: TypeAlias = str | bytes | os.PathLike[str] | IO[bytes]
@@ -87,7 +87,7 @@ def write(
         effort = 0 if compression is None else whole("compression", compression, 0, 8) + 1
     else:
         (encoding, bits), effort = _wav_encoding(channels.dtype, encoding, bits), 0
-    rate = whole("sample_rate", sample_rate, 1, 2**31 - 1)
+    rate = whole("sample_rate", sample_rate, 1, MAX_INT32)
     content = _native.encode(samples, rate, _CONTAINERS[container], _STORES[encoding], bits, effort)
     if isinstance(target, str | bytes | os.PathLike):
         _write_path(os.fsdecode(target), content)

@@ -4,15 +4,13 @@ import math
 from dataclasses import KW_ONLY, dataclass
 from typing import Literal, TypeAlias
 
-from ._arrays import as_rate, whole
+from ._arrays import MAX_INT32, as_rate, whole
 from ._files import AudioFile, is_file
 
 RawFormat: TypeAlias = Literal["s16le", "f32le", "mulaw", "alaw"]
 
 # In the order of the library's MELS_RAW_.
 RAW_FORMATS = (None, "s16le", "f32le", "mulaw", "alaw")
-
-_MAX_INT32 = 2**31 - 1
 
 
 def check_seconds(name: str, seconds: float) -> float:
@@ -34,7 +32,7 @@ def check_raw(raw: RawFormat | None) -> RawFormat | None:
 
 
 def check_index(name: str, index: int | None) -> int | None:
-    return None if index is None else whole(name, index, 0, _MAX_INT32)
+    return None if index is None else whole(name, index, 0, MAX_INT32)
 
 
 @dataclass(frozen=True)

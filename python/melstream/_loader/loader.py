@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _native
-from .._arrays import whole
+from .._arrays import check_seed, whole
 from .._batch import OnError, check_on_error
 from .._dataset import Source
 from .._extractor import Extractor, nearest_sample
@@ -81,7 +81,7 @@ class BaseLoader(Generic[BatchT]):
             raise TypeError(f"the extractor must be a melstream.Extractor, not {type(extractor).__name__}")
         check_on_error(on_error)
         self.extractor, self._waveforms, self._skip = extractor, bool(waveforms), on_error == "skip"
-        self._seed = whole("seed", seed, 0, 2**64 - 1)
+        self._seed = check_seed(seed)
         self._threads = default_threads() if threads is None else whole("threads", threads, 0, 1024)
         self._world_size = None if world_size is None else whole("world_size", world_size, 1)
         self._rank = None if rank is None else whole("rank", rank, 0, (self._world_size or 2**31) - 1)

@@ -11,7 +11,7 @@ import torch.distributed
 from torch.utils.data import get_worker_info
 
 from .. import _native
-from .._arrays import FLOAT32, Array, as_array, as_rate, augmented_samples, whole
+from .._arrays import FLOAT32, Array, as_array, as_rate, augmented_samples, check_seed, whole
 from .._batch import (
     Filled,
     Filling,
@@ -169,7 +169,7 @@ class Collate:
         self._duration = None if duration is None else check_seconds("duration", duration)
         self._max_frames = None if max_frames is None else whole("max_frames", max_frames, 1)
         self._on_error = on_error
-        self._seed = whole("seed", seed, 0, 2**64 - 1)
+        self._seed = check_seed(seed)
         self._worker_seed: int | None = None
         self._random = random.Random(self._seed)
         self._speeds = tuple(map(check_speed, speeds)) or (1.0,)

@@ -10,7 +10,7 @@ import torch.distributed
 from numpy.typing import ArrayLike
 from torch.utils.data import BatchSampler, DistributedSampler
 
-from .._arrays import whole
+from .._arrays import check_seed, whole
 from .._loader.order import split_evenly
 
 # Items are shuffled among those that are at least this share as long as the longest of them.
@@ -59,7 +59,7 @@ class LengthSampler(BatchSampler):
         self._rank = None if rank is None else whole("rank", rank)
         if rank is not None and world_size is not None:
             self._share()  # Refuses a rank that is out of range.
-        self._seed = whole("seed", seed, 0, 2**64 - 1)
+        self._seed = check_seed(seed)
         self._epoch = 0
         self._counts_epochs = True
         negated = -frames.astype(np.int64)
