@@ -1,7 +1,6 @@
 """The loader's arguments, its passes and their threads."""
 
 import os
-import sys
 import threading
 import warnings
 from collections import deque
@@ -18,6 +17,7 @@ from .. import _native
 from .._arrays import check_seed, whole
 from .._batch import OnError, check_on_error
 from .._dataset import Source
+from .._distributed import started_distributed
 from .._extractor import Extractor, nearest_sample
 from .._warnings import AudioWarning
 from ..augment import Speed
@@ -140,9 +140,8 @@ class BaseLoader(Generic[BatchT]):
         return self._threads + 1 if self._threads else 0
 
     def _share(self) -> tuple[int, int]:
-        """The rank and the world size. A program that has not imported torch has not started torch.distributed."""
-        distributed = sys.modules.get("torch.distributed")
-        if distributed and distributed.is_available() and distributed.is_initialized():
+        """The rank and the world size."""
+        if distributed := started_distributed():
             world_size = self._world_size or distributed.get_world_size()
             rank = self._rank if self._rank is not None or world_size == 1 else distributed.get_rank()
         elif self._rank and self._world_size is None:

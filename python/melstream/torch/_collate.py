@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-import torch.distributed
 from torch.utils.data import get_worker_info
 
 from .. import _native
@@ -24,6 +23,7 @@ from .._batch import (
     status_of,
     take_signals,
 )
+from .._distributed import started_distributed
 from .._extractor import Extractor, nearest_sample
 from .._files import is_file
 from .._item import DatasetItem
@@ -315,5 +315,5 @@ class Collate:
 
 
 def _distributed_rank(otherwise: int) -> int:
-    is_distributed = torch.distributed.is_available() and torch.distributed.is_initialized()
-    return torch.distributed.get_rank() if is_distributed else otherwise
+    distributed = started_distributed()
+    return distributed.get_rank() if distributed else otherwise

@@ -6,11 +6,11 @@ from contextlib import suppress
 from types import FrameType
 
 import numpy as np
-import torch.distributed
 from numpy.typing import ArrayLike
 from torch.utils.data import BatchSampler, DistributedSampler
 
 from .._arrays import check_seed, whole
+from .._distributed import started_distributed
 from .._loader.order import split_evenly
 
 # Items are shuffled among those that are at least this share as long as the longest of them.
@@ -99,14 +99,14 @@ class LengthSampler(BatchSampler):
 
     def _share(self) -> tuple[int, list[int]]:
         """The world size, and the ranks whose batches this process is to give."""
-        distributed = torch.distributed.is_available() and torch.distributed.is_initialized()
-        processes = torch.distributed.get_world_size() if distributed else 1
+        distributed = started_distributed()
+        processes = distributed.get_world_size() if distributed else 1
         world_size = self._world_size or processes
         if world_size == processes > 1 and _accelerate_is_asking():
             return world_size, list(range(world_size))
         rank = self._rank
         if rank is None:
-            rank = torch.distributed.get_rank() if distributed and world_size > 1 else 0
+            rank = distributed.get_rank() if distributed and world_size > 1 else 0
         return world_size, [whole("rank", rank, 0, world_size - 1)]
 
 
