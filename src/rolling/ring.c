@@ -6,9 +6,8 @@
 #include "features/whole.h"
 
 bool mels_ring_suits(const mels_config *config) {
-    const bool repeats = config->clip_samples && config->clip_fill == MELS_FILL_REPEAT;
     /* libsamplerate cannot begin midway, as the end of the clip must. */
-    return !repeats && !config->extend_before && config->compress != MELS_COMPRESS_PCEN &&
+    return !mels_settings_repeats(config) && !config->extend_before && config->compress != MELS_COMPRESS_PCEN &&
            !mels_uses_libsamplerate(config->resampler);
 }
 
@@ -27,20 +26,19 @@ int64_t mels_ring_tail(const mels_workspace *workspace) {
 
 void mels_ring_carve(mels_ring *ring, const mels_settings *settings, int32_t channels, int64_t frames,
                      mels_arena *arena) {
-    /* Bin by bin as tiles are, in an odd number of cache lines, so that a tile's rows fall into different sets. */
-    const int64_t row = mels_round_up(frames, 16) | 16, plane = row * settings->intermediate;
+    /* Bin by bin, as tiles are. */
+    const int64_t row = mels_row_stride(frames), plane = row * settings->intermediate;
     ring->frames = (mels_view){mels_arena_floats(arena, plane * channels), row, 1, row, plane, 0};
 }
 
 void mels_ring_start(mels_ring *ring, mels_workspace *live, mels_workspace *closer) {
-    mels_config *endless = &ring->endless;
-    *endless = live->plan->settings.config;
-    endless->clip_samples = endless->extend_after = endless->extend_least = endless->extend_multiple = 0;
-    ring->ending = *endless;
+    mels_config *uncut = &ring->uncut;
+    *uncut = live->plan->settings.config;
+    uncut->clip_samples = uncut->extend_after = uncut->extend_least = uncut->extend_multiple = 0;
     ring->live = live;
     ring->closer = closer;
     ring->made = 0;
-    mels_passes_start_midway(live, endless, 0, 0);
+    mels_passes_start_midway(live, uncut, 0, 0);
 }
 
 /* At most `count` frames from this one on, as far as they lie in one piece. */
@@ -72,8 +70,8 @@ mels_status mels_ring_push(mels_ring *ring, mels_samples samples, mels_error *er
 /* Makes the frames from this one on, as if the stream ended now with `zeros` zeros. */
 static mels_status make_end(mels_ring *ring, const mels_recent *recent, int64_t frame, int64_t zeros,
                             mels_error *error) {
-    ring->ending.extend_after = (int32_t)zeros;
-    mels_passes_start_midway(ring->closer, &ring->ending, frame, recent->taken);
+    ring->uncut.extend_after = (int32_t)zeros;
+    mels_passes_start_midway(ring->closer, &ring->uncut, frame, recent->taken);
     mels_samples tail = mels_recent_since(recent, ring->closer->taken);
     MELS_TRY(run(ring, ring->closer, &tail, &frame, error));
     return run(ring, ring->closer, NULL, &frame, error);

@@ -1,7 +1,6 @@
 """The loader's arguments, its passes and their threads."""
 
 import os
-import sys
 import threading
 import warnings
 from collections import deque
@@ -15,9 +14,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _native
-from .._arrays import whole
+from .._arrays import check_seed, whole
 from .._batch import OnError, check_on_error
 from .._dataset import Source
+from .._distributed import started_distributed
 from .._extractor import Extractor, nearest_sample
 from .._warnings import AudioWarning
 from ..augment import Speed
@@ -81,7 +81,7 @@ class BaseLoader(Generic[BatchT]):
             raise TypeError(f"the extractor must be a melstream.Extractor, not {type(extractor).__name__}")
         check_on_error(on_error)
         self.extractor, self._waveforms, self._skip = extractor, bool(waveforms), on_error == "skip"
-        self._seed = whole("seed", seed, 0, 2**64 - 1)
+        self._seed = check_seed(seed)
         self._threads = default_threads() if threads is None else whole("threads", threads, 0, 1024)
         self._world_size = None if world_size is None else whole("world_size", world_size, 1)
         self._rank = None if rank is None else whole("rank", rank, 0, (self._world_size or 2**31) - 1)
@@ -140,9 +140,8 @@ class BaseLoader(Generic[BatchT]):
         return self._threads + 1 if self._threads else 0
 
     def _share(self) -> tuple[int, int]:
-        """The rank and the world size. A program that has not imported torch has not started torch.distributed."""
-        distributed = sys.modules.get("torch.distributed")
-        if distributed and distributed.is_available() and distributed.is_initialized():
+        """The rank and the world size."""
+        if distributed := started_distributed():
             world_size = self._world_size or distributed.get_world_size()
             rank = self._rank if self._rank is not None or world_size == 1 else distributed.get_rank()
         elif self._rank and self._world_size is None:

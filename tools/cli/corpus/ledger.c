@@ -36,7 +36,7 @@ static mels_status write_to_journal(cli_ledger *ledger, const cli_record *record
     const cli_folder *folder = ledger->folder;
     char name[MELS_PATH_BYTES];
     if (ledger->journal < 0) {
-        mels_format(name, sizeof name, "journal-%s.jsonl", folder->run);
+        mels_format(name, sizeof name, CLI_JOURNAL_PREFIX "%s.jsonl", folder->run);
         CLI_TRY(mels_cli_folder_create(folder, name, &ledger->journal, error));
     }
     mels_text text = mels_text_in(ledger->line, CLI_RECORD_JSON_BYTES);
@@ -49,7 +49,7 @@ static mels_status write_to_journal(cli_ledger *ledger, const cli_record *record
 
 void mels_cli_ledger_locate(const cli_ledger *ledger, const char *path, char result[MELS_PATH_BYTES]) {
     char absolute[MELS_PATH_BYTES];
-    const int is_relative = *path && *path != '/' && !mels_ends_with(path, "|");
+    const int is_relative = *path && !mels_is_absolute(path) && !mels_ends_with(path, "|");
     if (is_relative && *ledger->here && mels_absolute_path(ledger->here, path, absolute))
         absolute[strlen(absolute) - 1] = '\0'; /* the slash */
     else
