@@ -110,7 +110,7 @@ static mels_status queue_frames(mels_cuda_workspace *workspace, mels_gpu_clip *c
     const mels_config *config = &settings->config;
     const unsigned peak = config->dynamic_range != 0 ? MELS_GPU_FINDS_PEAK : 0;
     const unsigned moments = config->normalize != MELS_NORMALIZE_NONE ? MELS_GPU_FINDS_MOMENTS : 0;
-    const bool reads_again = peak || moments || (config->clip_samples && config->clip_fill == MELS_FILL_REPEAT);
+    const bool reads_again = peak || moments || mels_settings_repeats(config);
     if (clip->place == MELS_GPU_IN_RING && reads_again)
         MELS_TRY(read_ahead(workspace, clip, (mels_gpu_span){0, MELS_MAX_POSITION}, error));
     const bool reads = clip->place == MELS_GPU_IN_RING && !reads_again;

@@ -124,3 +124,16 @@ def test_gather_refuses_a_run_that_was_stopped(shard, ending):
     run(*words, f"--shard={shard}")
     run("gather", "out")
     assert len(manifest("out")) == 90 and not list(Path("out").glob(".*"))
+
+
+@FORMATS
+def test_gather_removes_the_archives_of_other_settings_and_another_shard_count(form):
+    ids = make_corpus("in", 9)
+    for shard in range(3):
+        run("extract", "in", "--format=ark", f"--shard={shard}/3", "-o", "out")
+    os.remove(f"in/{ids[0]}.wav")
+    for shard in range(2):
+        run("extract", "in", form, "--gain=2", "--overwrite", f"--shard={shard}/2", "-o", "out")
+    run("gather", "out")
+    run("extract", "in", form, "--gain=2", "-o", "fresh")
+    assert contents("out") == contents("fresh")

@@ -228,10 +228,13 @@ def test_the_index_lives_and_goes_with_its_shard(clip):
     assert Path("out/a.tar.jsonl").read_text() == "mine"
 
 
+@pytest.mark.parametrize("gathers", [False, True])
 @pytest.mark.parametrize("words", [[], ["--prune"], ["--overwrite", "--gain=2"]])
-def test_an_index_that_has_lost_its_shard_is_removed(clip, words):
+def test_an_index_that_has_lost_its_shard_is_removed(clip, words, gathers):
     pack("a.tar", samples(2))
     run("extract", "a.tar", clip, "-o", "out")
     os.remove("out/a.tar")  # as a kill between removing the two does
+    if gathers:
+        assert "a.tar is missing" in run("gather", "out", status=1).stderr
     run("extract", clip, *words, "-o", "out")
     assert sorted(contents("out")) == ["clip.npy", "manifest.jsonl", "settings.json"]

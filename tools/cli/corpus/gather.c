@@ -41,7 +41,7 @@ static mels_status check_records(cli_corpus *corpus, mels_error *error) {
         CLI_TRY(mels_cli_history_next(&corpus->history, NULL, &record, &found, error));
         if (found && record.settings == corpus->settings.id) {
             corpus->progress.total += !record.dropped;
-        } else if (found) {
+        } else if (found && record.stored.kind != CLI_STORE_ARK) { /* an outdated archive is ours to remove */
             CLI_TRY(mels_cli_has_output(corpus, &record, &has_output, error));
             outdated += has_output;
         }
@@ -75,6 +75,8 @@ static mels_status gather_record(cli_corpus *corpus, cli_record *record, mels_er
         mels_cli_progress_count(&corpus->progress, CLI_SAMPLES_LEFT_OUT, record->result.left_out);
         return mels_cli_carry(corpus, record, error);
     }
+    if (fate == CLI_FORGET)
+        CLI_TRY(mels_cli_forget(corpus, record, error));
     if (facts.record == CLI_RECORD_CURRENT && !record->dropped)
         CLI_TRY(report_loss(corpus, record, facts.output, error));
     return fate == CLI_DROP ? mels_cli_drop(corpus, record, error) : MELS_OK;

@@ -74,6 +74,17 @@ mels_status mels_cli_drop(cli_corpus *corpus, cli_record *record, mels_error *er
     return corpus->settings.format == CLI_ARK ? MELS_OK : mels_cli_ledger_add(&corpus->ledger, record, error);
 }
 
+mels_status mels_cli_forget(const cli_corpus *corpus, const cli_record *record, mels_error *error) {
+    const cli_store *store = mels_cli_store(record->stored.kind);
+    if (!store->sweep || record->result.failed)
+        return MELS_OK;
+    cli_placer placer;
+    mels_cli_placer_open(&placer, &corpus->folder);
+    const mels_status status = store->sweep(&placer, record, error);
+    mels_cli_placer_close(&placer);
+    return status;
+}
+
 /* ---- The end ---- */
 
 mels_status mels_cli_corpus_publish(cli_corpus *corpus, mels_error *error) {

@@ -40,6 +40,9 @@ mels_status mels_cli_remove_outdated_archive(const cli_corpus *corpus, cli_shard
 mels_status mels_cli_carry(cli_corpus *corpus, cli_record *record, mels_error *error);
 mels_status mels_cli_drop(cli_corpus *corpus, cli_record *record, mels_error *error);
 
+/* Removes what is left of an output that is gone, since nothing leads to it once its record is forgotten. */
+mels_status mels_cli_forget(const cli_corpus *corpus, const cli_record *record, mels_error *error);
+
 /* Publishes the manifest and clears the work folder. */
 mels_status mels_cli_corpus_publish(cli_corpus *corpus, mels_error *error);
 

@@ -164,13 +164,6 @@ static mels_status act(worker *self, cli_verdict verdict, mels_error *error) {
 
 /* ---- The old record ---- */
 
-/* Once the record is forgotten, nothing leads to what is left of its output. */
-static mels_status sweep(worker *self, mels_error *error) {
-    const cli_record *record = &self->task.record;
-    const cli_store *store = mels_cli_store(record->stored.kind);
-    return store->sweep && !record->result.failed ? store->sweep(&self->tools.placer, record, error) : MELS_OK;
-}
-
 /* One shard cannot take a record out of the manifests that others wrote, so it leaves a later one that hides it. */
 static mels_status hide(cli_corpus *corpus, cli_record *record, mels_error *error) {
     if (corpus->folder.shard.count == 1 || record->settings != corpus->settings.id)
@@ -219,7 +212,7 @@ static mels_status take_task(worker *self, mels_error *error) {
     const cli_verdict verdict = mels_cli_decide(facts);
     assert(verdict.fate == CLI_FORGET || self->task.has_record);
     if (self->task.has_record && verdict.fate == CLI_FORGET)
-        CLI_TRY(sweep(self, error));
+        CLI_TRY(mels_cli_forget(self->corpus, &self->task.record, error));
     if (self->task.has_input)
         CLI_TRY(act(self, verdict, error));
     return self->task.has_record ? settle_record(self, facts, verdict, error) : MELS_OK;
