@@ -28,7 +28,6 @@ from ._segment import RawFormat, Segment
 from ._warnings import AudioWarning
 
 Path: TypeAlias = str | os.PathLike[str]
-Source: TypeAlias = "Path | Segment | Dataset | Iterable[Path | Segment | Dataset]"
 
 
 class Dataset:
@@ -63,7 +62,7 @@ class Dataset:
 
     def __init__(
         self,
-        source: Source = (),
+        source: "Source" = (),
         *,
         list: Path | Iterable[Path] = (),
         segments: Path | None = None,
@@ -235,6 +234,9 @@ class Dataset:
             _request_flags=_native.REQUEST_STRICT | slack if reading.is_strict else 0,
             **options,
         )
+
+
+Source: TypeAlias = Path | Segment | Dataset | Iterable[Path | Segment | Dataset]
 
 
 def _paths(given: Path | Iterable[Path]) -> list[str]:

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import KW_ONLY, dataclass
-from typing import Literal, TypeAlias
+from typing import Literal, TypeAlias, Union
 
 from ._arrays import MAX_INT32, as_rate, whole
 from ._files import AudioFile, is_file
@@ -63,7 +63,7 @@ class Segment:
         input_channels: the channels of a raw file; by default one.
     """
 
-    file: "AudioFile | Segment"
+    file: Union[AudioFile, "Segment"]
     offset: float = 0
     duration: float | None = None
     _: KW_ONLY

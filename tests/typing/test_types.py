@@ -4,6 +4,7 @@ import typing
 
 import generate
 import melstream
+import melstream.augment
 import mypy.api
 
 
@@ -15,6 +16,18 @@ def test_annotations_can_be_read_at_run_time():
     assert typing.get_args(melstream.Preset) == tuple(melstream.presets())
     assert list(typing.get_type_hints(melstream.Options)) == list(melstream.options())
     assert {"preset", "options"} <= set(typing.get_type_hints(melstream.Extractor.__init__))
+
+
+def test_the_annotations_of_every_constructor_can_be_read():
+    """Tools that make a command line or a reference of a class need this."""
+    public = [getattr(module, name) for module in (melstream, melstream.augment) for name in module.__all__]
+    unread = []
+    for each in (each for each in public if isinstance(each, type)):
+        try:
+            typing.get_type_hints(each.__init__)
+        except NameError as error:
+            unread.append(f"{each.__name__}: {error}")
+    assert not unread
 
 
 PROGRAM = """
